@@ -1,0 +1,47 @@
+//! `--expect`: reads the build as a directory, and asks the live site for each of its documents.
+
+use std::path::Path;
+
+use foldhash::HashSet;
+
+use super::Collector;
+use super::documents::{Documents, Overlay};
+use super::fetch::{ACCEPT_CATALOG, Read};
+use crate::options::Options;
+use crate::site::artifact::Content;
+use crate::site::{Form, Resource, Site, Start};
+use crate::target::{Location, Target};
+
+pub async fn compare(live: &Collector<'_>, build: &Path, site: &mut Site) -> Result<(), String> {
+    let target = Target { label: build.display().to_string(), location: Location::Directory(build.into()), listed: false };
+    let options = Options { public_address: site.scope.base.clone(), online: false, ..live.options.clone() };
+    let overlay = Overlay::default();
+    let built = Collector::open(&target, &options, None)?.collect_documents(&overlay).await;
+    if built.catalogs.is_empty() {
+        return Err(format!("--expect: {} holds no catalog to compare with; name the folder that is deployed", build.display()));
+    }
+    let documents = documents_of(&built);
+    let answers = live.fetcher.get_all(documents.iter().map(|resource| (&resource.fetched.url, Read::Whole, ACCEPT_CATALOG))).await;
+    let mut parsed = Documents::new(&overlay, options.limits);
+    for (resource, fetched) in documents.into_iter().zip(answers) {
+        let document = parsed.load(&fetched, |_| resource.document.as_ref().map(|built| built.language));
+        site.expected.documents.push((resource, Resource { fetched, document }));
+    }
+    if matches!(site.start, Start::Site(_)) {
+        site.expected.pointers = built.discovery.pointers;
+    }
+    Ok(())
+}
+
+fn documents_of(built: &Site) -> Vec<Resource> {
+    let catalogs = built.catalogs.iter().filter(|catalog| matches!(catalog.form, Form::Document));
+    let catalogs = catalogs.flat_map(|catalog| catalog.served.iter().map(|fetched| Resource { fetched: fetched.clone(), document: Some(catalog.document.clone()) }));
+    let artifacts = built.artifacts.iter().filter_map(|artifact| match &artifact.content {
+        Content::Linked(resource) if artifact.kind.is_parsed() => Some(resource.clone()),
+        _ => None,
+    });
+    let mut referenced: Vec<Resource> = built.referenced.values().cloned().collect();
+    referenced.sort_by(|a, b| a.fetched.url.cmp(&b.fetched.url));
+    let mut seen = HashSet::default();
+    catalogs.chain(artifacts).chain(referenced).filter(|resource| resource.document.is_some() && seen.insert(resource.fetched.url.clone())).collect()
+}

@@ -1,0 +1,159 @@
+//! The only place that asks for anything. It goes level by level, so that timing never decides what is checked.
+
+mod artifacts;
+mod budget;
+mod catalogs;
+pub mod discovery;
+mod documents;
+mod expect;
+mod fetch;
+pub mod mcp;
+mod probes;
+mod registry;
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use foldhash::HashMap;
+use url::Url;
+
+pub use documents::Overlay;
+pub use fetch::{Fetcher, Read};
+
+use crate::document::{Address, Document, Language};
+use crate::options::Options;
+use crate::site::{Form, Scope, Site, Start};
+use crate::target::{Location, Target, as_base, under};
+use crate::transport::{Directory, Network, Shared, StandIn, Transport, read_limited};
+use documents::Documents;
+
+/// One target, opened. It can be collected again without asking twice for a document.
+pub struct Collector<'a> {
+    pub options: &'a Options,
+    pub target: &'a Target,
+    pub fetcher: Fetcher,
+    address: Address,
+    /// A file's or standard input's content.
+    input: Bytes,
+}
+
+/// A site while it is being collected.
+struct Work<'a> {
+    options: &'a Options,
+    fetcher: &'a Fetcher,
+    documents: Documents<'a>,
+    catalog_of_document: HashMap<*const Document, usize>,
+    site: Site,
+}
+
+impl<'a> Collector<'a> {
+    /// Fails only on unreadable local input.
+    pub fn open(target: &'a Target, options: &'a Options, shared: Option<&Arc<Shared>>) -> Result<Self, String> {
+        let public = options.public_address.clone();
+        let (mut input, mut base, mut stand_in) = (Vec::new(), public.clone(), None);
+        let address = match &target.location {
+            Location::Web(url) => {
+                let own = own_base(url, public.as_ref());
+                stand_in = public.is_some().then(|| StandIn::Preview(own.clone()));
+                base.get_or_insert(own);
+                Address::named(url.as_str())
+            }
+            Location::Directory(path) => {
+                stand_in = Some(StandIn::Directory(Directory::open(path)?));
+                base.get_or_insert_with(Scope::nameless_base);
+                Address::of_file(path.clone())
+            }
+            Location::File(path) => {
+                input = read_file(path, options.limits.max_size).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+                Address::of_file(path.clone())
+            }
+            Location::Stdin => {
+                input = read_limited(io::stdin(), 0, options.limits.max_size).map_err(|error| format!("cannot read standard input: {error}"))?;
+                Address::named("-")
+            }
+        };
+        let network = shared.filter(|_| target.url().is_some() || options.online).map(|shared| Network::new(shared.clone(), target));
+        let transport = Transport { mount: base.clone().zip(stand_in), network };
+        let scope = Scope { base, allow_private: options.network.allow_private };
+        Ok(Self { options, target, fetcher: Fetcher::new(transport, scope, options.limits), address, input: input.into() })
+    }
+
+    /// Everything, down to the live endpoints.
+    pub async fn collect(&self) -> Result<Site, String> {
+        let mut site = self.gather(&Overlay::default(), self.unprobed()).await;
+        if let Some(build) = &self.options.expect {
+            expect::compare(self, build, &mut site).await?;
+        }
+        site.exhausted = self.fetcher.budget.exhausted();
+        Ok(site)
+    }
+
+    /// The documents only, as they would be with these contents.
+    pub async fn collect_documents(&self, overlay: &Overlay) -> Site {
+        self.gather(overlay, Some("only documents were read")).await
+    }
+
+    fn unprobed(&self) -> Option<&'static str> {
+        match self.target.location {
+            _ if !self.options.probe => Some("--no-probe was given"),
+            Location::Directory(_) => Some("a directory has no live endpoints"),
+            Location::File(_) | Location::Stdin if !self.options.online => Some("offline; pass --online to probe endpoints"),
+            _ => None,
+        }
+    }
+
+    async fn gather(&self, overlay: &Overlay, unprobed: Option<&'static str>) -> Site {
+        let mut site = Site::new(Start::File, self.address.clone(), self.fetcher.scope.clone());
+        (site.live, site.unprobed) = (self.target.url().is_some(), unprobed);
+        let mut work = Work { options: self.options, fetcher: &self.fetcher, documents: Documents::new(overlay, self.options.limits), catalog_of_document: HashMap::default(), site };
+        match (&self.target.location, self.fetcher.scope.base.clone()) {
+            (Location::Web(typed), _) => {
+                let url = self.fetcher.transport.public(typed.clone());
+                work.site.address.url = Some(url.clone());
+                if self.names_a_catalog(&url).await { work.start_at_catalog(url).await } else { work.discover(url).await }
+            }
+            (Location::Directory(_), Some(base)) => work.discover(base).await,
+            _ => {
+                let (address, limits) = (self.address.clone(), self.options.limits);
+                let document = match overlay.get(&address.uri).unwrap_or(&self.input) {
+                    bytes if bytes.len() > limits.max_size => Document::oversized(address, limits.max_size),
+                    bytes => Document::parse(address, bytes.clone(), Language::Json, limits.max_nodes()),
+                };
+                work.add_catalog(document, Form::Document, 0);
+            }
+        }
+        work.follow_entries().await;
+        work.probe().await;
+        work.site
+    }
+
+    /// A URL that does not end in `/` or `.json` could be a site under a path or a catalog, so its answer decides.
+    async fn names_a_catalog(&self, url: &Url) -> bool {
+        if url.path().ends_with('/') || url.path().ends_with(".json") {
+            return url.path().ends_with(".json");
+        }
+        let fetched = self.fetcher.get(url, Read::Whole, fetch::ACCEPT_CATALOG).await;
+        fetched.served().is_some_and(|response| !response.is_html() && !response.body.is_empty())
+    }
+}
+
+fn read_file(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    read_limited(&file, file.metadata()?.len(), limit)
+}
+
+/// The folder that a typed URL stands for. For a catalog's URL that is the origin, or the path that `--as` has too.
+fn own_base(url: &Url, public: Option<&Url>) -> Url {
+    match public {
+        _ if !url.path().ends_with(".json") => site_base(url),
+        Some(public) if url.path().starts_with(public.path()) => under(url, public.path()),
+        _ => under(url, "/"),
+    }
+}
+
+fn site_base(page: &Url) -> Url {
+    if page.path().ends_with(".html") { under(page, "./") } else { as_base(page) }
+}

@@ -1,0 +1,143 @@
+//! The last level: live endpoints, and the documents that artifacts and trust members refer to.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use url::Url;
+
+use super::fetch::{FETCH_COST, Fetcher, Read};
+use super::{Work, mcp, registry};
+use crate::site::artifact::{ArtifactKind, Content, mcp_card, skills};
+use crate::site::probe::Probes;
+use crate::site::{Artifact, Fetched, Site};
+use crate::trust::did;
+
+/// The most requests that it can make, and the work.
+type Job<'a> = (usize, LocalBoxFuture<'a, ()>);
+
+impl Work<'_> {
+    pub(super) async fn probe(&mut self) {
+        let (site, fetcher) = (&self.site, self.fetcher);
+        let references = references(site);
+        let (probes, fetched) = (RefCell::new(Probes::default()), RefCell::new(HashMap::<&Url, Arc<Fetched>>::default()));
+        let mut jobs: Vec<Job> = Vec::new();
+        for (url, _) in &references {
+            let fetched = &fetched;
+            let job = async move {
+                let answer = fetcher.get(url, Read::Whole, "application/json, */*;q=0.5").await;
+                fetched.borrow_mut().insert(url, answer);
+            };
+            jobs.push((FETCH_COST, job.boxed_local()));
+        }
+        if site.unprobed.is_none() {
+            jobs.extend(mcp_jobs(site, fetcher, &probes).chain(server_jobs(site, fetcher, &probes)).chain(registry_jobs(site, fetcher, &probes)));
+        }
+        fetcher.budget.run(jobs).await;
+        self.site.probes = probes.into_inner();
+        for (url, kind) in &references {
+            let answer = fetched.borrow()[url].clone();
+            let resource = match kind {
+                Some(kind) => self.documents.resource(answer, *kind),
+                None => self.documents.json(answer),
+            };
+            self.site.referenced.insert(url.clone(), resource);
+        }
+    }
+}
+
+/// Each URL once, with the kind to read it as; `None` for keys, which are JSON.
+fn references(site: &Site) -> Vec<(Url, Option<ArtifactKind>)> {
+    let (scope, mut wanted) = (&site.scope, Vec::new());
+    for claimant in site.claimants() {
+        let sample = claimant.is_sample(scope);
+        let dids = claimant.dids().filter_map(|name| did::document_url(name.text())?.and_then(|url| scope.admit(url, sample)).ok());
+        let keys = claimant.signatures().filter_map(|signature| signature.key_url(scope, sample)?.ok());
+        wanted.extend(dids.chain(keys).map(|url| (url, None)));
+        let attestations = claimant.attestations().filter_map(|(_, uri)| scope.screen(uri.text(), sample).ok());
+        wanted.extend(attestations.map(|url| (url, Some(ArtifactKind::Other))));
+    }
+    let listed = site.artifacts.iter().flat_map(|artifact| skills::listed(artifact, scope));
+    wanted.extend(listed.filter_map(|skill| Some((skill.url.ok()?, Some(skill.kind)))));
+    let mut seen = HashSet::default();
+    wanted.retain(|(url, _)| seen.insert(url.clone()));
+    wanted
+}
+
+/// The URL of a card that gave no card, if the answer is what an MCP endpoint gives to a GET.
+fn mistaken_endpoint(artifact: &Artifact) -> Option<&Url> {
+    let fetched = artifact.fetched()?;
+    let names_a_card = fetched.url.path().ends_with(".json") || fetched.url.path().contains("server-card");
+    let is_suspect = match fetched.status()? {
+        400 | 405 | 406 | 415 => true,
+        401 | 404 => !names_a_card,
+        200..300 => !names_a_card && artifact.root().is_none_or(|root| mcp_card::shape(root) == mcp_card::Shape::NoCard),
+        _ => false,
+    };
+    is_suspect.then_some(&fetched.url)
+}
+
+fn mcp_jobs<'a>(site: &Site, fetcher: &'a Fetcher, probes: &'a RefCell<Probes>) -> impl Iterator<Item = Job<'a>> + use<'a> {
+    let (mut wanted, mut index) = (Vec::<mcp::Claim>::new(), HashMap::default());
+    let mut want = |url: &Url, sse: bool, versions: Vec<String>| {
+        let position = *index.entry(url.clone()).or_insert(wanted.len());
+        if position == wanted.len() {
+            wanted.push(mcp::Claim { url: url.clone(), sse, versions });
+        }
+    };
+    for artifact in site.artifacts.iter().filter(|artifact| artifact.kind == ArtifactKind::McpCard) {
+        if let Some(url) = mistaken_endpoint(artifact) {
+            want(url, false, Vec::new());
+        }
+        for remote in artifact.root_of_kind().map(|card| mcp_card::remotes(artifact, card, &site.scope)).unwrap_or_default() {
+            if let Some(url) = remote.endpoint.url() {
+                want(url, remote.sse, remote.protocol_versions.iter().map(|version| version.text().into()).collect());
+            }
+        }
+    }
+    wanted.into_iter().map(move |claim| {
+        let job = async move {
+            let outcome = mcp::probe(fetcher, &claim).await;
+            probes.borrow_mut().mcp.insert(claim.url, outcome);
+        };
+        (mcp::PROBE_COST, job.boxed_local())
+    })
+}
+
+/// Tries each document's servers in order, until one answers.
+fn server_jobs<'a>(site: &'a Site, fetcher: &'a Fetcher, probes: &'a RefCell<Probes>) -> impl Iterator<Item = Job<'a>> {
+    let artifacts = site.artifacts.iter().filter(|artifact| matches!(artifact.kind, ArtifactKind::OpenApi | ArtifactKind::A2aCard));
+    artifacts.map(move |artifact| {
+        let urls: Vec<Url> = artifact.endpoints(&site.scope).iter().filter_map(|endpoint| endpoint.url().cloned()).collect();
+        let cost = 3 * urls.len();
+        let job = async move {
+            for url in urls {
+                let fetched = fetcher.get(&url, Read::Answer, "").await;
+                let answered = fetched.outcome.is_ok();
+                probes.borrow_mut().servers.insert(url, fetched);
+                if answered {
+                    break;
+                }
+            }
+        };
+        (cost, job.boxed_local())
+    })
+}
+
+fn registry_jobs<'a>(site: &'a Site, fetcher: &'a Fetcher, probes: &'a RefCell<Probes>) -> impl Iterator<Item = Job<'a>> {
+    let in_entries = site.artifacts.iter().filter_map(|artifact| match &artifact.content {
+        Content::Base(url) => Some(url),
+        _ => None,
+    });
+    let named = in_entries.chain(site.discovery.registries.iter().filter_map(|pointer| pointer.url()));
+    let mut seen = HashSet::default();
+    named.filter_map(crate::site::probe::registry_base).filter(move |base| seen.insert(base.clone())).map(move |base| {
+        let job = async move {
+            let outcome = registry::probe(fetcher, &base).await;
+            probes.borrow_mut().registries.insert(base, outcome);
+        };
+        (5 * FETCH_COST, job.boxed_local())
+    })
+}

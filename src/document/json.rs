@@ -1,0 +1,109 @@
+//! Strict JSON into the tree, over jiter's tokens.
+
+use std::ops::Range;
+
+use jiter::{Jiter, JiterError, Peek};
+
+use super::tree::{Builder, Kind, Tree};
+use super::{Fault, MAX_DEPTH, syntax};
+
+enum Stop {
+    Syntax(JiterError),
+    Limit(Fault),
+}
+
+impl From<JiterError> for Stop {
+    fn from(error: JiterError) -> Self {
+        Self::Syntax(error)
+    }
+}
+
+pub fn parse(source: &str, range: Range<usize>, max_nodes: usize) -> Result<Tree, Fault> {
+    let tokens = Jiter::new(&source.as_bytes()[range.clone()]);
+    let mut parser = Parser { source, base: range.start, tokens, tree: Builder::new(source, max_nodes) };
+    match parser.document() {
+        Ok(()) => Ok(parser.tree.finish()),
+        Err(Stop::Limit(fault)) => Err(fault),
+        Err(Stop::Syntax(error)) => Err(syntax::diagnose(source, range, &error)),
+    }
+}
+
+struct Parser<'a> {
+    source: &'a str,
+    base: usize,
+    tokens: Jiter<'a>,
+    tree: Builder<'a>,
+}
+
+impl Parser<'_> {
+    fn offset(&self) -> usize {
+        self.base + self.tokens.current_index()
+    }
+
+    fn document(&mut self) -> Result<(), Stop> {
+        let first = self.tokens.peek()?;
+        self.value(first, 0)?;
+        Ok(self.tokens.finish()?)
+    }
+
+    fn value(&mut self, peek: Peek, depth: usize) -> Result<(), Stop> {
+        let start = self.offset();
+        self.tree.check_size(start).map_err(Stop::Limit)?;
+        let kind = match peek {
+            Peek::Array | Peek::Object if depth == MAX_DEPTH => return Err(Stop::Limit(Fault::too_deep(start))),
+            Peek::Array => return self.array(depth),
+            Peek::Object => return self.object(depth),
+            Peek::String => {
+                let length = self.tokens.known_bytes()?.len();
+                return self.string(start, length);
+            }
+            Peek::Null => self.tokens.known_null().map(|()| Kind::Null)?,
+            Peek::True | Peek::False => self.tokens.known_bool(peek).map(|_| Kind::Boolean)?,
+            _ => self.tokens.known_number_bytes(peek).map(|_| Kind::Number)?,
+        };
+        self.tree.verbatim(kind, start..self.offset(), start..self.offset());
+        Ok(())
+    }
+
+    /// Records the string at `start`, which jiter has accepted and decoded to `length` bytes.
+    #[inline]
+    fn string(&mut self, start: usize, length: usize) -> Result<(), Stop> {
+        let bytes = &self.source.as_bytes()[start..];
+        // An escape is longer than what it stands for, so with one the closing quote would come later.
+        if bytes[length + 1] == b'"' && bytes[length] != b'\\' {
+            self.tree.verbatim(Kind::String, start..start + length + 2, start + 1..start + length + 1);
+        } else {
+            let mut again = Jiter::new(bytes);
+            let value = again.next_str()?.to_owned();
+            self.tree.decoded(Kind::String, start..start + again.current_index(), &value);
+        }
+        Ok(())
+    }
+
+    fn array(&mut self, depth: usize) -> Result<(), Stop> {
+        let (start, mark) = (self.offset(), self.tree.stack.len());
+        let mut next = self.tokens.known_array()?;
+        while let Some(peek) = next {
+            self.value(peek, depth + 1)?;
+            next = self.tokens.array_step()?;
+        }
+        self.tree.close(Kind::Array, start..self.offset(), mark);
+        Ok(())
+    }
+
+    fn object(&mut self, depth: usize) -> Result<(), Stop> {
+        let (start, mark) = (self.offset(), self.tree.stack.len());
+        let mut before_key = start;
+        let mut next = self.tokens.next_object_bytes()?.map(<[u8]>::len);
+        while let Some(length) = next {
+            let gap = self.source.as_bytes()[before_key..].iter().take_while(|&&byte| byte != b'"').count();
+            self.string(before_key + gap, length)?;
+            let peek = self.tokens.peek()?;
+            self.value(peek, depth + 1)?;
+            before_key = self.offset();
+            next = self.tokens.next_key_bytes()?.map(<[u8]>::len);
+        }
+        self.tree.close(Kind::Object, start..self.offset(), mark);
+        Ok(())
+    }
+}

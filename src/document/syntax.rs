@@ -1,0 +1,158 @@
+//! Names the cause of a JSON syntax error, and finds the edits that remove the mechanical ones.
+
+use std::ops::Range;
+
+use jiter::{JiterError, JiterErrorType, JsonErrorType as Error};
+
+use super::{Document, Edit, Fault, json};
+
+const FENCE: &str = "```";
+
+pub(super) fn diagnose(source: &str, range: Range<usize>, error: &JiterError) -> Fault {
+    let body = &source[range.clone()];
+    let at = body.floor_char_boundary(error.index);
+    let (before, rest) = body.split_at(at);
+    let fault = |at: usize, message: &str, help| Fault::syntax(range.start + at, message, help);
+    let kind = match &error.error_type {
+        JiterErrorType::JsonError(kind) => kind,
+        JiterErrorType::WrongType { .. } => &Error::ExpectedSomeValue,
+    };
+    match kind {
+        _ if body.trim().is_empty() => fault(0, "the document is empty", "Check the step that writes or serves it."),
+        Error::TrailingComma => fault(before.rfind(',').unwrap_or(at), "JSON allows no trailing comma", "Remove the comma."),
+        Error::EofWhileParsingList | Error::EofWhileParsingObject | Error::EofWhileParsingString | Error::EofWhileParsingValue => fault(
+            body.trim_end().len(),
+            "the document is cut off: it ends before its last bracket or quote",
+            "Close what is open, or check that the whole file is written and served.",
+        ),
+        Error::ControlCharacterWhileParsingString => fault(
+            at,
+            "a string holds a raw line break or control character",
+            "Close the string with a straight quote, or write the character as an escape such as \\n.",
+        ),
+        Error::InvalidEscape | Error::InvalidUnicodeCodePoint | Error::LoneLeadingSurrogateInHexEscape | Error::UnexpectedEndOfHexEscape => {
+            fault(at, "a string holds an invalid escape", "Write a backslash as \\\\, and \\u with four hex digits that form a whole character.")
+        }
+        _ if rest.starts_with(FENCE) => fault(at, "the JSON is wrapped in a Markdown code fence", "Remove the ``` lines."),
+        _ if rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#') => {
+            fault(at, "JSON allows no comments", "Remove the comment.")
+        }
+        _ if rest.starts_with(['“', '”', '„', '‘', '’', '«', '»']) => {
+            fault(at, "curly quotes stand where JSON needs straight ones", "Replace them with \". Word processors and chat apps put them in.")
+        }
+        _ if rest.starts_with('\'') => fault(at, "single quotes stand where JSON needs double ones", "Replace them with \"."),
+        _ if body.trim_start().starts_with('<') => fault(at, "this is HTML or XML, not JSON", "Save or serve the JSON itself."),
+        _ if body.trim_start().starts_with("---") => {
+            fault(0, "this starts with YAML or front matter, not JSON", "Check the built file, not its template.")
+        }
+        _ if let Some(odd) = rest.chars().next().filter(|&c| is_invisible(c)) => fault(
+            at,
+            &format!("the invisible character U+{:04X} stands outside a string", odd as u32),
+            "Remove it or type a plain space. If there are many, save the file as UTF-8.",
+        ),
+        Error::TrailingCharacters => fault(at, "more text follows the end of the JSON", "Remove it, or check for a bracket that closes too early."),
+        Error::ExpectedListCommaOrEnd | Error::ExpectedObjectCommaOrEnd => {
+            fault(at, "a comma or closing bracket is missing before this", "Add it, or escape a quote inside the previous string as \\\".")
+        }
+        Error::ExpectedColon => fault(at, "a colon is missing after the member's name", "Add the colon."),
+        Error::KeyMustBeAString => fault(at, "a member's name must be in double quotes", "Quote the name, or remove the stray character."),
+        Error::InvalidNumber | Error::NumberOutOfRange => fault(at, "this is not a JSON number", "Put it in double quotes if it is text."),
+        _ => fault(at, "this is not a JSON value", "Put text in double quotes; the only bare words are true, false and null."),
+    }
+}
+
+fn is_invisible(c: char) -> bool {
+    c.is_whitespace() || c.is_control() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+}
+
+/// Edits that remove a fence, comments and trailing commas, if valid JSON is what remains.
+pub fn repair(document: &Document, max_nodes: usize) -> Option<Vec<Edit>> {
+    let (source, range) = (document.text(), document.parsed_range());
+    let mut removals = Vec::new();
+    let inner = remove_fence(source, range.clone(), &mut removals);
+    remove_extras(source, inner, &mut removals)?;
+    let edits: Vec<Edit> = removals.into_iter().map(|span| Edit::replace(span, "")).collect();
+    let repaired = Edit::apply(&source[..range.end], &edits);
+    json::parse(&repaired, range.start..repaired.len(), max_nodes).is_ok().then_some(edits)
+}
+
+/// Returns what is inside the fence.
+fn remove_fence(source: &str, mut range: Range<usize>, removals: &mut Vec<Range<usize>>) -> Range<usize> {
+    let body = &source[range.clone()];
+    if let Some(opened) = body.trim_start().strip_prefix(FENCE) {
+        let after_tag = opened.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '`');
+        let start = range.end - skip_line_end(after_tag.trim_start_matches([' ', '\t'])).len();
+        removals.push(range.start..start);
+        range.start = start;
+    }
+    let body = source[range.clone()].trim_end();
+    if body.ends_with(FENCE) {
+        let end = range.start + body.trim_end_matches('`').len();
+        removals.push(end..range.end);
+        range.end = end;
+    }
+    range
+}
+
+fn skip_line_end(text: &str) -> &str {
+    let text = text.strip_prefix('\r').unwrap_or(text);
+    text.strip_prefix('\n').unwrap_or(text)
+}
+
+fn remove_extras(source: &str, range: Range<usize>, removals: &mut Vec<Range<usize>>) -> Option<()> {
+    let (mut at, mut comma, mut after_value) = (range.start, None, false);
+    let mut removed_to = range.start;
+    while at < range.end {
+        let rest = &source.as_bytes()[at..range.end];
+        at += match rest {
+            [b'/', b'/' | b'*', ..] => {
+                let length = match rest[1] {
+                    b'/' => memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+                    _ => memchr::memmem::find(&rest[2..], b"*/")? + 4,
+                };
+                // Without the comment, `1/**/2` would read as 12.
+                if rest.get(length).is_some_and(u8::is_ascii_alphanumeric) && after_value {
+                    return None;
+                }
+                let span = with_its_line(source, removed_to..range.end, at..at + length);
+                removed_to = span.end;
+                removals.push(span);
+                removed_to - at
+            }
+            [b' ' | b'\t' | b'\r' | b'\n', ..] => 1,
+            _ => {
+                if let (Some(comma), b']' | b'}') = (comma, rest[0]) {
+                    removals.push(comma..comma + 1);
+                }
+                comma = (rest[0] == b',' && after_value).then_some(at);
+                after_value = !b"[{,:".contains(&rest[0]);
+                if rest[0] == b'"' { string_length(rest)? } else { 1 }
+            }
+        };
+    }
+    Some(())
+}
+
+fn string_length(bytes: &[u8]) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        match bytes.get(at)? {
+            b'"' => return Some(at + 1),
+            b'\\' => at += 2,
+            _ => at += 1,
+        }
+    }
+}
+
+/// Widens a comment over the blanks before it, and over its line end if it has the line to itself.
+fn with_its_line(source: &str, within: Range<usize>, comment: Range<usize>) -> Range<usize> {
+    let before = source[within.start..comment.start].trim_end_matches([' ', '\t']);
+    let start = within.start + before.len();
+    let after = source[comment.end..within.end].trim_start_matches([' ', '\t']);
+    let starts_line = start == 0 || source[..start].ends_with(['\n', '\r', '\u{feff}']);
+    match (starts_line, after.is_empty() || after.starts_with(['\r', '\n'])) {
+        (true, true) => start..within.end - skip_line_end(after).len(),
+        (true, false) => comment.start..within.end - after.len(),
+        (false, _) => start..comment.end,
+    }
+}

@@ -1,0 +1,11 @@
+mod collect;
+mod document;
+mod options;
+mod schema;
+mod secrets;
+mod site;
+mod spec;
+mod target;
+mod text;
+mod transport;
+mod trust;

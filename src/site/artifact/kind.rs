@@ -1,0 +1,138 @@
+//! What an artifact is: by its entry's `type`, or by its content.
+
+use crate::document::{Language, Node};
+use crate::site::media_type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ArtifactKind {
+    Catalog,
+    McpCard,
+    OpenApi,
+    A2aCard,
+    Skill,
+    /// A `SKILL.md` or an archive: the old media type does not say which.
+    AnySkill,
+    SkillArchive,
+    SkillIndex,
+    Registry,
+    /// `application/json` or YAML, which may be something that has a better type.
+    Generic,
+    Other,
+}
+
+const APPLICATION_TYPES: [(&str, ArtifactKind); 23] = [
+    ("ai-catalog+json", ArtifactKind::Catalog),
+    ("mcp-server-card+json", ArtifactKind::McpCard),
+    ("mcp-server+json", ArtifactKind::McpCard),
+    ("openapi+json", ArtifactKind::OpenApi),
+    ("openapi+yaml", ArtifactKind::OpenApi),
+    ("vnd.oai.openapi", ArtifactKind::OpenApi),
+    ("vnd.oai.openapi+json", ArtifactKind::OpenApi),
+    ("vnd.oai.openapi+yaml", ArtifactKind::OpenApi),
+    ("openapi", ArtifactKind::OpenApi),
+    ("a2a-agent-card+json", ArtifactKind::A2aCard),
+    ("agent-card+json", ArtifactKind::A2aCard),
+    ("agent-skills+md", ArtifactKind::Skill),
+    ("ai-skill+md", ArtifactKind::Skill),
+    ("ai-skill", ArtifactKind::AnySkill),
+    ("agent-skills+zip", ArtifactKind::SkillArchive),
+    ("agent-skills+gzip", ArtifactKind::SkillArchive),
+    ("agentskill+zip", ArtifactKind::SkillArchive),
+    ("agent-skills+json", ArtifactKind::SkillIndex),
+    ("ai-registry+json", ArtifactKind::Registry),
+    ("ai-registry", ArtifactKind::Registry),
+    ("json", ArtifactKind::Generic),
+    ("yaml", ArtifactKind::Generic),
+    ("x-yaml", ArtifactKind::Generic),
+];
+
+impl ArtifactKind {
+    pub fn of_media_type(text: &str) -> Self {
+        let essence = media_type::essence(text);
+        match crate::text::strip_prefix_ignoring_case(essence, "application/") {
+            Some(subtype) => APPLICATION_TYPES.iter().find(|(known, _)| subtype.eq_ignore_ascii_case(known)).map_or(Self::Other, |(_, kind)| *kind),
+            None if essence.eq_ignore_ascii_case("text/markdown") && text.contains("urn:air:agent-skills") => Self::Skill,
+            None if essence.eq_ignore_ascii_case("text/yaml") => Self::Generic,
+            None => Self::Other,
+        }
+    }
+
+    /// Whether we read it whole and judge its content.
+    pub fn is_parsed(self) -> bool {
+        !matches!(self, Self::SkillArchive | Self::Registry | Self::Generic | Self::Other)
+    }
+
+    pub fn is_skill(self) -> bool {
+        matches!(self, Self::Skill | Self::AnySkill | Self::SkillArchive)
+    }
+
+    pub fn is_card(self) -> bool {
+        matches!(self, Self::McpCard | Self::A2aCard)
+    }
+
+    /// How to read a body of this kind, if at all. OpenAPI comes in either language under any of its types.
+    pub fn language(self, body: &[u8]) -> Option<Language> {
+        let start = body.strip_prefix(crate::document::BOM.as_bytes()).unwrap_or(body).trim_ascii_start();
+        match self {
+            Self::Catalog | Self::McpCard | Self::A2aCard | Self::SkillIndex => Some(Language::Json),
+            Self::OpenApi | Self::Generic | Self::Skill | Self::AnySkill if start.starts_with(b"{") => Some(Language::Json),
+            Self::OpenApi | Self::Generic => Some(Language::Yaml),
+            Self::AnySkill if start.starts_with(b"PK") || start.starts_with(b"\x1f\x8b") => None,
+            Self::Skill | Self::AnySkill => Some(Language::FrontMatter),
+            Self::SkillArchive | Self::Registry | Self::Other => None,
+        }
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Catalog => "catalog",
+            Self::McpCard => "MCP card",
+            Self::OpenApi => "OpenAPI document",
+            Self::A2aCard => "A2A card",
+            Self::Skill | Self::AnySkill | Self::SkillArchive => "skill",
+            Self::SkillIndex => "skills index",
+            Self::Registry => "registry",
+            Self::Generic | Self::Other => "artifact",
+        }
+    }
+}
+
+/// A kind that a document plainly is.
+#[derive(Clone, Copy)]
+pub struct Recognised {
+    pub kind: ArtifactKind,
+    pub media_type: &'static str,
+    /// With its article.
+    pub name: &'static str,
+}
+
+impl Recognised {
+    pub fn suits(self, claimed: ArtifactKind) -> bool {
+        self.kind == claimed || (self.kind == ArtifactKind::Skill && claimed == ArtifactKind::AnySkill)
+    }
+}
+
+pub fn recognise(root: Node) -> Option<Recognised> {
+    let found = |kind, media_type, name| Some(Recognised { kind, media_type, name });
+    let has_any = |names: &[&str]| names.iter().any(|name| root.has(name));
+    let schema = root.str("$schema").unwrap_or_default();
+    let language = root.document().language;
+    if language == Language::FrontMatter {
+        found(ArtifactKind::Skill, "application/agent-skills+md", "a skill")
+    } else if ["openapi", "swagger"].iter().any(|marker| root.get(marker).is_some_and(|version| version.text().starts_with(['2', '3']))) {
+        let media_type = if language == Language::Yaml { "application/openapi+yaml" } else { "application/openapi+json" };
+        found(ArtifactKind::OpenApi, media_type, "an OpenAPI document")
+    } else if schema.contains("modelcontextprotocol.io") && schema.contains("server") {
+        found(ArtifactKind::McpCard, media_type::MCP_CARD, "an MCP server card")
+    } else if has_any(&["supportedInterfaces", "defaultInputModes", "preferredTransport"]) {
+        found(ArtifactKind::A2aCard, "application/a2a-agent-card+json", "an A2A agent card")
+    } else if root.has("serverInfo") || (root.has("name") && (root.has("remotes") || (root.has("tools") && root.has("transport")))) {
+        found(ArtifactKind::McpCard, media_type::MCP_CARD, "an MCP server card")
+    } else if schema.contains("agentskills.io") {
+        found(ArtifactKind::SkillIndex, "application/agent-skills+json", "a skills index")
+    } else if root.list("entries").any(|entry| entry.has("identifier") && entry.has("type")) {
+        found(ArtifactKind::Catalog, media_type::CATALOG, "a catalog")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,80 @@
+//! The operations and servers of an OpenAPI document, 2.0 to 3.2.
+
+use percent_encoding::percent_decode_str;
+
+use super::{Artifact, Endpoint};
+use crate::document::Node;
+use crate::site::Scope;
+
+const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+const MAX_SERVERS: usize = 16;
+
+#[derive(Clone, Copy)]
+pub struct Operation<'a> {
+    pub path: &'a str,
+    pub item: Node<'a>,
+    /// The key that names its method.
+    pub method: Node<'a>,
+    pub node: Node<'a>,
+}
+
+impl Operation<'_> {
+    pub fn route(&self) -> String {
+        format!("{} {}", self.method.text().to_uppercase(), self.path)
+    }
+}
+
+/// Where a reference within the document leads. `None` if it dangles.
+pub fn local_target<'a>(root: Node<'a>, fragment: &str) -> Option<Node<'a>> {
+    root.find(&percent_decode_str(fragment).decode_utf8().ok()?)
+}
+
+/// Follows local references, for a few hops since cycles are legal.
+pub fn dereference<'a>(root: Node<'a>, node: Node<'a>) -> Node<'a> {
+    let hop = |node: &Node<'a>| local_target(root, node.str("$ref")?.strip_prefix('#')?);
+    std::iter::successors(Some(node), hop).take(8).last().unwrap_or(node)
+}
+
+pub fn operations(root: Node<'_>) -> impl Iterator<Item = Operation<'_>> {
+    root.map("paths").filter(|(path, _)| path.text().starts_with('/')).flat_map(move |(path, item)| {
+        let item = dereference(root, item);
+        let standard = METHODS.iter().filter_map(move |method| Some((item.key(method)?, item.get(method)?)));
+        let all = standard.chain(item.map("additionalOperations").take(METHODS.len()));
+        all.filter(|(_, node)| node.is_object()).map(move |(method, node)| Operation { path: path.text(), item, method, node })
+    })
+}
+
+/// The document's servers, or if it has none, those of its first operation.
+pub fn servers<'a>(artifact: &Artifact, root: Node<'a>, scope: &Scope) -> Vec<Endpoint<'a>> {
+    match operations(root).next() {
+        Some(first) if root.list("servers").next().is_none() => servers_of(artifact, root, first, scope),
+        Some(_) => listed_servers(artifact, root, scope),
+        None => Vec::new(),
+    }
+}
+
+pub fn servers_of<'a>(artifact: &Artifact, root: Node<'a>, operation: Operation<'a>, scope: &Scope) -> Vec<Endpoint<'a>> {
+    if root.has("swagger") {
+        return vec![swagger_server(artifact, root, scope)];
+    }
+    let mut listed = [operation.node, operation.item, root].into_iter().map(|holder| listed_servers(artifact, holder, scope));
+    listed.find(|servers| !servers.is_empty()).unwrap_or_else(|| vec![artifact.endpoint(scope, root, "/", |_| None)])
+}
+
+fn listed_servers<'a>(artifact: &Artifact, holder: Node<'a>, scope: &Scope) -> Vec<Endpoint<'a>> {
+    let server = |server: Node<'a>| {
+        let url = server.string("url")?;
+        Some(artifact.endpoint(scope, url, url.text(), |name| server.get("variables")?.get(name)?.str("default")))
+    };
+    holder.list("servers").filter_map(server).take(MAX_SERVERS).collect()
+}
+
+fn swagger_server<'a>(artifact: &Artifact, root: Node<'a>, scope: &Scope) -> Endpoint<'a> {
+    let base_path = root.str("basePath").filter(|path| path.starts_with('/')).unwrap_or("/");
+    let offered = ["https", "http"].into_iter().find(|scheme| root.list("schemes").any(|listed| listed.text() == *scheme));
+    let scheme = offered.or(artifact.fetched().map(|fetched| fetched.final_url().scheme())).unwrap_or("https");
+    match root.string("host").filter(|host| !host.text().contains('/')) {
+        Some(host) => artifact.endpoint(scope, host, &format!("{scheme}://{}{base_path}", host.text()), |_| None),
+        None => artifact.endpoint(scope, root, base_path, |_| None),
+    }
+}

@@ -1,0 +1,35 @@
+//! The Agent Skills index.
+
+use url::Url;
+
+use super::{Artifact, ArtifactKind};
+use crate::document::Node;
+use crate::site::{Refusal, Scope};
+
+const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
+
+/// Without `$schema` it is the first draft. Clients stop at one that they do not know.
+pub fn is_known_version(index: Node) -> bool {
+    index.get("$schema").is_none_or(|schema| schema.text() == SCHEMA)
+}
+
+pub struct Listed<'a> {
+    pub node: Node<'a>,
+    pub link: Node<'a>,
+    pub url: Result<Url, Refusal>,
+    pub kind: ArtifactKind,
+}
+
+/// The skills that a client would fetch.
+pub fn listed<'a>(artifact: &'a Artifact, scope: &'a Scope) -> impl Iterator<Item = Listed<'a>> {
+    let index = artifact.root_of_kind().filter(|&index| artifact.kind == ArtifactKind::SkillIndex && is_known_version(index));
+    index.into_iter().flat_map(|index| index.list("skills")).filter_map(move |node| {
+        let kind = match node.str("type")? {
+            "skill-md" => ArtifactKind::Skill,
+            "archive" => ArtifactKind::SkillArchive,
+            _ => return None,
+        };
+        let link = node.string("url")?;
+        Some(Listed { node, link, url: artifact.resolve(scope, link.text()), kind })
+    })
+}

@@ -1,0 +1,153 @@
+//! What was found: catalogs, entries and artifacts, and the answer to every request. Rules read only this.
+
+pub mod artifact;
+mod catalog;
+mod discovery;
+mod fetched;
+pub mod hosts;
+pub mod media_type;
+pub mod probe;
+mod scope;
+pub mod urn;
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use url::Url;
+
+pub use artifact::Artifact;
+pub use catalog::{Catalog, Entry, EntryView, Form, OLD_NAMES};
+pub use discovery::{Discovery, Mechanism, Mechanisms, Pointer, Robots, Unknown};
+pub use fetched::{Fetched, Response, Standing};
+pub use scope::{Refusal, Scope};
+
+use crate::document::{Address, Document, Node};
+use crate::transport::Skip;
+use crate::trust::Claimant;
+
+/// What kind of target a site was collected from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// Discovery ran, from this base URL.
+    Site(Url),
+    CatalogUrl(Url),
+    File,
+}
+
+/// A URL that was asked for, and the document it gave.
+#[derive(Clone)]
+pub struct Resource {
+    pub fetched: Arc<Fetched>,
+    /// Shared by all URLs that served the same bytes.
+    pub document: Option<Arc<Document>>,
+}
+
+impl Resource {
+    pub fn root(&self) -> Option<Node<'_>> {
+        self.document.as_ref()?.root()
+    }
+}
+
+/// The build that `--expect` names.
+#[derive(Default)]
+pub struct Expected {
+    /// Each of its documents, and what the live site gave for it.
+    pub documents: Vec<(Resource, Resource)>,
+    pub pointers: Vec<Pointer>,
+}
+
+pub struct Site {
+    pub start: Start,
+    /// The target itself, for findings that have no better place.
+    pub address: Address,
+    pub scope: Scope,
+    /// It came over HTTP, not from files.
+    pub live: bool,
+    /// Why no endpoint was probed, if none was.
+    pub unprobed: Option<&'static str>,
+    pub discovery: Discovery,
+    pub catalogs: Vec<Catalog>,
+    /// Each catalog's entries are adjacent.
+    pub entries: Vec<Entry>,
+    /// A catalog's entries were left out, because there are too many.
+    pub truncated: bool,
+    pub artifacts: Vec<Artifact>,
+    /// What was asked for as a catalog, and its index if it gave a document.
+    pub catalog_urls: HashMap<Url, (Arc<Fetched>, Option<usize>)>,
+    /// What artifacts and trust members refer to: a skill in an index, a key, an attestation.
+    pub referenced: HashMap<Url, Resource>,
+    pub probes: probe::Probes,
+    pub expected: Expected,
+    /// The budget that ran out, if one did.
+    pub exhausted: Option<Skip>,
+}
+
+impl Site {
+    pub fn new(start: Start, address: Address, scope: Scope) -> Self {
+        Self {
+            start,
+            address,
+            scope,
+            live: false,
+            unprobed: None,
+            discovery: Discovery::default(),
+            catalogs: Vec::new(),
+            entries: Vec::new(),
+            truncated: false,
+            artifacts: Vec::new(),
+            catalog_urls: HashMap::default(),
+            referenced: HashMap::default(),
+            probes: probe::Probes::default(),
+            expected: Expected::default(),
+            exhausted: None,
+        }
+    }
+
+    pub fn entry(&self, index: usize) -> EntryView<'_> {
+        let catalog = &self.catalogs[self.entries[index].catalog as usize];
+        EntryView::new(index, catalog, catalog.entry_node(index))
+    }
+
+    fn entry_node(&self, index: usize) -> Node<'_> {
+        self.catalogs[self.entries[index].catalog as usize].entry_node(index)
+    }
+
+    /// A quick test that spares most entries of a large file a closer look.
+    pub fn may_be_inline(&self, index: usize) -> bool {
+        !self.entry_node(index).has("url")
+    }
+
+    /// Every catalog root, and every entry that has a trust manifest.
+    pub fn claimants(&self) -> impl Iterator<Item = Claimant<'_>> {
+        let roots = self.catalogs.iter().filter(|catalog| catalog.is_readable()).filter_map(Catalog::root).map(Claimant::Root);
+        let has_manifest = |&index: &usize| self.entry_node(index).members().any(|(key, _)| key.text().starts_with("trustManifest"));
+        roots.chain((0..self.entries.len()).filter(has_manifest).map(|index| Claimant::from(&self.entry(index))))
+    }
+
+    pub fn artifact_of(&self, entry: usize) -> Option<&Artifact> {
+        self.entries[entry].artifact.map(|index| &self.artifacts[index as usize])
+    }
+
+    /// Whether any document was read that has entries to judge, or an empty list of them.
+    pub fn has_catalog(&self) -> bool {
+        self.catalogs.iter().any(Catalog::is_readable)
+    }
+
+    /// A catalog and all that it nests, each once.
+    pub fn reachable(&self, root: usize) -> Vec<usize> {
+        let (mut found, mut seen) = (vec![root], HashSet::from_iter([root]));
+        let mut next = 0;
+        while let Some(&catalog) = found.get(next) {
+            found.extend(self.catalogs[catalog].nests.iter().map(|&(_, child)| child).filter(|&child| seen.insert(child)));
+            next += 1;
+        }
+        found
+    }
+
+    /// Every request for a catalog or an artifact that gave this document.
+    pub fn servings<'a>(&'a self, document: &'a Arc<Document>) -> impl Iterator<Item = &'a Arc<Fetched>> {
+        let catalogs = self.catalogs.iter().filter(|catalog| Arc::ptr_eq(&catalog.document, document)).flat_map(|catalog| &catalog.served);
+        let artifacts = self.artifacts.iter().filter(|artifact| artifact.document().is_some_and(|own| Arc::ptr_eq(own, document)));
+        catalogs.chain(artifacts.filter_map(Artifact::fetched))
+    }
+}

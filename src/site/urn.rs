@@ -1,0 +1,73 @@
+//! `urn:air:` identifiers, in the grammar of each revision.
+
+pub const PREFIX: &str = "urn:air:";
+pub const OUTDATED_PREFIX: &str = "urn:ai:";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grammar {
+    /// `urn:air:<publisher>:<name>[:<kind>]`, with most URN characters.
+    NameAndKind,
+    /// `urn:air:<publisher>:[<namespace>:]*<name>`, with plain characters.
+    Namespaces,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UrnFault {
+    NoName,
+    EmptySegment,
+    PublisherCharacter(char),
+    NameCharacter(char),
+    ExtraSegments,
+}
+
+/// An identifier with the current or the outdated prefix, split but not yet judged.
+#[derive(Clone, Copy, Debug)]
+pub struct Urn<'a> {
+    pub outdated: bool,
+    pub publisher: &'a str,
+    /// All that follows the publisher.
+    pub name: &'a str,
+}
+
+pub fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-')
+}
+
+impl<'a> Urn<'a> {
+    pub fn parse(identifier: &'a str) -> Option<Self> {
+        let rest = identifier.strip_prefix(PREFIX).or_else(|| identifier.strip_prefix(OUTDATED_PREFIX))?;
+        let (publisher, name) = rest.split_once(':').unwrap_or((rest, ""));
+        Some(Self { outdated: !identifier.starts_with(PREFIX), publisher, name })
+    }
+
+    /// What is wrong after the prefix.
+    pub fn fault(&self, grammar: Grammar) -> Option<UrnFault> {
+        if let Some(odd) = self.publisher.chars().find(|&c| !is_plain(c) || c == '_') {
+            return Some(UrnFault::PublisherCharacter(odd));
+        }
+        if self.name.is_empty() {
+            return Some(UrnFault::NoName);
+        }
+        if self.publisher.is_empty() || self.name.as_bytes().split(|&byte| byte == b':').any(<[u8]>::is_empty) {
+            return Some(UrnFault::EmptySegment);
+        }
+        let is_escape = |at: usize| self.name.as_bytes().get(at + 1..at + 3).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+        let is_allowed = |at: usize, c: char| {
+            is_plain(c) || c == ':' || (grammar == Grammar::NameAndKind && ("~!$&'()*+,;=@/".contains(c) || (c == '%' && is_escape(at))))
+        };
+        if let Some((_, odd)) = self.name.char_indices().find(|&(at, c)| !is_allowed(at, c)) {
+            return Some(UrnFault::NameCharacter(odd));
+        }
+        (grammar == Grammar::NameAndKind && self.has_extra_segments()).then_some(UrnFault::ExtraSegments)
+    }
+
+    fn has_extra_segments(&self) -> bool {
+        self.name.bytes().filter(|&byte| byte == b':').count() > 1
+    }
+
+    /// The current spelling. Extra segments are joined with `.`, which every revision accepts.
+    pub fn modernised(&self, join_segments: bool) -> String {
+        let name = if join_segments && self.has_extra_segments() { self.name.replace(':', ".") } else { self.name.into() };
+        format!("{PREFIX}{}:{name}", self.publisher)
+    }
+}

@@ -1,0 +1,105 @@
+//! The spec revisions, each as a profile that rules ask. No rule compares versions.
+
+use std::sync::LazyLock;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use crate::schema::CatalogSchema;
+use crate::site::Mechanism;
+use crate::site::urn::Grammar;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
+pub enum Spec {
+    #[value(name = "ard-0.91")]
+    #[serde(rename = "ard-0.91")]
+    Ard091,
+    #[value(name = "ard-0.9")]
+    #[serde(rename = "ard-0.9")]
+    Ard09,
+    #[value(name = "ai-catalog-0.9")]
+    #[serde(rename = "ai-catalog-0.9")]
+    AiCatalog09,
+}
+
+pub const ARD_PATH: &str = ".well-known/ard.json";
+pub const AI_CATALOG_PATH: &str = ".well-known/ai-catalog.json";
+pub const WELL_KNOWN_PATHS: [&str; 2] = [ARD_PATH, AI_CATALOG_PATH];
+pub const LINK_RELATIONS: [&str; 2] = ["ard", "ai-catalog"];
+pub const ARD_CONTEXT: &str = "https://agenticresourcediscovery.org/context/v1";
+
+pub struct Profile {
+    pub name: &'static str,
+    pub well_known: &'static str,
+    pub link_relation: &'static str,
+    /// The mechanisms that its reader tries, in order.
+    pub reads: &'static [Mechanism],
+    pub schema: LazyLock<CatalogSchema>,
+    /// `None` if any text is an identifier.
+    pub urn_grammar: Option<Grammar>,
+    checks: &'static [Check],
+}
+
+/// Requirements that a schema cannot state, and that only some specs make.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Check {
+    MediaTypes,
+    QueriesPresent,
+    QueryCount,
+    JsonLd,
+    CanonicalUrns,
+    /// A nested catalog has a root like any other, not just entries.
+    NestedRoots,
+    /// An identifier that is listed twice needs a version each time.
+    VersionedRepeats,
+    CompleteSearchResults,
+    AiCatalogAdvice,
+}
+
+impl Profile {
+    pub fn checks(&self, check: Check) -> bool {
+        self.checks.contains(&check)
+    }
+}
+
+static ARD_091: Profile = Profile {
+    name: "ARD 0.91",
+    well_known: ARD_PATH,
+    link_relation: "ard",
+    reads: &[Mechanism::WellKnown, Mechanism::HtmlLink, Mechanism::Agentmap, Mechanism::LinkHeader, Mechanism::Dns, Mechanism::InPage],
+    schema: LazyLock::new(|| CatalogSchema::new(include_str!("../schemas/ard-0.91.json"))),
+    urn_grammar: Some(Grammar::NameAndKind),
+    checks: &[Check::MediaTypes, Check::QueriesPresent, Check::QueryCount, Check::JsonLd, Check::CanonicalUrns],
+};
+
+static ARD_09: Profile = Profile {
+    name: "ARD 0.9",
+    well_known: AI_CATALOG_PATH,
+    link_relation: "ai-catalog",
+    reads: &[Mechanism::WellKnown, Mechanism::Agentmap, Mechanism::HtmlLink, Mechanism::LinkHeader, Mechanism::Dns],
+    schema: LazyLock::new(|| CatalogSchema::new(include_str!("../schemas/ard-0.9.json"))),
+    urn_grammar: Some(Grammar::Namespaces),
+    checks: &[Check::MediaTypes, Check::QueryCount, Check::CompleteSearchResults],
+};
+
+static AI_CATALOG_09: Profile = Profile {
+    name: "AI Catalog 0.9",
+    well_known: AI_CATALOG_PATH,
+    link_relation: "ai-catalog",
+    reads: &[Mechanism::LinkHeader, Mechanism::HtmlLink, Mechanism::WellKnown],
+    schema: LazyLock::new(|| CatalogSchema::new(include_str!("../schemas/ai-catalog-0.9.json"))),
+    urn_grammar: None,
+    checks: &[Check::NestedRoots, Check::VersionedRepeats, Check::AiCatalogAdvice],
+};
+
+impl Spec {
+    pub const ALL: [Self; 3] = [Self::Ard091, Self::Ard09, Self::AiCatalog09];
+
+    pub fn profile(self) -> &'static Profile {
+        match self {
+            Self::Ard091 => &ARD_091,
+            Self::Ard09 => &ARD_09,
+            Self::AiCatalog09 => &AI_CATALOG_09,
+        }
+    }
+}

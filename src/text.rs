@@ -1,0 +1,77 @@
+//! Small helpers for the words in messages.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use crate::secrets;
+
+/// At most `limit` characters, with an ellipsis if some were cut.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// A stranger's text for a message. It is masked first, because clipping could hide a password's shape.
+pub fn quote(text: &str) -> String {
+    format!("`{}`", clip(&secrets::mask_patterns(text), 160))
+}
+
+pub fn thousands(number: usize) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// "1 entry", "2,000 entries".
+pub fn count(number: usize, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{} {stem}ies", thousands(number)),
+        None => format!("{} {noun}s", thousands(number)),
+    }
+}
+
+/// "a, b and c", or "a, b, c, d, e and 7 more".
+pub fn list(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(5).map(|item| item.to_string()).collect();
+    match (items.next(), items.count()) {
+        (Some(sixth), 0) => shown.push(sixth.to_string()),
+        (Some(_), more) => shown.push(format!("{} more", thousands(more + 1))),
+        (None, _) => {}
+    }
+    match shown.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} {conjunction} {last}", rest.join(", ")),
+        _ => shown.concat(),
+    }
+}
+
+pub fn size(bytes: usize) -> String {
+    let unit = [(30, "GiB"), (20, "MiB"), (10, "KiB")].into_iter().find(|(shift, _)| bytes.trailing_zeros() >= *shift);
+    unit.map_or_else(|| count(bytes, "byte"), |(shift, name)| format!("{} {name}", bytes >> shift))
+}
+
+/// The candidate that is closest to a mistyped name.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = candidates.into_iter().map(|candidate| (strsim::jaro_winkler(typed, candidate), candidate));
+    scored.filter(|(score, _)| *score > 0.7).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+}
+
+pub fn strip_prefix_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    start.eq_ignore_ascii_case(prefix).then_some(rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_and_lists_read_as_english() {
+        assert_eq!([count(1, "entry"), count(2000, "entry"), count(0, "error")], ["1 entry", "2,000 entries", "0 errors"]);
+        assert_eq!([list(1..2, "and"), list(1..4, "or"), list(1..9, "and")], ["1", "1, 2 or 3", "1, 2, 3, 4, 5 and 3 more"]);
+        assert_eq!([size(64 << 20), size(1000)], ["64 MiB", "1,000 bytes"]);
+    }
+}

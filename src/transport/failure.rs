@@ -1,0 +1,78 @@
+//! Why a request gave no response.
+
+use std::fmt;
+use std::time::Duration;
+
+use humantime::format_duration;
+
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failure {
+    NoSuchHost(String),
+    /// The name's lookup or the connection failed.
+    Unreachable(String),
+    /// The connection ended early, which is worth a retry.
+    Dropped(String),
+    Timeout(Duration),
+    Tls { host: String, fault: TlsFault },
+    /// The address policy refused this host.
+    Private { host: String, reason: String },
+    RedirectLoop,
+    TooManyRedirects,
+    BadRedirect(String),
+    TooLarge(usize),
+    /// Nothing is known about the URL.
+    Skipped(Skip),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TlsFault {
+    Expired,
+    NotYetValid,
+    WrongName,
+    Untrusted,
+    Other(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skip {
+    Offline,
+    Requests(usize),
+    Deadline(Duration),
+    TotalSize(usize),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NoSuchHost(host) => write!(f, "the name {host} does not resolve"),
+            Self::Unreachable(cause) | Self::BadRedirect(cause) => f.write_str(cause),
+            Self::Dropped(cause) => write!(f, "the connection was dropped ({cause})"),
+            Self::Timeout(limit) => write!(f, "it timed out after {} (--timeout)", format_duration(*limit)),
+            Self::Tls { host, fault } => match fault {
+                TlsFault::Expired => write!(f, "the certificate of {host} has expired"),
+                TlsFault::NotYetValid => write!(f, "the certificate of {host} is not valid yet"),
+                TlsFault::WrongName => write!(f, "the certificate of {host} is for the wrong name"),
+                TlsFault::Untrusted => write!(f, "the certificate of {host} is untrusted: it is self-signed or its issuer is unknown"),
+                TlsFault::Other(cause) => write!(f, "the TLS handshake with {host} failed: {cause}"),
+            },
+            Self::Private { host, reason } => write!(f, "{host} {reason}"),
+            Self::RedirectLoop => f.write_str("it redirects in a loop"),
+            Self::TooManyRedirects => f.write_str("it redirects more than 10 times"),
+            Self::TooLarge(limit) => write!(f, "it is larger than the limit of {} (--max-size)", text::size(*limit)),
+            Self::Skipped(skip) => skip.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Skip {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Offline => f.write_str("offline; pass --online to follow links"),
+            Self::Requests(limit) => write!(f, "the budget of {} ran out (--max-requests)", text::count(*limit, "request")),
+            Self::Deadline(limit) => write!(f, "the deadline of {} passed (--deadline)", format_duration(*limit)),
+            Self::TotalSize(limit) => write!(f, "the budget of {} for one target ran out (four times --max-size)", text::size(*limit)),
+        }
+    }
+}
