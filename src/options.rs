@@ -21,7 +21,6 @@ pub struct Options {
     pub online: bool,
     pub probe: bool,
     pub expect: Option<PathBuf>,
-    pub source: Option<PathBuf>,
     /// When signatures are judged, if not now.
     pub at: Option<Timestamp>,
     pub limits: Limits,
@@ -47,7 +46,12 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(10), deadline: Duration::from_secs(120), max_size: 64 << 20, max_requests: 5000 }
+        Self {
+            timeout: Duration::from_secs(10),
+            deadline: Duration::from_secs(120),
+            max_size: 64 << 20,
+            max_requests: 5000,
+        }
     }
 }
 

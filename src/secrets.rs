@@ -16,7 +16,8 @@ static TOKENS: LazyLock<Regex> = LazyLock::new(|| Regex::new(TOKEN).expect("a va
 
 static PATTERNS: LazyLock<Regex> = LazyLock::new(|| {
     let password = r#"(?:\\?/){2}[^\s"/:?#]*:([^\s"/]+)@"#;
-    let parameter = r#"[?&;](?i-u:password|passwd|pwd|(?:client_)?secret|api[_-]?key|(?:access_)?token)=([^\s"'`&#<>\\]+)"#;
+    let parameter =
+        r#"[?&;](?i-u:password|passwd|pwd|(?:client_)?secret|api[_-]?key|(?:access_)?token)=([^\s"'`&#<>\\]+)"#;
     let bearer = r"Bearer ([A-Za-z._~+/-]*[0-9][A-Za-z0-9._~+/=-]{7,})";
     Regex::new(&format!("{password}|{parameter}|{bearer}|({TOKEN})")).expect("a valid pattern")
 });
@@ -27,10 +28,16 @@ pub fn find_token(text: &str) -> Option<&str> {
 
 fn pattern_spans(text: &str) -> Vec<Range<usize>> {
     // Most text has none of the marks that the patterns need, and this check is far cheaper than they are.
-    if memchr::memchr3(b'@', b'=', b'_', text.as_bytes()).is_none() && !["Bearer ", "sk-", "xox"].iter().any(|mark| text.contains(mark)) {
+    if memchr::memchr3(b'@', b'=', b'_', text.as_bytes()).is_none()
+        && !["Bearer ", "sk-", "xox"].iter().any(|mark| text.contains(mark))
+    {
         return Vec::new();
     }
-    PATTERNS.captures_iter(text).filter_map(|groups| groups.iter().skip(1).flatten().next()).map(|secret| secret.range()).collect()
+    PATTERNS
+        .captures_iter(text)
+        .filter_map(|groups| groups.iter().skip(1).flatten().next())
+        .map(|secret| secret.range())
+        .collect()
 }
 
 fn blot(text: &str, spans: Vec<Range<usize>>) -> Cow<'_, str> {
@@ -85,7 +92,10 @@ mod tests {
             ("https://a.test/?x=1&API_KEY=abc&y=2", "https://a.test/?x=1&API_KEY=***&y=2"),
             ("Bearer 9f8e7d6c5b4a", "Bearer ************"),
             ("got sésame 1", "got ******* 1"),
-            ("https://a.test:8443/@me needs Bearer authentication", "https://a.test:8443/@me needs Bearer authentication"),
+            (
+                "https://a.test:8443/@me needs Bearer authentication",
+                "https://a.test:8443/@me needs Bearer authentication",
+            ),
         ] {
             assert_eq!(secrets.mask(text), masked);
         }

@@ -8,7 +8,8 @@ use crate::site::hosts;
 use crate::text::quote;
 
 /// A missing file with one of these endings is a mistyped path: none of them is a top-level domain.
-const FILE_ENDINGS: [&str; 12] = ["json", "jsonc", "json5", "jsonld", "yaml", "yml", "toml", "txt", "html", "htm", "xml", "bak"];
+const FILE_ENDINGS: [&str; 12] =
+    ["json", "jsonc", "json5", "jsonld", "yaml", "yml", "toml", "txt", "html", "htm", "xml", "bak"];
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -35,7 +36,8 @@ impl Target {
             Ok(metadata) if metadata.is_dir() => Location::Directory(path.into()),
             Ok(_) => Location::File(path.into()),
             Err(_) if looks_like_path(typed) => {
-                let hint = if typed.contains(['.', '/', '\\']) { "" } else { " (a domain has a dot, as in example.com)" };
+                let hint =
+                    if typed.contains(['.', '/', '\\']) { "" } else { " (a domain has a dot, as in example.com)" };
                 return Err(format!("{}: no such file or directory{hint}", quote(typed)));
             }
             Err(_) => Location::Web(web_address(typed)?),
@@ -58,14 +60,19 @@ fn looks_like_path(typed: &str) -> bool {
     let first = typed.split('/').next().unwrap_or_default().to_lowercase();
     let is_host = first.contains(['.', '。', ':']) || first == "localhost";
     let ending = first.rsplit('.').next().unwrap_or_default();
-    !is_host || first.starts_with(['.', '~']) || typed.contains('\\') || first.ends_with(':') || FILE_ENDINGS.contains(&ending)
+    !is_host
+        || first.starts_with(['.', '~'])
+        || typed.contains('\\')
+        || first.ends_with(':')
+        || FILE_ENDINGS.contains(&ending)
 }
 
 /// A domain or URL as people type it. A bare name means HTTPS, except on this machine.
 pub fn web_address(typed: &str) -> Result<Url, String> {
     let invalid = |reason: &dyn std::fmt::Display| format!("{} is not a domain or URL: {reason}", quote(typed));
     let has_scheme = typed.contains("://");
-    let mut url = Url::parse(&if has_scheme { typed.into() } else { format!("https://{typed}") }).map_err(|error| invalid(&error))?;
+    let mut url = Url::parse(&if has_scheme { typed.into() } else { format!("https://{typed}") })
+        .map_err(|error| invalid(&error))?;
     if !matches!(url.scheme(), "http" | "https") {
         return Err(invalid(&"only http and https are supported"));
     }
@@ -121,7 +128,9 @@ mod tests {
 
     #[test]
     fn a_mistyped_path_is_never_a_domain() {
-        for typed in ["gone.json", "./gone", "gone", "gone/ard.json", "/gone", "..\\gone", "C:/gone", ".well-known/ard.json", ""] {
+        for typed in
+            ["gone.json", "./gone", "gone", "gone/ard.json", "/gone", "..\\gone", "C:/gone", ".well-known/ard.json", ""]
+        {
             assert!(Target::parse(typed, false).unwrap_err().contains("no such file"), "{typed}");
         }
         for typed in ["ftp://shop.test", "a.test,b.test", "a..test", "https://me:hunter2@shop.test"] {

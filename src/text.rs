@@ -64,14 +64,45 @@ pub fn strip_prefix_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a
     start.eq_ignore_ascii_case(prefix).then_some(rest)
 }
 
+/// Characters that a terminal obeys, or that reorder or break a line.
+pub fn is_control(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// One line that neither a terminal nor a CI runner acts on, provided that it does not start an output line.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\t' => shown.push(' '),
+            '[' if shown.ends_with("##") => shown.push_str(" ["),
+            c if is_control(c) => shown.extend(c.escape_default()),
+            c => shown.push(c),
+        }
+    }
+    shown
+}
+
+/// A unified diff. The algorithm's work is bounded by its own heuristics, not by a clock, so it is repeatable.
+pub fn diff(old_name: &str, old: &str, new_name: &str, new: &str) -> String {
+    similar::TextDiff::from_lines(old, new).unified_diff().header(old_name, new_name).to_string()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn counts_and_lists_read_as_english() {
-        assert_eq!([count(1, "entry"), count(2000, "entry"), count(0, "error")], ["1 entry", "2,000 entries", "0 errors"]);
-        assert_eq!([list(1..2, "and"), list(1..4, "or"), list(1..9, "and")], ["1", "1, 2 or 3", "1, 2, 3, 4, 5 and 3 more"]);
+        assert_eq!(
+            [count(1, "entry"), count(2000, "entry"), count(0, "error")],
+            ["1 entry", "2,000 entries", "0 errors"]
+        );
+        assert_eq!(
+            [list(1..2, "and"), list(1..4, "or"), list(1..9, "and")],
+            ["1", "1, 2 or 3", "1, 2, 3, 4, 5 and 3 more"]
+        );
         assert_eq!([size(64 << 20), size(1000)], ["64 MiB", "1,000 bytes"]);
     }
 }

@@ -10,7 +10,7 @@ use crate::site::{Artifact, EntryView, Form, Resource, media_type};
 use crate::transport::Route;
 
 /// Twice what readers are told to follow, so that a catalog a little too deep is still checked.
-const MAX_LEVELS: usize = 8;
+pub const MAX_LEVELS: usize = 8;
 
 /// A URL that entries name as one kind of artifact.
 struct Link {
@@ -91,10 +91,17 @@ impl Work<'_> {
             let digested = entry.digest().is_some();
             if kind == ArtifactKind::Catalog && data.node().is_object() {
                 let parent = self.site.entries[index].catalog as usize;
-                let child = self.add_catalog(data.node().document().clone(), Form::Inline(data.clone(), parent), depth + 1);
+                let child =
+                    self.add_catalog(data.node().document().clone(), Form::Inline(data.clone(), parent), depth + 1);
                 self.site.catalogs[parent].nests.push((index, child));
             }
-            self.add_artifact(Artifact { kind, content: Content::Inline(data), entries: vec![index], sample, digested });
+            self.add_artifact(Artifact {
+                kind,
+                content: Content::Inline(data),
+                entries: vec![index],
+                sample,
+                digested,
+            });
         } else if let Some(Ok(url)) = entry.link().map(|link| self.site.scope.screen(link.text(), sample)) {
             let url = transport.public(url);
             if !matches!(transport.route(&url), Route::Offline) {
@@ -110,10 +117,15 @@ impl Work<'_> {
             *read = link.read().max(*read);
         }
         let wanted = links.iter().filter(|link| link.kind != ArtifactKind::Registry);
-        let mut answers = self.fetcher.get_all(wanted.map(|link| (&link.url, reads[&link.url], link.accept.as_str()))).await.into_iter();
+        let mut answers = self
+            .fetcher
+            .get_all(wanted.map(|link| (&link.url, reads[&link.url], link.accept.as_str())))
+            .await
+            .into_iter();
         for Link { url, kind, entries, sample, digested, .. } in links {
             let fetched = if kind == ArtifactKind::Registry { None } else { answers.next() };
-            let content = fetched.map_or(Content::Base(url), |fetched| Content::Linked(self.documents.resource(fetched, kind)));
+            let content =
+                fetched.map_or(Content::Base(url), |fetched| Content::Linked(self.documents.resource(fetched, kind)));
             if let (ArtifactKind::Catalog, Content::Linked(resource)) = (kind, &content) {
                 self.nest(resource, &entries);
             }

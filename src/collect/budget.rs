@@ -22,7 +22,13 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, deadline: Instant::now() + limits.deadline, requests: Cell::new(0), bytes: Cell::new(0), exhausted: Cell::new(None) }
+        Self {
+            limits,
+            deadline: Instant::now() + limits.deadline,
+            requests: Cell::new(0),
+            bytes: Cell::new(0),
+            exhausted: Cell::new(None),
+        }
     }
 
     /// The first limit that turned something away.
@@ -40,11 +46,7 @@ impl Budget {
     }
 
     pub fn check_time_and_size(&self) -> Result<(), Failure> {
-        if Instant::now() >= self.deadline {
-            Err(self.past_deadline())
-        } else {
-            self.check_size()
-        }
+        if Instant::now() >= self.deadline { Err(self.past_deadline()) } else { self.check_size() }
     }
 
     pub fn check_size(&self) -> Result<(), Failure> {
@@ -74,7 +76,9 @@ impl Budget {
         let (mut running, mut reserved, mut done) = (FuturesUnordered::new(), 0, Vec::new());
         loop {
             while let Some((index, (cost, job))) = waiting.next_if(|(_, (cost, _))| {
-                running.is_empty() || (running.len() < JOBS_AT_ONCE && self.requests.get() + reserved + cost <= self.limits.max_requests)
+                running.is_empty()
+                    || (running.len() < JOBS_AT_ONCE
+                        && self.requests.get() + reserved + cost <= self.limits.max_requests)
             }) {
                 reserved += cost;
                 running.push(async move { (index, cost, job.await) });

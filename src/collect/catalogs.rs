@@ -34,7 +34,11 @@ impl Work<'_> {
         if let Some((_, known)) = self.site.catalog_urls.get(&fetched.url) {
             return *known;
         }
-        let index = self.documents.json(fetched.clone()).document.map(|document| self.add_catalog(document, Form::Document, depth));
+        let index = self
+            .documents
+            .json(fetched.clone())
+            .document
+            .map(|document| self.add_catalog(document, Form::Document, depth));
         if let Some(index) = index {
             self.site.catalogs[index].served.push(fetched.clone());
         }

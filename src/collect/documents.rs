@@ -25,7 +25,11 @@ impl<'a> Documents<'a> {
     }
 
     /// `None` unless the whole body was served and is no web page.
-    pub fn load(&mut self, fetched: &Fetched, language: impl FnOnce(&[u8]) -> Option<Language>) -> Option<Arc<Document>> {
+    pub fn load(
+        &mut self,
+        fetched: &Fetched,
+        language: impl FnOnce(&[u8]) -> Option<Language>,
+    ) -> Option<Arc<Document>> {
         let response = fetched.served().filter(|response| response.complete && !response.is_html())?;
         let body = self.overlay.get(&fetched.address.uri).unwrap_or(&response.body);
         let language = language(body)?;

@@ -13,15 +13,22 @@ use crate::site::{Form, Resource, Site, Start};
 use crate::target::{Location, Target};
 
 pub async fn compare(live: &Collector<'_>, build: &Path, site: &mut Site) -> Result<(), String> {
-    let target = Target { label: build.display().to_string(), location: Location::Directory(build.into()), listed: false };
+    let target =
+        Target { label: build.display().to_string(), location: Location::Directory(build.into()), listed: false };
     let options = Options { public_address: site.scope.base.clone(), online: false, ..live.options.clone() };
     let overlay = Overlay::default();
     let built = Collector::open(&target, &options, None)?.collect_documents(&overlay).await;
     if built.catalogs.is_empty() {
-        return Err(format!("--expect: {} holds no catalog to compare with; name the folder that is deployed", build.display()));
+        return Err(format!(
+            "--expect: {} holds no catalog to compare with; name the folder that is deployed",
+            build.display()
+        ));
     }
     let documents = documents_of(&built);
-    let answers = live.fetcher.get_all(documents.iter().map(|resource| (&resource.fetched.url, Read::Whole, ACCEPT_CATALOG))).await;
+    let answers = live
+        .fetcher
+        .get_all(documents.iter().map(|resource| (&resource.fetched.url, Read::Whole, ACCEPT_CATALOG)))
+        .await;
     let mut parsed = Documents::new(&overlay, options.limits);
     for (resource, fetched) in documents.into_iter().zip(answers) {
         let document = parsed.load(&fetched, |_| resource.document.as_ref().map(|built| built.language));
@@ -35,7 +42,12 @@ pub async fn compare(live: &Collector<'_>, build: &Path, site: &mut Site) -> Res
 
 fn documents_of(built: &Site) -> Vec<Resource> {
     let catalogs = built.catalogs.iter().filter(|catalog| matches!(catalog.form, Form::Document));
-    let catalogs = catalogs.flat_map(|catalog| catalog.served.iter().map(|fetched| Resource { fetched: fetched.clone(), document: Some(catalog.document.clone()) }));
+    let catalogs = catalogs.flat_map(|catalog| {
+        catalog
+            .served
+            .iter()
+            .map(|fetched| Resource { fetched: fetched.clone(), document: Some(catalog.document.clone()) })
+    });
     let artifacts = built.artifacts.iter().filter_map(|artifact| match &artifact.content {
         Content::Linked(resource) if artifact.kind.is_parsed() => Some(resource.clone()),
         _ => None,
@@ -43,5 +55,9 @@ fn documents_of(built: &Site) -> Vec<Resource> {
     let mut referenced: Vec<Resource> = built.referenced.values().cloned().collect();
     referenced.sort_by(|a, b| a.fetched.url.cmp(&b.fetched.url));
     let mut seen = HashSet::default();
-    catalogs.chain(artifacts).chain(referenced).filter(|resource| resource.document.is_some() && seen.insert(resource.fetched.url.clone())).collect()
+    catalogs
+        .chain(artifacts)
+        .chain(referenced)
+        .filter(|resource| resource.document.is_some() && seen.insert(resource.fetched.url.clone()))
+        .collect()
 }

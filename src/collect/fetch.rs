@@ -64,7 +64,14 @@ pub struct Fetcher {
 
 impl Fetcher {
     pub fn new(transport: Transport, scope: Scope, limits: Limits) -> Self {
-        Self { transport, scope, limits, budget: Budget::new(limits), hops: RefCell::default(), large_bodies: Semaphore::new(LARGE_BODIES_AT_ONCE) }
+        Self {
+            transport,
+            scope,
+            limits,
+            budget: Budget::new(limits),
+            hops: RefCell::default(),
+            large_bodies: Semaphore::new(LARGE_BODIES_AT_ONCE),
+        }
     }
 
     /// Each hop is requested once per target.
@@ -86,9 +93,17 @@ impl Fetcher {
     }
 
     /// Gives up at `until` or at the target's deadline, whichever is first.
-    pub async fn within<T>(&self, until: Instant, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    pub async fn within<T>(
+        &self,
+        until: Instant,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
         timeout_at(until.min(self.budget.deadline), work).await.unwrap_or_else(|_| {
-            Err(if until < self.budget.deadline { Failure::Timeout(self.limits.timeout) } else { self.budget.past_deadline() })
+            Err(if until < self.budget.deadline {
+                Failure::Timeout(self.limits.timeout)
+            } else {
+                self.budget.past_deadline()
+            })
         })
     }
 
@@ -121,7 +136,8 @@ impl Fetcher {
             }
             request.url = next;
         };
-        let (outcome, stream) = result.map_or_else(|failure| (Err(failure), None), |(response, stream)| (Ok(response), stream));
+        let (outcome, stream) =
+            result.map_or_else(|failure| (Err(failure), None), |(response, stream)| (Ok(response), stream));
         (Fetched { address: self.transport.address(&url), url, redirects, outcome }, stream)
     }
 
@@ -133,11 +149,16 @@ impl Fetcher {
             _ => false,
         };
         let location = response.header("location").filter(|_| follows)?;
-        let unusable = || Failure::BadRedirect(format!("it redirects to {}, which cannot be followed", crate::text::quote(&location)));
+        let unusable = || {
+            Failure::BadRedirect(format!("it redirects to {}, which cannot be followed", crate::text::quote(&location)))
+        };
         let next = self.resolve_as_served(&request.url, &location).ok_or_else(unusable);
         Some(next.and_then(|next| {
             self.scope.admit(next, false).map_err(|refusal| match refusal {
-                Refusal::Private(host) => Failure::Private { host, reason: "is a local or non-public address, and the URL redirects to it".into() },
+                Refusal::Private(host) => Failure::Private {
+                    host,
+                    reason: "is a local or non-public address, and the URL redirects to it".into(),
+                },
                 _ => unusable(),
             })
         }))
@@ -155,14 +176,18 @@ impl Fetcher {
     async fn hop(&self, request: &Request, read: Read) -> Hop {
         let (network, real) = match self.transport.route(&request.url) {
             Route::Offline => return Err(Failure::Skipped(Skip::Offline)),
-            Route::Directory(directory, below) => return Ok((self.read_file(directory, &request.url, below, read)?, None)),
+            Route::Directory(directory, below) => {
+                return Ok((self.read_file(directory, &request.url, below, read)?, None));
+            }
             Route::Network(network, real) => (network, real),
         };
         let mut retries = 0;
         loop {
             let outcome = self.attempt(network, request, &real, read).await;
             match pause_before_retry(request, &outcome, retries) {
-                Some(pause) if retries < RETRIES && Instant::now() + pause < self.budget.deadline => tokio::time::sleep(pause).await,
+                Some(pause) if retries < RETRIES && Instant::now() + pause < self.budget.deadline => {
+                    tokio::time::sleep(pause).await
+                }
                 _ => return outcome,
             }
             retries += 1;
@@ -172,7 +197,9 @@ impl Fetcher {
     fn read_file(&self, directory: &Directory, url: &Url, below: &str, read: Read) -> Result<Response, Failure> {
         self.budget.check_size()?;
         let wanted = self.wanted_size(read, StatusCode::OK, true);
-        let body = directory.read(below, wanted).map_err(|error| Failure::Unreachable(format!("the file cannot be read: {error}")))?;
+        let body = directory
+            .read(below, wanted)
+            .map_err(|error| Failure::Unreachable(format!("the file cannot be read: {error}")))?;
         let (status, body) = body.map_or((StatusCode::NOT_FOUND, Vec::new()), |body| (StatusCode::OK, body));
         let complete = body.len() <= wanted;
         if !complete && read == Read::Whole {
@@ -180,14 +207,27 @@ impl Fetcher {
         }
         self.budget.keep_bytes(body.len());
         let headers = directory.headers(url, below);
-        Ok(Response { status, headers_known: headers.is_some(), headers: headers.unwrap_or_default(), from_file: true, body: body.into(), complete })
+        Ok(Response {
+            status,
+            headers_known: headers.is_some(),
+            headers: headers.unwrap_or_default(),
+            from_file: true,
+            body: body.into(),
+            complete,
+        })
     }
 
     fn wanted_size(&self, read: Read, status: StatusCode, may_be_html: bool) -> usize {
         let wanted = match read {
             Read::Answer => 0,
             _ if !status.is_success() => 64 << 10,
-            Read::Start => if may_be_html { 512 } else { 0 },
+            Read::Start => {
+                if may_be_html {
+                    512
+                } else {
+                    0
+                }
+            }
             Read::Small => LARGE_BODY,
             Read::Whole => usize::MAX,
         };
@@ -200,8 +240,14 @@ impl Fetcher {
         self.budget.spend_request()?;
         let until = Instant::now() + self.limits.timeout;
         let mut reply = self.within(until, network.send(request, real.clone())).await?;
-        let mut response =
-            Response { status: reply.status(), headers: reply.headers().clone(), from_file: false, headers_known: true, body: Bytes::new(), complete: false };
+        let mut response = Response {
+            status: reply.status(),
+            headers: reply.headers().clone(),
+            from_file: false,
+            headers_known: true,
+            body: Bytes::new(),
+            complete: false,
+        };
         if response.status.is_success() && response.is_served_as("text/event-stream") {
             return Ok((response, Some(Stream { response: reply, until })));
         }
@@ -209,8 +255,10 @@ impl Fetcher {
         let must_be_whole = read == Read::Whole && response.status.is_success();
         if wanted > 0 {
             let mut body = Vec::new();
-            let announced_too_much = must_be_whole && reply.content_length().is_some_and(|length| length > wanted as u64);
-            let ended = if announced_too_much { Ok(false) } else { self.read_body(&mut reply, &mut body, wanted, until).await };
+            let announced_too_much =
+                must_be_whole && reply.content_length().is_some_and(|length| length > wanted as u64);
+            let ended =
+                if announced_too_much { Ok(false) } else { self.read_body(&mut reply, &mut body, wanted, until).await };
             response.complete = match ended {
                 Ok(false) if must_be_whole => return Err(Failure::TooLarge(wanted)),
                 Err(failure) if must_be_whole => return Err(failure),
@@ -224,10 +272,18 @@ impl Fetcher {
     }
 
     /// Reads up to `wanted` decoded bytes, and says whether that was all.
-    async fn read_body(&self, reply: &mut reqwest::Response, body: &mut Vec<u8>, wanted: usize, mut until: Instant) -> Result<bool, Failure> {
+    async fn read_body(
+        &self,
+        reply: &mut reqwest::Response,
+        body: &mut Vec<u8>,
+        wanted: usize,
+        mut until: Instant,
+    ) -> Result<bool, Failure> {
         let host = reply.url().host_str().unwrap_or_default().to_owned();
         let mut turn = None;
-        while let Some(chunk) = self.within(until, async { reply.chunk().await.map_err(|error| Network::failure(&error, &host)) }).await? {
+        while let Some(chunk) =
+            self.within(until, async { reply.chunk().await.map_err(|error| Network::failure(&error, &host)) }).await?
+        {
             let room = wanted - body.len();
             body.extend_from_slice(&chunk[..chunk.len().min(room)]);
             if chunk.len() > room {
@@ -235,7 +291,11 @@ impl Fetcher {
             }
             if body.len() > LARGE_BODY && turn.is_none() {
                 let queued = Instant::now();
-                turn = Some(timeout_at(self.budget.deadline, self.large_bodies.acquire()).await.map_err(|_| self.budget.past_deadline())?);
+                turn = Some(
+                    timeout_at(self.budget.deadline, self.large_bodies.acquire())
+                        .await
+                        .map_err(|_| self.budget.past_deadline())?,
+                );
                 // The wait was ours, not the server's.
                 until += queued.elapsed();
                 self.budget.check_size()?;

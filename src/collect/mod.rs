@@ -20,8 +20,9 @@ use bytes::Bytes;
 use foldhash::HashMap;
 use url::Url;
 
+pub use artifacts::MAX_LEVELS;
 pub use documents::Overlay;
-pub use fetch::{Fetcher, Read};
+pub use fetch::{Fetcher, ORIGIN, Read};
 
 use crate::document::{Address, Document, Language};
 use crate::options::Options;
@@ -67,18 +68,28 @@ impl<'a> Collector<'a> {
                 Address::of_file(path.clone())
             }
             Location::File(path) => {
-                input = read_file(path, options.limits.max_size).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+                input = read_file(path, options.limits.max_size)
+                    .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
                 Address::of_file(path.clone())
             }
             Location::Stdin => {
-                input = read_limited(io::stdin(), 0, options.limits.max_size).map_err(|error| format!("cannot read standard input: {error}"))?;
+                input = read_limited(io::stdin(), 0, options.limits.max_size)
+                    .map_err(|error| format!("cannot read standard input: {error}"))?;
                 Address::named("-")
             }
         };
-        let network = shared.filter(|_| target.url().is_some() || options.online).map(|shared| Network::new(shared.clone(), target));
+        let network = shared
+            .filter(|_| target.url().is_some() || options.online)
+            .map(|shared| Network::new(shared.clone(), target));
         let transport = Transport { mount: base.clone().zip(stand_in), network };
         let scope = Scope { base, allow_private: options.network.allow_private };
-        Ok(Self { options, target, fetcher: Fetcher::new(transport, scope, options.limits), address, input: input.into() })
+        Ok(Self {
+            options,
+            target,
+            fetcher: Fetcher::new(transport, scope, options.limits),
+            address,
+            input: input.into(),
+        })
     }
 
     /// Everything, down to the live endpoints.
@@ -100,7 +111,9 @@ impl<'a> Collector<'a> {
         match self.target.location {
             _ if !self.options.probe => Some("--no-probe was given"),
             Location::Directory(_) => Some("a directory has no live endpoints"),
-            Location::File(_) | Location::Stdin if !self.options.online => Some("offline; pass --online to probe endpoints"),
+            Location::File(_) | Location::Stdin if !self.options.online => {
+                Some("offline; pass --online to probe endpoints")
+            }
             _ => None,
         }
     }
@@ -108,12 +121,22 @@ impl<'a> Collector<'a> {
     async fn gather(&self, overlay: &Overlay, unprobed: Option<&'static str>) -> Site {
         let mut site = Site::new(Start::File, self.address.clone(), self.fetcher.scope.clone());
         (site.live, site.unprobed) = (self.target.url().is_some(), unprobed);
-        let mut work = Work { options: self.options, fetcher: &self.fetcher, documents: Documents::new(overlay, self.options.limits), catalog_of_document: HashMap::default(), site };
+        let mut work = Work {
+            options: self.options,
+            fetcher: &self.fetcher,
+            documents: Documents::new(overlay, self.options.limits),
+            catalog_of_document: HashMap::default(),
+            site,
+        };
         match (&self.target.location, self.fetcher.scope.base.clone()) {
             (Location::Web(typed), _) => {
                 let url = self.fetcher.transport.public(typed.clone());
                 work.site.address.url = Some(url.clone());
-                if self.names_a_catalog(&url).await { work.start_at_catalog(url).await } else { work.discover(url).await }
+                if self.names_a_catalog(&url).await {
+                    work.start_at_catalog(url).await
+                } else {
+                    work.discover(url).await
+                }
             }
             (Location::Directory(_), Some(base)) => work.discover(base).await,
             _ => {

@@ -22,7 +22,8 @@ impl Work<'_> {
     pub(super) async fn probe(&mut self) {
         let (site, fetcher) = (&self.site, self.fetcher);
         let references = references(site);
-        let (probes, fetched) = (RefCell::new(Probes::default()), RefCell::new(HashMap::<&Url, Arc<Fetched>>::default()));
+        let (probes, fetched) =
+            (RefCell::new(Probes::default()), RefCell::new(HashMap::<&Url, Arc<Fetched>>::default()));
         let mut jobs: Vec<Job> = Vec::new();
         for (url, _) in &references {
             let fetched = &fetched;
@@ -33,7 +34,11 @@ impl Work<'_> {
             jobs.push((FETCH_COST, job.boxed_local()));
         }
         if site.unprobed.is_none() {
-            jobs.extend(mcp_jobs(site, fetcher, &probes).chain(server_jobs(site, fetcher, &probes)).chain(registry_jobs(site, fetcher, &probes)));
+            jobs.extend(
+                mcp_jobs(site, fetcher, &probes)
+                    .chain(server_jobs(site, fetcher, &probes))
+                    .chain(registry_jobs(site, fetcher, &probes)),
+            );
         }
         fetcher.budget.run(jobs).await;
         self.site.probes = probes.into_inner();
@@ -53,7 +58,9 @@ fn references(site: &Site) -> Vec<(Url, Option<ArtifactKind>)> {
     let (scope, mut wanted) = (&site.scope, Vec::new());
     for claimant in site.claimants() {
         let sample = claimant.is_sample(scope);
-        let dids = claimant.dids().filter_map(|name| did::document_url(name.text())?.and_then(|url| scope.admit(url, sample)).ok());
+        let dids = claimant
+            .dids()
+            .filter_map(|name| did::document_url(name.text())?.and_then(|url| scope.admit(url, sample)).ok());
         let keys = claimant.signatures().filter_map(|signature| signature.key_url(scope, sample)?.ok());
         wanted.extend(dids.chain(keys).map(|url| (url, None)));
         let attestations = claimant.attestations().filter_map(|(_, uri)| scope.screen(uri.text(), sample).ok());
@@ -73,13 +80,19 @@ fn mistaken_endpoint(artifact: &Artifact) -> Option<&Url> {
     let is_suspect = match fetched.status()? {
         400 | 405 | 406 | 415 => true,
         401 | 404 => !names_a_card,
-        200..300 => !names_a_card && artifact.root().is_none_or(|root| mcp_card::shape(root) == mcp_card::Shape::NoCard),
+        200..300 => {
+            !names_a_card && artifact.root().is_none_or(|root| mcp_card::shape(root) == mcp_card::Shape::NoCard)
+        }
         _ => false,
     };
     is_suspect.then_some(&fetched.url)
 }
 
-fn mcp_jobs<'a>(site: &Site, fetcher: &'a Fetcher, probes: &'a RefCell<Probes>) -> impl Iterator<Item = Job<'a>> + use<'a> {
+fn mcp_jobs<'a>(
+    site: &Site,
+    fetcher: &'a Fetcher,
+    probes: &'a RefCell<Probes>,
+) -> impl Iterator<Item = Job<'a>> + use<'a> {
     let (mut wanted, mut index) = (Vec::<mcp::Claim>::new(), HashMap::default());
     let mut want = |url: &Url, sse: bool, versions: Vec<String>| {
         let position = *index.entry(url.clone()).or_insert(wanted.len());
@@ -91,7 +104,9 @@ fn mcp_jobs<'a>(site: &Site, fetcher: &'a Fetcher, probes: &'a RefCell<Probes>) 
         if let Some(url) = mistaken_endpoint(artifact) {
             want(url, false, Vec::new());
         }
-        for remote in artifact.root_of_kind().map(|card| mcp_card::remotes(artifact, card, &site.scope)).unwrap_or_default() {
+        for remote in
+            artifact.root_of_kind().map(|card| mcp_card::remotes(artifact, card, &site.scope)).unwrap_or_default()
+        {
             if let Some(url) = remote.endpoint.url() {
                 want(url, remote.sse, remote.protocol_versions.iter().map(|version| version.text().into()).collect());
             }
@@ -108,9 +123,11 @@ fn mcp_jobs<'a>(site: &Site, fetcher: &'a Fetcher, probes: &'a RefCell<Probes>) 
 
 /// Tries each document's servers in order, until one answers.
 fn server_jobs<'a>(site: &'a Site, fetcher: &'a Fetcher, probes: &'a RefCell<Probes>) -> impl Iterator<Item = Job<'a>> {
-    let artifacts = site.artifacts.iter().filter(|artifact| matches!(artifact.kind, ArtifactKind::OpenApi | ArtifactKind::A2aCard));
+    let artifacts =
+        site.artifacts.iter().filter(|artifact| matches!(artifact.kind, ArtifactKind::OpenApi | ArtifactKind::A2aCard));
     artifacts.map(move |artifact| {
-        let urls: Vec<Url> = artifact.endpoints(&site.scope).iter().filter_map(|endpoint| endpoint.url().cloned()).collect();
+        let urls: Vec<Url> =
+            artifact.endpoints(&site.scope).iter().filter_map(|endpoint| endpoint.url().cloned()).collect();
         let cost = 3 * urls.len();
         let job = async move {
             for url in urls {
@@ -126,7 +143,11 @@ fn server_jobs<'a>(site: &'a Site, fetcher: &'a Fetcher, probes: &'a RefCell<Pro
     })
 }
 
-fn registry_jobs<'a>(site: &'a Site, fetcher: &'a Fetcher, probes: &'a RefCell<Probes>) -> impl Iterator<Item = Job<'a>> {
+fn registry_jobs<'a>(
+    site: &'a Site,
+    fetcher: &'a Fetcher,
+    probes: &'a RefCell<Probes>,
+) -> impl Iterator<Item = Job<'a>> {
     let in_entries = site.artifacts.iter().filter_map(|artifact| match &artifact.content {
         Content::Base(url) => Some(url),
         _ => None,

@@ -17,16 +17,25 @@ pub async fn probe(fetcher: &Fetcher, base: &Url) -> Registry {
     let call = async |request: Request| {
         let fetched = fetcher.send(request.header("accept", "application/json")).await.0;
         // Error replies have bodies to judge too.
-        let body = fetched.response().filter(|response| response.complete && !response.is_html()).map(|response| response.body.clone());
-        let document = body.map(|body| Document::parse(fetched.address.clone(), body, Language::Json, fetcher.limits.max_nodes()));
+        let body = fetched
+            .response()
+            .filter(|response| response.complete && !response.is_html())
+            .map(|response| response.body.clone());
+        let document =
+            body.map(|body| Document::parse(fetched.address.clone(), body, Language::Json, fetcher.limits.max_nodes()));
         Resource { fetched: Arc::new(fetched), document }
     };
     let url = under(base, "search");
     let query = json!({"text": "weather forecast tools", "filter": {"type": [media_type::MCP_CARD]}});
-    let mut search = call(Request::post_json(&url, &json!({"query": query, "federation": "none", "pageSize": 2}))).await;
+    let mut search =
+        call(Request::post_json(&url, &json!({"query": query, "federation": "none", "pageSize": 2}))).await;
     // Filters are optional, and a registry may refuse one that it lacks.
     if search.fetched.status() == Some(400) {
-        search = call(Request::post_json(&url, &json!({"query": {"text": query["text"]}, "federation": "none", "pageSize": 2}))).await;
+        search = call(Request::post_json(
+            &url,
+            &json!({"query": {"text": query["text"]}, "federation": "none", "pageSize": 2}),
+        ))
+        .await;
     }
     if search.fetched.served().is_none() || !search.root().is_some_and(|reply| reply.has("results")) {
         return Registry { search, others: None };
@@ -34,7 +43,11 @@ pub async fn probe(fetcher: &Fetcher, base: &Url) -> Registry {
     let others = RegistryCalls {
         bad_search: call(Request::post_json(&url, &json!({"query": {}, "federation": "none"}))).await,
         list: call(Request::new(Method::GET, &under(base, "agents?pageSize=2"))).await,
-        explore: call(Request::post_json(&under(base, "explore"), &json!({"resultType": {"facets": [{"field": "type"}]}}))).await,
+        explore: call(Request::post_json(
+            &under(base, "explore"),
+            &json!({"resultType": {"facets": [{"field": "type"}]}}),
+        ))
+        .await,
     };
     Registry { search, others: Some(others) }
 }

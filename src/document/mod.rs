@@ -1,5 +1,6 @@
 //! Text that findings point into. JSON and YAML share one tree with byte spans.
 
+mod edit;
 mod json;
 mod lines;
 mod node;
@@ -16,6 +17,7 @@ use bytestring::ByteString;
 use encoding_rs::{Encoding, UTF_8};
 use url::Url;
 
+pub use edit::Edit;
 pub use lines::Position;
 pub use node::{Handle, Node};
 pub use tree::Kind;
@@ -150,7 +152,13 @@ impl Document {
         Self::parse_range(self.address.clone(), self.text.clone(), range, Language::Json, max_nodes)
     }
 
-    fn parse_range(address: Address, text: ByteString, range: Range<usize>, language: Language, max_nodes: usize) -> Arc<Self> {
+    fn parse_range(
+        address: Address,
+        text: ByteString,
+        range: Range<usize>,
+        language: Language,
+        max_nodes: usize,
+    ) -> Arc<Self> {
         let tree = match language {
             Language::Json => json::parse(&text, range.clone(), max_nodes),
             _ => yaml::parse(&text, range.clone(), max_nodes),
@@ -160,7 +168,9 @@ impl Document {
 
     fn misencoded(address: Address, bytes: &[u8], valid_up_to: usize) -> Arc<Self> {
         let (offset, message) = match Encoding::for_bom(bytes) {
-            Some((encoding, _)) if encoding != UTF_8 => (0, "the file is saved as UTF-16, but JSON must be UTF-8".into()),
+            Some((encoding, _)) if encoding != UTF_8 => {
+                (0, "the file is saved as UTF-16, but JSON must be UTF-8".into())
+            }
             bom => (
                 valid_up_to - bom.map_or(0, |(_, length)| length),
                 format!("byte 0x{:02X} is not UTF-8, which JSON must be", bytes[valid_up_to]),
@@ -171,7 +181,13 @@ impl Document {
         Self::build(address, decode(bytes).into(), 0..0, Language::Json, Err(fault))
     }
 
-    fn build(address: Address, text: ByteString, parsed: Range<usize>, language: Language, tree: Result<Tree, Fault>) -> Arc<Self> {
+    fn build(
+        address: Address,
+        text: ByteString,
+        parsed: Range<usize>,
+        language: Language,
+        tree: Result<Tree, Fault>,
+    ) -> Arc<Self> {
         let (tree, fault) = match tree {
             Ok(tree) => (tree, None),
             Err(fault) => (Tree::default(), Some(fault)),
@@ -225,36 +241,9 @@ impl Place {
     }
 
     pub fn contains(&self, inner: &Self) -> bool {
-        Arc::ptr_eq(&self.document, &inner.document) && self.span.start <= inner.span.start && inner.span.end <= self.span.end
-    }
-}
-
-/// Replaces a span of a document's bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edit {
-    pub span: Range<usize>,
-    pub text: String,
-}
-
-impl Edit {
-    pub fn replace(span: Range<usize>, text: impl Into<String>) -> Self {
-        Self { span, text: text.into() }
-    }
-
-    /// Applies edits in source order. One that overlaps an earlier one is left for a later round.
-    pub fn apply(source: &str, edits: &[Self]) -> String {
-        let mut ordered: Vec<&Self> = edits.iter().collect();
-        ordered.sort_by_key(|edit| (edit.span.start, edit.span.end));
-        ordered.dedup();
-        let (mut result, mut copied) = (String::with_capacity(source.len()), 0);
-        for edit in ordered {
-            if edit.span.start >= copied {
-                result.push_str(&source[copied..edit.span.start]);
-                result.push_str(&edit.text);
-                copied = edit.span.end;
-            }
-        }
-        result + &source[copied..]
+        Arc::ptr_eq(&self.document, &inner.document)
+            && self.span.start <= inner.span.start
+            && inner.span.end <= self.span.end
     }
 }
 

@@ -19,8 +19,13 @@ pub(super) fn diagnose(source: &str, range: Range<usize>, error: &JiterError) ->
     };
     match kind {
         _ if body.trim().is_empty() => fault(0, "the document is empty", "Check the step that writes or serves it."),
-        Error::TrailingComma => fault(before.rfind(',').unwrap_or(at), "JSON allows no trailing comma", "Remove the comma."),
-        Error::EofWhileParsingList | Error::EofWhileParsingObject | Error::EofWhileParsingString | Error::EofWhileParsingValue => fault(
+        Error::TrailingComma => {
+            fault(before.rfind(',').unwrap_or(at), "JSON allows no trailing comma", "Remove the comma.")
+        }
+        Error::EofWhileParsingList
+        | Error::EofWhileParsingObject
+        | Error::EofWhileParsingString
+        | Error::EofWhileParsingValue => fault(
             body.trim_end().len(),
             "the document is cut off: it ends before its last bracket or quote",
             "Close what is open, or check that the whole file is written and served.",
@@ -30,18 +35,31 @@ pub(super) fn diagnose(source: &str, range: Range<usize>, error: &JiterError) ->
             "a string holds a raw line break or control character",
             "Close the string with a straight quote, or write the character as an escape such as \\n.",
         ),
-        Error::InvalidEscape | Error::InvalidUnicodeCodePoint | Error::LoneLeadingSurrogateInHexEscape | Error::UnexpectedEndOfHexEscape => {
-            fault(at, "a string holds an invalid escape", "Write a backslash as \\\\, and \\u with four hex digits that form a whole character.")
+        Error::InvalidEscape
+        | Error::InvalidUnicodeCodePoint
+        | Error::LoneLeadingSurrogateInHexEscape
+        | Error::UnexpectedEndOfHexEscape => fault(
+            at,
+            "a string holds an invalid escape",
+            "Write a backslash as \\\\, and \\u with four hex digits that form a whole character.",
+        ),
+        _ if rest.starts_with(FENCE) => {
+            fault(at, "the JSON is wrapped in a Markdown code fence", "Remove the ``` lines.")
         }
-        _ if rest.starts_with(FENCE) => fault(at, "the JSON is wrapped in a Markdown code fence", "Remove the ``` lines."),
         _ if rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#') => {
             fault(at, "JSON allows no comments", "Remove the comment.")
         }
-        _ if rest.starts_with(['“', '”', '„', '‘', '’', '«', '»']) => {
-            fault(at, "curly quotes stand where JSON needs straight ones", "Replace them with \". Word processors and chat apps put them in.")
+        _ if rest.starts_with(['“', '”', '„', '‘', '’', '«', '»']) => fault(
+            at,
+            "curly quotes stand where JSON needs straight ones",
+            "Replace them with \". Word processors and chat apps put them in.",
+        ),
+        _ if rest.starts_with('\'') => {
+            fault(at, "single quotes stand where JSON needs double ones", "Replace them with \".")
         }
-        _ if rest.starts_with('\'') => fault(at, "single quotes stand where JSON needs double ones", "Replace them with \"."),
-        _ if body.trim_start().starts_with('<') => fault(at, "this is HTML or XML, not JSON", "Save or serve the JSON itself."),
+        _ if body.trim_start().starts_with('<') => {
+            fault(at, "this is HTML or XML, not JSON", "Save or serve the JSON itself.")
+        }
         _ if body.trim_start().starts_with("---") => {
             fault(0, "this starts with YAML or front matter, not JSON", "Check the built file, not its template.")
         }
@@ -50,14 +68,28 @@ pub(super) fn diagnose(source: &str, range: Range<usize>, error: &JiterError) ->
             &format!("the invisible character U+{:04X} stands outside a string", odd as u32),
             "Remove it or type a plain space. If there are many, save the file as UTF-8.",
         ),
-        Error::TrailingCharacters => fault(at, "more text follows the end of the JSON", "Remove it, or check for a bracket that closes too early."),
-        Error::ExpectedListCommaOrEnd | Error::ExpectedObjectCommaOrEnd => {
-            fault(at, "a comma or closing bracket is missing before this", "Add it, or escape a quote inside the previous string as \\\".")
-        }
+        Error::TrailingCharacters => fault(
+            at,
+            "more text follows the end of the JSON",
+            "Remove it, or check for a bracket that closes too early.",
+        ),
+        Error::ExpectedListCommaOrEnd | Error::ExpectedObjectCommaOrEnd => fault(
+            at,
+            "a comma or closing bracket is missing before this",
+            "Add it, or escape a quote inside the previous string as \\\".",
+        ),
         Error::ExpectedColon => fault(at, "a colon is missing after the member's name", "Add the colon."),
-        Error::KeyMustBeAString => fault(at, "a member's name must be in double quotes", "Quote the name, or remove the stray character."),
-        Error::InvalidNumber | Error::NumberOutOfRange => fault(at, "this is not a JSON number", "Put it in double quotes if it is text."),
-        _ => fault(at, "this is not a JSON value", "Put text in double quotes; the only bare words are true, false and null."),
+        Error::KeyMustBeAString => {
+            fault(at, "a member's name must be in double quotes", "Quote the name, or remove the stray character.")
+        }
+        Error::InvalidNumber | Error::NumberOutOfRange => {
+            fault(at, "this is not a JSON number", "Put it in double quotes if it is text.")
+        }
+        _ => fault(
+            at,
+            "this is not a JSON value",
+            "Put text in double quotes; the only bare words are true, false and null.",
+        ),
     }
 }
 

@@ -39,11 +39,19 @@ fn json_agrees_with_serde_json_on_valid_and_damaged_input() {
 }
 
 fn block_yaml(value: &Value, indent: usize) -> String {
-    let scalar = |value: &Value| value.to_string().chars().map(|c| if c.is_ascii_graphic() || c == ' ' { c.to_string() } else { format!("\\U{:08x}", c as u32) }).collect::<String>();
+    let scalar = |value: &Value| {
+        value
+            .to_string()
+            .chars()
+            .map(|c| if c.is_ascii_graphic() || c == ' ' { c.to_string() } else { format!("\\U{:08x}", c as u32) })
+            .collect::<String>()
+    };
     let line = |head: String, value| format!("\n{}{head}{}", " ".repeat(indent), block_yaml(value, indent + 2));
     match value {
         Value::Array(items) if !items.is_empty() => items.iter().map(|item| line("-".into(), item)).collect(),
-        Value::Object(members) if !members.is_empty() => members.iter().map(|(key, item)| line(scalar(&json!(key)) + ":", item)).collect(),
+        Value::Object(members) if !members.is_empty() => {
+            members.iter().map(|(key, item)| line(scalar(&json!(key)) + ":", item)).collect()
+        }
         _ => format!(" {}", scalar(value)),
     }
 }
@@ -61,8 +69,10 @@ fn yaml_gives_the_value_that_was_written() {
 
 #[test]
 fn yaml_scalars_follow_the_core_schema() {
-    let document = parse("200: NO\nday: 2026-01-01\nv: 1.0.0\nn: +7\nx: 0x10\nf: .5\ns: !!str 3\nnone:\n", Language::Yaml);
-    let expected = json!({"200": "NO", "day": "2026-01-01", "v": "1.0.0", "n": 7, "x": 16, "f": 0.5, "s": "3", "none": null});
+    let document =
+        parse("200: NO\nday: 2026-01-01\nv: 1.0.0\nn: +7\nx: 0x10\nf: .5\ns: !!str 3\nnone:\n", Language::Yaml);
+    let expected =
+        json!({"200": "NO", "day": "2026-01-01", "v": "1.0.0", "n": 7, "x": 16, "f": 0.5, "s": "3", "none": null});
     assert_eq!(document.root().unwrap().to_value(), expected);
 }
 
@@ -114,7 +124,8 @@ fn syntax_errors_name_their_cause() {
 
 #[test]
 fn repairs_remove_only_what_is_not_json() {
-    let repaired = |source: &str| syntax::repair(&parse(source, Language::Json), 100).map(|edits| Edit::apply(source, &edits));
+    let repaired =
+        |source: &str| syntax::repair(&parse(source, Language::Json), 100).map(|edits| Edit::apply(source, &edits));
     let source = "```json\r\n// top\r\n{\r\n\t\"a\": \"//,]\", // why\r\n\t/* b */ \"b\": [1,],\r\n}\r\n```\r\n";
     assert_eq!(repaired(source).unwrap(), "{\r\n\t\"a\": \"//,]\",\r\n\t\"b\": [1]\r\n}\r\n");
     for uncertain in ["[1,,]", "[,]", "[1/**/2]", "{} /* open", "Here it is:\n```\n{}\n```"] {

@@ -165,7 +165,8 @@ impl<'a> Builder<'a> {
     fn is_narrow_and_distinct(&self, mark: usize) -> bool {
         let members = self.stack[mark..].as_chunks::<2>().0;
         let same = |a: &Slot, b: &Slot| a.len == b.len && self.value_of(a) == self.value_of(b);
-        members.len() <= NARROW && members.iter().enumerate().all(|(n, [key, _])| !members[..n].iter().any(|[other, _]| same(key, other)))
+        members.len() <= NARROW
+            && members.iter().enumerate().all(|(n, [key, _])| !members[..n].iter().any(|[other, _]| same(key, other)))
     }
 
     /// Keeps the last of each repeated key, as most JSON readers do.

@@ -50,7 +50,8 @@ struct Reader<'a> {
 }
 
 pub fn parse(source: &str, range: Range<usize>, max_nodes: usize) -> Result<Tree, Fault> {
-    let mut reader = Reader { tree: Builder::new(source, max_nodes), open: Vec::new(), anchors: HashMap::default(), aliased: 0 };
+    let mut reader =
+        Reader { tree: Builder::new(source, max_nodes), open: Vec::new(), anchors: HashMap::default(), aliased: 0 };
     let offset = |within: Option<usize>| source.floor_char_boundary((range.start + within.unwrap_or(0)).min(range.end));
     for event in Parser::new_from_str(&source[range.clone()]) {
         let (event, span) = event.map_err(|error| fault(&error, offset(error.marker().byte_offset())))?;
@@ -78,7 +79,9 @@ impl Reader<'_> {
         self.tree.check_size(span.start)?;
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let is_text = *style != ScalarStyle::Plain || self.expects_key() || tag.as_ref().is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                let is_text = !matches!(style, ScalarStyle::Plain { .. })
+                    || self.expects_key()
+                    || tag.as_ref().is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
                 match resolve(value).filter(|_| !is_text) {
                     Some((kind, canonical)) => self.tree.decoded(kind, span, &canonical),
                     None => self.tree.decoded(Kind::String, span, value),
@@ -87,7 +90,7 @@ impl Reader<'_> {
             }
             Event::SequenceStart { anchor_id, .. } => self.start(Kind::Array, span.start, *anchor_id)?,
             Event::MappingStart { anchor_id, .. } => self.start(Kind::Object, span.start, *anchor_id)?,
-            Event::SequenceEnd | Event::MappingEnd => self.end(span),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(span),
             Event::Alias { anchor_id, .. } => self.alias(*anchor_id, span)?,
             _ => {}
         }
@@ -95,7 +98,9 @@ impl Reader<'_> {
     }
 
     fn expects_key(&self) -> bool {
-        self.open.last().is_some_and(|open| open.kind == Kind::Object && (self.tree.stack.len() - open.mark).is_multiple_of(2))
+        self.open
+            .last()
+            .is_some_and(|open| open.kind == Kind::Object && (self.tree.stack.len() - open.mark).is_multiple_of(2))
     }
 
     fn check_key(&self, kind: Kind, offset: usize) -> Result<(), Fault> {
@@ -110,7 +115,13 @@ impl Reader<'_> {
         if self.open.len() == MAX_DEPTH {
             return Err(Fault::too_deep(start));
         }
-        self.open.push(Open { kind, start, mark: self.tree.stack.len(), anchor, weight: Weight { nodes: 1, bytes: 0, depth: 1 } });
+        self.open.push(Open {
+            kind,
+            start,
+            mark: self.tree.stack.len(),
+            anchor,
+            weight: Weight { nodes: 1, bytes: 0, depth: 1 },
+        });
         Ok(())
     }
 
@@ -128,14 +139,17 @@ impl Reader<'_> {
     /// `<<` left the language in 1.2, but the readers that people use still expand it.
     fn merge_keys(&mut self, mark: usize) {
         let members = self.tree.stack[mark..].as_chunks::<2>().0;
-        let is_merge = |[key, value]: &[Slot; 2]| self.tree.value_of(key) == "<<" && matches!(value.kind, Kind::Array | Kind::Object);
+        let is_merge = |[key, value]: &[Slot; 2]| {
+            self.tree.value_of(key) == "<<" && matches!(value.kind, Kind::Array | Kind::Object)
+        };
         if !members.iter().any(is_merge) {
             return;
         }
         let (merges, mut kept): (Vec<[Slot; 2]>, Vec<[Slot; 2]>) = members.iter().partition(|member| is_merge(member));
         let mut names: HashSet<&str> = kept.iter().map(|[key, _]| self.tree.value_of(key)).collect();
         for [_, value] in &merges {
-            let sources = if value.kind == Kind::Array { self.tree.children_of(value) } else { std::slice::from_ref(value) };
+            let sources =
+                if value.kind == Kind::Array { self.tree.children_of(value) } else { std::slice::from_ref(value) };
             for source in sources.iter().filter(|source| source.kind == Kind::Object) {
                 let inherited = self.tree.children_of(source).as_chunks::<2>().0;
                 kept.extend(inherited.iter().filter(|[key, _]| names.insert(self.tree.value_of(key))));
@@ -147,14 +161,22 @@ impl Reader<'_> {
 
     fn alias(&mut self, anchor: usize, span: Range<usize>) -> Result<(), Fault> {
         let Some(&(mut slot, weight)) = self.anchors.get(&anchor) else {
-            return Err(Fault::syntax(span.start, "a YAML alias refers to a value that contains it", "Use $ref for recursion."));
+            return Err(Fault::syntax(
+                span.start,
+                "a YAML alias refers to a value that contains it",
+                "Use $ref for recursion.",
+            ));
         };
         self.check_key(slot.kind, span.start)?;
         // Long text is charged by size, so that one large string cannot be multiplied either.
         self.aliased += weight.nodes.max(weight.bytes / 64);
         if self.aliased > MAX_ALIAS_NODES {
             let message = format!("YAML aliases expand past the limit of {MAX_ALIAS_NODES} nodes");
-            return Err(Fault::limit(span.start, message, "Use $ref in place of aliases. No option raises this limit."));
+            return Err(Fault::limit(
+                span.start,
+                message,
+                "Use $ref in place of aliases. No option raises this limit.",
+            ));
         }
         if self.open.len() + weight.depth > MAX_DEPTH {
             return Err(Fault::too_deep(span.start));
@@ -170,7 +192,11 @@ impl Reader<'_> {
             self.anchors.insert(anchor, (slot, weight));
         }
         if let Some(Open { weight: total, .. }) = self.open.last_mut() {
-            *total = Weight { nodes: total.nodes + weight.nodes, bytes: total.bytes + weight.bytes, depth: total.depth.max(weight.depth + 1) };
+            *total = Weight {
+                nodes: total.nodes + weight.nodes,
+                bytes: total.bytes + weight.bytes,
+                depth: total.depth.max(weight.depth + 1),
+            };
         }
     }
 }

@@ -42,7 +42,10 @@ impl Schema {
 
     fn ours(source: Value) -> Self {
         let options = jsonschema::options_for::<Tree>().offline().should_validate_formats(true);
-        let validator = options.with_pattern_options(jsonschema::PatternOptions::regex()).build(&source).expect("our schemas compile");
+        let validator = options
+            .with_pattern_options(jsonschema::PatternOptions::regex())
+            .build(&source)
+            .expect("our schemas compile");
         Self { source, validator }
     }
 
@@ -50,7 +53,9 @@ impl Schema {
     pub fn foreign(source: Value) -> Result<Self, String> {
         let options = || jsonschema::options_for::<Tree>().offline();
         // OpenAPI before 3.1 uses draft 4's keywords and does not say so.
-        let built = options().build(&source).or_else(|error| options().with_draft(Draft::Draft4).build(&source).map_err(|_| error));
+        let built = options()
+            .build(&source)
+            .or_else(|error| options().with_draft(Draft::Draft4).build(&source).map_err(|_| error));
         Ok(Self { validator: built.map_err(|error| error.to_string())?, source })
     }
 
@@ -74,7 +79,11 @@ impl Schema {
             violations.push(Violation::unlocated(node, name));
         }
         // A value of the wrong type trips other keywords too, and that is one fault.
-        let mistyped: Vec<Node> = violations.iter().filter(|violation| violation.problem == Problem::Type).map(|violation| violation.node).collect();
+        let mistyped: Vec<Node> = violations
+            .iter()
+            .filter(|violation| violation.problem == Problem::Type)
+            .map(|violation| violation.node)
+            .collect();
         violations.retain(|violation| violation.problem == Problem::Type || !mistyped.contains(&violation.node));
         violations.sort_by_key(|violation| violation.node.span().start);
         violations

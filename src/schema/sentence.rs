@@ -69,7 +69,13 @@ fn actual(node: Node) -> String {
     }
 }
 
-pub(super) fn explain<'a>(error: &ValidationError, schema: &Value, root: Node<'a>, name: &str, out: &mut Vec<Violation<'a>>) {
+pub(super) fn explain<'a>(
+    error: &ValidationError,
+    schema: &Value,
+    root: Node<'a>,
+    name: &str,
+    out: &mut Vec<Violation<'a>>,
+) {
     let node = root.find(error.instance_path().as_str()).unwrap_or(root);
     let called = |node: Node| if node == root { name.to_owned() } else { quote(&path(root, node)) };
     let owner = error.schema_path().as_str().rsplit_once('/').map_or("", |(owner, _)| owner);
@@ -83,7 +89,11 @@ pub(super) fn explain<'a>(error: &ValidationError, schema: &Value, root: Node<'a
     };
     let (problem, predicate, help) = match error.kind() {
         Error::AdditionalProperties { unexpected } | Error::UnevaluatedProperties { unexpected } => {
-            return unexpected.iter().take(super::MAX_VIOLATIONS).filter_map(|name| node.key(name)).for_each(|key| reject_key(key, must()));
+            return unexpected
+                .iter()
+                .take(super::MAX_VIOLATIONS)
+                .filter_map(|name| node.key(name))
+                .for_each(|key| reject_key(key, must()));
         }
         Error::PropertyNames { error: inner } => {
             let key = inner.instance().as_str().and_then(|name| node.key(name));
@@ -103,7 +113,11 @@ fn describe<'s>(error: &Error, node: Node, must: impl Fn() -> Option<&'s str>) -
     match error {
         Error::Required { property } => {
             let member = property.as_str().unwrap_or_default();
-            (Problem::Missing(member.into()), format!("lacks the required member {}", quote(member)), format!("Add {}.", quote(member)))
+            (
+                Problem::Missing(member.into()),
+                format!("lacks the required member {}", quote(member)),
+                format!("Add {}.", quote(member)),
+            )
         }
         Error::Type { kind } => {
             let expected = match kind {
@@ -116,27 +130,41 @@ fn describe<'s>(error: &Error, node: Node, must: impl Fn() -> Option<&'s str>) -
                 ("an array", Kind::String | Kind::Object) => "Put the value in square brackets.".into(),
                 _ => format!("Make it {expected}."),
             };
-            let found = if node.kind() == Kind::Number && expected == "an integer" { actual(node) } else { node.kind().with_article().into() };
+            let found = if node.kind() == Kind::Number && expected == "an integer" {
+                actual(node)
+            } else {
+                node.kind().with_article().into()
+            };
             (Problem::Type, format!("must be {expected}, not {found}"), help)
         }
-        Error::Format { format } if format == "uri" => {
-            said(Problem::Url, "must be an absolute URL".into(), "Start it with a scheme such as https://, and percent-encode spaces and non-ASCII characters.")
-        }
-        Error::Format { format } if format == "date-time" => {
-            said(Problem::Date, "must be an RFC 3339 date-time".into(), "Give a real date with a time and a zone, such as 2026-01-31T09:00:00Z.")
-        }
+        Error::Format { format } if format == "uri" => said(
+            Problem::Url,
+            "must be an absolute URL".into(),
+            "Start it with a scheme such as https://, and percent-encode spaces and non-ASCII characters.",
+        ),
+        Error::Format { format } if format == "date-time" => said(
+            Problem::Date,
+            "must be an RFC 3339 date-time".into(),
+            "Give a real date with a time and a zone, such as 2026-01-31T09:00:00Z.",
+        ),
         Error::MinLength { limit: 1 } | Error::MinItems { limit: 1 } | Error::MinProperties { limit: 1 } => {
             said(Problem::Empty, "must not be empty".into(), "Fill it in.")
         }
-        Error::MinLength { limit } => said(Problem::Other, format!("has {} characters, but needs at least {limit}", length()), "Lengthen it."),
-        Error::MaxLength { limit } => said(Problem::Other, format!("has {} characters, but may have at most {limit}", length()), "Shorten it."),
+        Error::MinLength { limit } => {
+            said(Problem::Other, format!("has {} characters, but needs at least {limit}", length()), "Lengthen it.")
+        }
+        Error::MaxLength { limit } => {
+            said(Problem::Other, format!("has {} characters, but may have at most {limit}", length()), "Shorten it.")
+        }
         Error::MinItems { limit } => said(Problem::Count, format!("needs at least {limit} items"), "Add more."),
         Error::MaxItems { limit } => said(Problem::Count, format!("may have at most {limit} items"), "Remove some."),
         Error::Minimum { limit } => said(Problem::Other, format!("must be at least {limit}"), "Raise it."),
         Error::Maximum { limit } => said(Problem::Other, format!("must be at most {limit}"), "Lower it."),
-        Error::Constant { expected_value } => {
-            (Problem::Other, format!("must be {}, not {}", literal(expected_value), actual(node)), format!("Set it to {}.", text::clip(&expected_value.to_string(), 160)))
-        }
+        Error::Constant { expected_value } => (
+            Problem::Other,
+            format!("must be {}, not {}", literal(expected_value), actual(node)),
+            format!("Set it to {}.", text::clip(&expected_value.to_string(), 160)),
+        ),
         Error::Enum { options } => {
             let options = text::list(options.as_array().into_iter().flatten().map(literal), "or");
             said(Problem::Other, format!("must be {options}, not {}", actual(node)), "Use one of those values.")

@@ -8,8 +8,15 @@ use super::{Fetched, Mechanisms};
 use crate::document::{Document, Handle, Node};
 
 /// Old or invented names of an entry's required members. Their values are judged as if they were named right.
-pub const OLD_NAMES: [(&str, &str); 7] =
-    [("urn", "identifier"), ("id", "identifier"), ("name", "displayName"), ("mediaType", "type"), ("inline", "data"), ("uri", "url"), ("href", "url")];
+pub const OLD_NAMES: [(&str, &str); 7] = [
+    ("urn", "identifier"),
+    ("id", "identifier"),
+    ("name", "displayName"),
+    ("mediaType", "type"),
+    ("inline", "data"),
+    ("uri", "url"),
+    ("href", "url"),
+];
 
 #[derive(Clone, Debug)]
 pub enum Form {
@@ -38,8 +45,18 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn new(document: Arc<Document>, form: Form, depth: usize) -> Self {
-        let mut catalog = Self { document, form, served: Vec::new(), depth, entries: 0..0, nests: Vec::new(), via: Mechanisms::default(), list: None };
-        catalog.list = catalog.root().and_then(|root| root.get("entries")).filter(|list| list.is_array()).map(Node::handle);
+        let mut catalog = Self {
+            document,
+            form,
+            served: Vec::new(),
+            depth,
+            entries: 0..0,
+            nests: Vec::new(),
+            via: Mechanisms::default(),
+            list: None,
+        };
+        catalog.list =
+            catalog.root().and_then(|root| root.get("entries")).filter(|list| list.is_array()).map(Node::handle);
         catalog
     }
 
@@ -100,8 +117,18 @@ pub struct EntryView<'a> {
 
 impl<'a> EntryView<'a> {
     pub fn new(index: usize, catalog: &'a Catalog, node: Node<'a>) -> Self {
-        let mut view =
-            Self { index, catalog, node, identifier: None, media_type: None, version: None, url: None, data: None, has_trust: false, has_unusual: false };
+        let mut view = Self {
+            index,
+            catalog,
+            node,
+            identifier: None,
+            media_type: None,
+            version: None,
+            url: None,
+            data: None,
+            has_trust: false,
+            has_unusual: false,
+        };
         for (key, value) in node.members() {
             match key.text() {
                 "identifier" => view.identifier = Some(value),
@@ -115,7 +142,8 @@ impl<'a> EntryView<'a> {
             }
         }
         if view.has_unusual {
-            let old = |new: &str| OLD_NAMES.iter().filter(|(_, current)| *current == new).find_map(|(old, _)| node.get(old));
+            let old =
+                |new: &str| OLD_NAMES.iter().filter(|(_, current)| *current == new).find_map(|(old, _)| node.get(old));
             view.identifier = view.identifier.or_else(|| old("identifier"));
             view.media_type = view.media_type.or_else(|| old("type"));
             if view.url.is_none() && view.data.is_none() {
@@ -150,7 +178,9 @@ impl<'a> EntryView<'a> {
     /// Its `digest`, or in ARD's shape, the one in its manifest's subject.
     pub fn digest(&self) -> Option<Node<'a>> {
         let node = Some(self.node).filter(|_| self.has_trust);
-        node.and_then(|node| node.string("digest").or_else(|| node.get("trustManifest")?.get("subject")?.string("digest")))
+        node.and_then(|node| {
+            node.string("digest").or_else(|| node.get("trustManifest")?.get("subject")?.string("digest"))
+        })
     }
 
     pub fn publisher(&self) -> Option<&'a str> {

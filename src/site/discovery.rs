@@ -19,7 +19,8 @@ pub enum Mechanism {
 }
 
 impl Mechanism {
-    pub const ALL: [Self; 6] = [Self::WellKnown, Self::Agentmap, Self::HtmlLink, Self::LinkHeader, Self::InPage, Self::Dns];
+    pub const ALL: [Self; 6] =
+        [Self::WellKnown, Self::Agentmap, Self::HtmlLink, Self::LinkHeader, Self::InPage, Self::Dns];
 
     pub fn id(self) -> &'static str {
         ["well-known", "agentmap", "html-link", "link-header", "in-page", "dns"][self as usize]
@@ -27,7 +28,8 @@ impl Mechanism {
 
     /// One instance of it, in a sentence.
     pub fn noun(self) -> &'static str {
-        ["the well-known path", "the Agentmap line", "the link", "the Link header", "the page", "the DNS record"][self as usize]
+        ["the well-known path", "the Agentmap line", "the link", "the Link header", "the page", "the DNS record"]
+            [self as usize]
     }
 }
 
@@ -84,7 +86,16 @@ pub struct Pointer {
 
 impl Pointer {
     pub fn new(mechanism: Mechanism, place: Option<Place>) -> Self {
-        Self { mechanism, place, urls: Vec::new(), refusal: None, flaw: None, labels: Vec::new(), speculative: false, catalog: None }
+        Self {
+            mechanism,
+            place,
+            urls: Vec::new(),
+            refusal: None,
+            flaw: None,
+            labels: Vec::new(),
+            speculative: false,
+            catalog: None,
+        }
     }
 
     pub fn flawed(mut self, message: impl Into<String>, help: impl Into<String>) -> Self {

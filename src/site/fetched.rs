@@ -13,10 +13,12 @@ use super::media_type;
 use crate::document::{Address, BOM, Place};
 use crate::transport::{Failure, Skip};
 
-static PASSWORD_FIELD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?i-u)<input[^>]+type\s*=\s*["']?password"#).expect("a valid pattern"));
+static PASSWORD_FIELD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?i-u)<input[^>]+type\s*=\s*["']?password"#).expect("a valid pattern"));
 static CHALLENGE_PAGE: LazyLock<Regex> = LazyLock::new(|| {
     let titles = "just a moment|attention required|checking your browser|vercel security checkpoint|one moment, please";
-    Regex::new(&format!(r"(?i-u)<(?:title|body|h1)[^>]*>\s*(?:{titles})|_cf_chl_opt|sgcaptcha")).expect("a valid pattern")
+    Regex::new(&format!(r"(?i-u)<(?:title|body|h1)[^>]*>\s*(?:{titles})|_cf_chl_opt|sgcaptcha"))
+        .expect("a valid pattern")
 });
 
 #[derive(Clone, Debug)]
@@ -34,7 +36,8 @@ pub struct Response {
 impl Response {
     /// All its values, joined as a client sees them.
     pub fn header(&self, name: &str) -> Option<String> {
-        let values: Vec<Cow<str>> = self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
+        let values: Vec<Cow<str>> =
+            self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
         (!values.is_empty()).then(|| values.join(", "))
     }
 
@@ -46,11 +49,14 @@ impl Response {
     pub fn is_html(&self) -> bool {
         let body = self.body.strip_prefix(BOM.as_bytes()).unwrap_or(&self.body).trim_ascii_start();
         let starts = |tag: &str| body.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()));
-        ["<!doctype html", "<html", "<head", "<body"].into_iter().any(starts) || (starts("<") && self.is_served_as("text/html"))
+        ["<!doctype html", "<html", "<head", "<body"].into_iter().any(starts)
+            || (starts("<") && self.is_served_as("text/html"))
     }
 
     fn is_challenge(&self) -> bool {
-        let marked = ["cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action"].iter().any(|name| self.headers.contains_key(*name));
+        let marked = ["cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action"]
+            .iter()
+            .any(|name| self.headers.contains_key(*name));
         marked || (self.is_html() && CHALLENGE_PAGE.is_match(&self.body[..self.body.len().min(16 << 10)]))
     }
 }
@@ -102,23 +108,32 @@ impl Fetched {
         match &self.outcome {
             Err(Failure::Skipped(skip)) => Standing::Skipped(*skip),
             Err(failure) => Standing::Failed(failure),
-            Ok(response) if !response.from_file && response.is_challenge() => Standing::Blocked(format!("it answers {} with a bot challenge", response.status)),
+            Ok(response) if !response.from_file && response.is_challenge() => {
+                Standing::Blocked(format!("it answers {} with a bot challenge", response.status))
+            }
             Ok(response) if self.ends_at_login(response) => Standing::Blocked("it redirects to a login page".into()),
             Ok(response) if response.status.is_success() => Standing::Served(response),
-            Ok(response) if matches!(response.status.as_u16(), 401 | 403 | 429) => Standing::Blocked(format!("it answers {}", response.status)),
+            Ok(response) if matches!(response.status.as_u16(), 401 | 403 | 429) => {
+                Standing::Blocked(format!("it answers {}", response.status))
+            }
             Ok(response) => Standing::Missing(response.status),
         }
     }
 
     fn ends_at_login(&self, response: &Response) -> bool {
-        const WORDS: [&str; 9] = ["login", "log-in", "signin", "sign-in", "sign_in", "sso", "auth", "authorize", "password"];
+        const WORDS: [&str; 9] =
+            ["login", "log-in", "signin", "sign-in", "sign_in", "sso", "auth", "authorize", "password"];
         let names_login = |url: &Url| {
             let host_label = url.domain().and_then(|host| host.split('.').next());
-            url.path().split(['/', '.']).chain(host_label).any(|segment| WORDS.iter().any(|word| segment.eq_ignore_ascii_case(word)))
+            url.path()
+                .split(['/', '.'])
+                .chain(host_label)
+                .any(|segment| WORDS.iter().any(|word| segment.eq_ignore_ascii_case(word)))
         };
         let moved = self.final_url().path().trim_end_matches('/') != self.url.path().trim_end_matches('/');
         // A home page may have a login form without being a login page.
-        let asks_password = || self.url.path() != "/" && self.final_url().path() != "/" && PASSWORD_FIELD.is_match(&response.body);
+        let asks_password =
+            || self.url.path() != "/" && self.final_url().path() != "/" && PASSWORD_FIELD.is_match(&response.body);
         moved && response.is_html() && ((names_login(self.final_url()) && !names_login(&self.url)) || asks_password())
     }
 
@@ -128,7 +143,9 @@ impl Fetched {
             (Standing::Blocked(how), _) => how,
             (Standing::Failed(failure), _) => failure.to_string(),
             (Standing::Skipped(skip), _) => skip.to_string(),
-            (Standing::Missing(_), Some(response)) if response.from_file => format!("there is no file {} (404)", self.address.uri),
+            (Standing::Missing(_), Some(response)) if response.from_file => {
+                format!("there is no file {} (404)", self.address.uri)
+            }
             (Standing::Missing(status), _) => format!("it answers {status}"),
             (Standing::Served(response), _) if response.is_html() => "it gives a web page".into(),
             (Standing::Served(response), _) => format!("it answers {}", response.status),
@@ -137,7 +154,8 @@ impl Fetched {
 
     /// The redirects, one per line, or nothing if there were none.
     pub fn trace(&self) -> Option<String> {
-        let hops: String = self.redirects.iter().map(|(status, url)| format!("\n  {} → {url}", status.as_u16())).collect();
+        let hops: String =
+            self.redirects.iter().map(|(status, url)| format!("\n  {} → {url}", status.as_u16())).collect();
         let end = self.response().map(|response| format!("\n  {}", response.status)).unwrap_or_default();
         (!hops.is_empty()).then(|| format!("{}{hops}{end}", self.address.uri))
     }

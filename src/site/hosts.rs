@@ -4,14 +4,28 @@ use url::{Host, Url};
 
 use crate::transport::address::{Class, classify};
 
-const PLACEHOLDER_OWNERS: [&str; 10] =
-    ["yourdomain", "yourcompany", "yoursite", "yourwebsite", "yourorg", "yourapp", "yourhost", "yourserver", "mydomain", "exampledomain"];
+const PLACEHOLDER_OWNERS: [&str; 10] = [
+    "yourdomain",
+    "yourcompany",
+    "yoursite",
+    "yourwebsite",
+    "yourorg",
+    "yourapp",
+    "yourhost",
+    "yourserver",
+    "mydomain",
+    "exampledomain",
+];
 
 /// Sites whose users publish under the site's own name, by ARD's naming guide: a name and its suffix.
-const SHARED_NAMESPACES: [(&str, &str); 6] = [("github", "com"), ("gitlab", "com"), ("hf", "co"), ("huggingface", "co"), ("npmjs", "com"), ("pypi", "org")];
+const SHARED_NAMESPACES: [(&str, &str); 6] =
+    [("github", "com"), ("gitlab", "com"), ("hf", "co"), ("huggingface", "co"), ("npmjs", "com"), ("pypi", "org")];
 
 pub fn is_label(label: &str) -> bool {
-    (1..=63).contains(&label.len()) && !label.starts_with('-') && !label.ends_with('-') && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    (1..=63).contains(&label.len())
+        && !label.starts_with('-')
+        && !label.ends_with('-')
+        && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
 /// `localhost`, a name under it, or a non-public address.
@@ -77,7 +91,15 @@ mod tests {
 
     #[test]
     fn placeholders_are_told_from_real_names() {
-        for host in ["example.com", "API.Example.org.", "shop.example", "your-domain.com", "YOUR_DOMAIN", "api.yourcompany.co.uk", "your-app.vercel.app"] {
+        for host in [
+            "example.com",
+            "API.Example.org.",
+            "shop.example",
+            "your-domain.com",
+            "YOUR_DOMAIN",
+            "api.yourcompany.co.uk",
+            "your-app.vercel.app",
+        ] {
             assert!(is_placeholder(host), "{host}");
         }
         for host in ["example.test", "myexample.com", "example.shop.com", "yours.com", "your-domain-names.com"] {
@@ -89,7 +111,11 @@ mod tests {
     fn ownership_follows_the_public_suffix_list() {
         let owners = ["WWW.shop.co.uk.", "a.one.github.io", "a.shop.test", "127.0.0.1"].map(registrable);
         assert_eq!(owners, ["shop.co.uk", "one.github.io", "shop.test", "127.0.0.1"]);
-        assert!(["co.uk", "github.io", "localhost", "10.0.0.1", "a..b", "-a.test"].iter().all(|name| publisher_fault(name).is_some()));
+        assert!(
+            ["co.uk", "github.io", "localhost", "10.0.0.1", "a..b", "-a.test"]
+                .iter()
+                .all(|name| publisher_fault(name).is_some())
+        );
         assert_eq!(publisher_fault("agent.localhost"), None);
     }
 }

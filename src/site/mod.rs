@@ -119,8 +119,10 @@ impl Site {
 
     /// Every catalog root, and every entry that has a trust manifest.
     pub fn claimants(&self) -> impl Iterator<Item = Claimant<'_>> {
-        let roots = self.catalogs.iter().filter(|catalog| catalog.is_readable()).filter_map(Catalog::root).map(Claimant::Root);
-        let has_manifest = |&index: &usize| self.entry_node(index).members().any(|(key, _)| key.text().starts_with("trustManifest"));
+        let roots =
+            self.catalogs.iter().filter(|catalog| catalog.is_readable()).filter_map(Catalog::root).map(Claimant::Root);
+        let has_manifest =
+            |&index: &usize| self.entry_node(index).members().any(|(key, _)| key.text().starts_with("trustManifest"));
         roots.chain((0..self.entries.len()).filter(has_manifest).map(|index| Claimant::from(&self.entry(index))))
     }
 
@@ -138,7 +140,9 @@ impl Site {
         let (mut found, mut seen) = (vec![root], HashSet::from_iter([root]));
         let mut next = 0;
         while let Some(&catalog) = found.get(next) {
-            found.extend(self.catalogs[catalog].nests.iter().map(|&(_, child)| child).filter(|&child| seen.insert(child)));
+            found.extend(
+                self.catalogs[catalog].nests.iter().map(|&(_, child)| child).filter(|&child| seen.insert(child)),
+            );
             next += 1;
         }
         found
@@ -146,8 +150,13 @@ impl Site {
 
     /// Every request for a catalog or an artifact that gave this document.
     pub fn servings<'a>(&'a self, document: &'a Arc<Document>) -> impl Iterator<Item = &'a Arc<Fetched>> {
-        let catalogs = self.catalogs.iter().filter(|catalog| Arc::ptr_eq(&catalog.document, document)).flat_map(|catalog| &catalog.served);
-        let artifacts = self.artifacts.iter().filter(|artifact| artifact.document().is_some_and(|own| Arc::ptr_eq(own, document)));
+        let catalogs = self
+            .catalogs
+            .iter()
+            .filter(|catalog| Arc::ptr_eq(&catalog.document, document))
+            .flat_map(|catalog| &catalog.served);
+        let artifacts =
+            self.artifacts.iter().filter(|artifact| artifact.document().is_some_and(|own| Arc::ptr_eq(own, document)));
         catalogs.chain(artifacts.filter_map(Artifact::fetched))
     }
 }

@@ -8,7 +8,8 @@ use crate::text::quote;
 
 /// The base that a directory without `--as` is read under. No lookup of it can succeed.
 const NAMELESS: &str = "https://site.invalid/";
-const UNUSABLE_SCHEMES: [&str; 9] = ["javascript", "vbscript", "file", "about", "blob", "ftp", "gopher", "mailto", "tel"];
+const UNUSABLE_SCHEMES: [&str; 9] =
+    ["javascript", "vbscript", "file", "about", "blob", "ftp", "gopher", "mailto", "tel"];
 
 #[derive(Clone, Debug)]
 pub struct Scope {
@@ -124,7 +125,10 @@ fn is_web(url: &Url) -> bool {
 }
 
 fn password(url: &Url) -> Option<String> {
-    let in_query = || url.query_pairs().find(|(name, value)| matches!(&**name, "password" | "passwd" | "client_secret") && !value.is_empty());
+    let in_query = || {
+        url.query_pairs()
+            .find(|(name, value)| matches!(&**name, "password" | "passwd" | "client_secret") && !value.is_empty())
+    };
     url.password().map(String::from).or_else(|| in_query().map(|(_, value)| value.into()))
 }
 
@@ -161,7 +165,16 @@ mod tests {
     fn urls_are_judged_as_written() {
         let scope = Scope { base: Url::parse("https://shop.test/").ok(), allow_private: false };
         let refusal = |text| scope.screen(text, false).unwrap_err();
-        for text in ["https:shop.test/a", "https:///a", "https://shop.test\\a", " https://shop.test", "file:///a", "htps://shop.test", "localhost:3000/a", ""] {
+        for text in [
+            "https:shop.test/a",
+            "https:///a",
+            "https://shop.test\\a",
+            " https://shop.test",
+            "file:///a",
+            "htps://shop.test",
+            "localhost:3000/a",
+            "",
+        ] {
             assert!(matches!(refusal(text), Refusal::Malformed(_)), "{text}");
         }
         for text in ["http://2130706433/", "http://0x7f.1/", "http://[::ffff:10.0.0.1]/", "http://App.LOCALHOST./"] {

@@ -51,9 +51,13 @@ impl<'a> Urn<'a> {
         if self.publisher.is_empty() || self.name.as_bytes().split(|&byte| byte == b':').any(<[u8]>::is_empty) {
             return Some(UrnFault::EmptySegment);
         }
-        let is_escape = |at: usize| self.name.as_bytes().get(at + 1..at + 3).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+        let is_escape = |at: usize| {
+            self.name.as_bytes().get(at + 1..at + 3).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
+        };
         let is_allowed = |at: usize, c: char| {
-            is_plain(c) || c == ':' || (grammar == Grammar::NameAndKind && ("~!$&'()*+,;=@/".contains(c) || (c == '%' && is_escape(at))))
+            is_plain(c)
+                || c == ':'
+                || (grammar == Grammar::NameAndKind && ("~!$&'()*+,;=@/".contains(c) || (c == '%' && is_escape(at))))
         };
         if let Some((_, odd)) = self.name.char_indices().find(|&(at, c)| !is_allowed(at, c)) {
             return Some(UrnFault::NameCharacter(odd));
@@ -67,7 +71,8 @@ impl<'a> Urn<'a> {
 
     /// The current spelling. Extra segments are joined with `.`, which every revision accepts.
     pub fn modernised(&self, join_segments: bool) -> String {
-        let name = if join_segments && self.has_extra_segments() { self.name.replace(':', ".") } else { self.name.into() };
+        let name =
+            if join_segments && self.has_extra_segments() { self.name.replace(':', ".") } else { self.name.into() };
         format!("{PREFIX}{}:{name}", self.publisher)
     }
 }

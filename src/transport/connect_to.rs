@@ -32,7 +32,12 @@ impl FromStr for ConnectTo {
         let [from_host, from_port, to_host, to_port] = parts[..] else { return Err(invalid()) };
         let host = |part: Option<&str>| part.map(Host::parse).transpose().map_err(|_| invalid());
         let port = |part: Option<&str>| part.map(str::parse).transpose().map_err(|_| invalid());
-        Ok(Self { from_host: host(from_host)?, from_port: port(from_port)?, to_host: host(to_host)?, to_port: port(to_port)? })
+        Ok(Self {
+            from_host: host(from_host)?,
+            from_port: port(from_port)?,
+            to_host: host(to_host)?,
+            to_port: port(to_port)?,
+        })
     }
 }
 
@@ -43,7 +48,9 @@ mod tests {
     #[test]
     fn empty_parts_are_wildcards_and_brackets_hold_colons() {
         let rule: ConnectTo = "Shop.test::[::1]:8443".parse().unwrap();
-        assert!(rule.matches(&Host::parse("shop.test").unwrap(), 80) && !rule.matches(&Host::parse("b.test").unwrap(), 80));
+        assert!(
+            rule.matches(&Host::parse("shop.test").unwrap(), 80) && !rule.matches(&Host::parse("b.test").unwrap(), 80)
+        );
         assert_eq!((rule.to_host, rule.to_port), (Some(Host::parse("[::1]").unwrap()), Some(8443)));
         assert!("a:b:c:d".parse::<ConnectTo>().is_err() && "a:1".parse::<ConnectTo>().is_err());
     }

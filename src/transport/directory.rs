@@ -29,8 +29,10 @@ impl Directory {
     pub fn open(root: &Path) -> Result<Self, String> {
         let unreadable = |error: io::Error| format!("cannot read the directory {}: {error}", root.display());
         root.read_dir().map_err(unreadable)?;
-        let mut directory = Self { root: root.into(), canonical: root.canonicalize().map_err(unreadable)?, headers: None };
-        directory.headers = directory.read("_headers", 1 << 20).map_err(unreadable)?.map(|bytes| HeadersFile::parse(&decode(&bytes)));
+        let mut directory =
+            Self { root: root.into(), canonical: root.canonicalize().map_err(unreadable)?, headers: None };
+        directory.headers =
+            directory.read("_headers", 1 << 20).map_err(unreadable)?.map(|bytes| HeadersFile::parse(&decode(&bytes)));
         Ok(directory)
     }
 
@@ -40,7 +42,8 @@ impl Directory {
         let mut file = self.root.clone();
         for segment in path.split('/').filter(|segment| !segment.is_empty()) {
             let name = percent_decode_str(segment).decode_utf8().ok()?;
-            let is_plain = !name.contains(['/', '\\']) && matches!(Path::new(&*name).components().next(), Some(Component::Normal(_)));
+            let is_plain = !name.contains(['/', '\\'])
+                && matches!(Path::new(&*name).components().next(), Some(Component::Normal(_)));
             file.push(is_plain.then_some(&*name)?);
         }
         let candidates = [file.clone(), file.join("index.html"), file.with_added_extension("html")];

@@ -14,7 +14,12 @@ pub struct Resolver(TokioResolver);
 
 impl Resolver {
     pub fn new(server: Option<SocketAddr>) -> Result<Self, String> {
-        let with = |servers| TokioResolver::builder_with_config(ResolverConfig::from_name_servers(servers), TokioRuntimeProvider::default());
+        let with = |servers| {
+            TokioResolver::builder_with_config(
+                ResolverConfig::from_name_servers(servers),
+                TokioRuntimeProvider::default(),
+            )
+        };
         let mut builder = match server {
             Some(server) => {
                 let mut configuration = NameServerConfig::udp_and_tcp(server.ip());

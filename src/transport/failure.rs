@@ -15,9 +15,15 @@ pub enum Failure {
     /// The connection ended early, which is worth a retry.
     Dropped(String),
     Timeout(Duration),
-    Tls { host: String, fault: TlsFault },
+    Tls {
+        host: String,
+        fault: TlsFault,
+    },
     /// The address policy refused this host.
-    Private { host: String, reason: String },
+    Private {
+        host: String,
+        reason: String,
+    },
     RedirectLoop,
     TooManyRedirects,
     BadRedirect(String),
@@ -54,7 +60,9 @@ impl fmt::Display for Failure {
                 TlsFault::Expired => write!(f, "the certificate of {host} has expired"),
                 TlsFault::NotYetValid => write!(f, "the certificate of {host} is not valid yet"),
                 TlsFault::WrongName => write!(f, "the certificate of {host} is for the wrong name"),
-                TlsFault::Untrusted => write!(f, "the certificate of {host} is untrusted: it is self-signed or its issuer is unknown"),
+                TlsFault::Untrusted => {
+                    write!(f, "the certificate of {host} is untrusted: it is self-signed or its issuer is unknown")
+                }
                 TlsFault::Other(cause) => write!(f, "the TLS handshake with {host} failed: {cause}"),
             },
             Self::Private { host, reason } => write!(f, "{host} {reason}"),
@@ -70,9 +78,13 @@ impl fmt::Display for Skip {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Offline => f.write_str("offline; pass --online to follow links"),
-            Self::Requests(limit) => write!(f, "the budget of {} ran out (--max-requests)", text::count(*limit, "request")),
+            Self::Requests(limit) => {
+                write!(f, "the budget of {} ran out (--max-requests)", text::count(*limit, "request"))
+            }
             Self::Deadline(limit) => write!(f, "the deadline of {} passed (--deadline)", format_duration(*limit)),
-            Self::TotalSize(limit) => write!(f, "the budget of {} for one target ran out (four times --max-size)", text::size(*limit)),
+            Self::TotalSize(limit) => {
+                write!(f, "the budget of {} for one target ran out (four times --max-size)", text::size(*limit))
+            }
         }
     }
 }

@@ -27,7 +27,10 @@ impl HeadersFile {
     /// Every matching block adds its headers, which is how a value comes to be doubled.
     pub fn headers_for(&self, host: &str, path: &str) -> HeaderMap {
         let mut headers = HeaderMap::new();
-        let blocks = self.0.iter().filter(|block| matches(&block.pattern, path) || matches(&block.pattern, &format!("{host}{path}")));
+        let blocks = self
+            .0
+            .iter()
+            .filter(|block| matches(&block.pattern, path) || matches(&block.pattern, &format!("{host}{path}")));
         for (name, value) in blocks.flat_map(|block| &block.headers) {
             match value {
                 Some(value) => drop(headers.try_append(name, value.clone())),

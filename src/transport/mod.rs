@@ -86,7 +86,9 @@ fn rebase(url: &Url, from: &Url, to: &Url) -> Option<Url> {
 impl Transport {
     pub fn route<'a>(&'a self, url: &'a Url) -> Route<'a> {
         let real = match &self.mount {
-            Some((base, StandIn::Directory(directory))) if let Some(rest) = below(base, url) => return Route::Directory(directory, rest),
+            Some((base, StandIn::Directory(directory))) if let Some(rest) = below(base, url) => {
+                return Route::Directory(directory, rest);
+            }
             Some((base, StandIn::Preview(preview))) => rebase(url, base, preview),
             _ => None,
         };
@@ -99,7 +101,9 @@ impl Transport {
     /// The public URL for one that names the preview.
     pub fn public(&self, url: Url) -> Url {
         match &self.mount {
-            Some((base, StandIn::Preview(preview))) if below(base, &url).is_none() || below(base, preview).is_some() => {
+            Some((base, StandIn::Preview(preview)))
+                if below(base, &url).is_none() || below(base, preview).is_some() =>
+            {
                 rebase(&url, preview, base).unwrap_or(url)
             }
             _ => url,

@@ -67,7 +67,13 @@ struct Connection {
 
 impl Network {
     pub fn new(shared: Arc<Shared>, target: &Target) -> Self {
-        Self { shared, target: target.url().cloned(), listed: target.listed, lookups: Memo::default(), connections: Memo::default() }
+        Self {
+            shared,
+            target: target.url().cloned(),
+            listed: target.listed,
+            lookups: Memo::default(),
+            connections: Memo::default(),
+        }
     }
 
     pub fn resolver(&self) -> &Resolver {
@@ -94,7 +100,10 @@ impl Network {
             headers.extend(self.shared.options.headers.clone());
         }
         if let Some(real) = connection.rewrite {
-            headers.extend(HeaderValue::try_from(&url[Position::BeforeHost..Position::AfterPort]).map(|authority| (HOST, authority)));
+            headers.extend(
+                HeaderValue::try_from(&url[Position::BeforeHost..Position::AfterPort])
+                    .map(|authority| (HOST, authority)),
+            );
             let _ = url.set_port(Some(real.port()));
             if url.domain().is_none() {
                 let _ = url.set_ip_host(real.ip());
@@ -114,7 +123,12 @@ impl Network {
         let rule = self.shared.options.connect_to.iter().find(|rule| rule.matches(&host, port));
         let real_host = rule.and_then(|rule| rule.to_host.as_ref()).unwrap_or(&host);
         let real_port = rule.and_then(|rule| rule.to_port).unwrap_or(port);
-        let proxied = rule.is_none() && url.origin().ascii_serialization().parse().is_ok_and(|uri| self.shared.proxies.intercept(&uri).is_some());
+        let proxied = rule.is_none()
+            && url
+                .origin()
+                .ascii_serialization()
+                .parse()
+                .is_ok_and(|uri| self.shared.proxies.intercept(&uri).is_some());
         let found = match self.lookup(real_host).await {
             // The proxy may know names that this machine does not.
             Err(_) if proxied => Vec::new(),
@@ -133,7 +147,8 @@ impl Network {
         if sockets.is_empty() && !proxied {
             return Err(Failure::NoSuchHost(host.to_string()));
         }
-        let rewrite = sockets.first().copied().filter(|_| rule.is_some() && (url.port().is_some() || url.domain().is_none()));
+        let rewrite =
+            sockets.first().copied().filter(|_| rule.is_some() && (url.port().is_some() || url.domain().is_none()));
         let mut tls = self.shared.tls.clone();
         // HTTP/2 would send the rewritten URL as the authority.
         let protocols: &[&str] = if rewrite.is_some() { &["http/1.1"] } else { &["h2", "http/1.1"] };
@@ -152,7 +167,9 @@ impl Network {
 
     async fn lookup(&self, host: &Host) -> Result<Vec<IpAddr>, Failure> {
         match host {
-            Host::Domain(name) => cell(&self.lookups, name.clone()).get_or_init(|| self.resolver().addresses(name)).await.clone(),
+            Host::Domain(name) => {
+                cell(&self.lookups, name.clone()).get_or_init(|| self.resolver().addresses(name)).await.clone()
+            }
             Host::Ipv4(address) => Ok(vec![(*address).into()]),
             Host::Ipv6(address) => Ok(vec![(*address).into()]),
         }
@@ -177,7 +194,8 @@ impl Network {
         for host in rules.iter().filter_map(|rule| rule.to_host.as_ref()) {
             vouched.extend(self.lookup(host).await.unwrap_or_default());
         }
-        if let Some((host, port)) = self.target.as_ref().and_then(|url| Some((url.host()?.to_owned(), url.port_or_known_default()?)))
+        if let Some((host, port)) =
+            self.target.as_ref().and_then(|url| Some((url.host()?.to_owned(), url.port_or_known_default()?)))
             && !rules.iter().any(|rule| rule.matches(&host, port) && rule.to_host.is_some())
         {
             vouched.extend(address::vouched_by_target(&self.lookup(&host).await.unwrap_or_default()));
@@ -201,7 +219,9 @@ impl Network {
         }
         match kind {
             Some(io::ErrorKind::ConnectionRefused) => Failure::Unreachable(format!("{host} refused the connection")),
-            Some(io::ErrorKind::ConnectionReset | io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe) => Failure::Dropped(cause.to_string()),
+            Some(io::ErrorKind::ConnectionReset | io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe) => {
+                Failure::Dropped(cause.to_string())
+            }
             _ if error.is_connect() => Failure::Unreachable(format!("the connection to {host} failed: {cause}")),
             _ => Failure::Dropped(cause.to_string()),
         }

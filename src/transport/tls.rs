@@ -12,14 +12,18 @@ use super::TlsFault;
 
 fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
     let invalid = |cause: &dyn std::fmt::Display| format!("cannot read certificates from {}: {cause}", path.display());
-    let certificates = CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>).map_err(|error| invalid(&error))?;
+    let certificates = CertificateDer::pem_file_iter(path)
+        .and_then(Iterator::collect::<Result<Vec<_>, _>>)
+        .map_err(|error| invalid(&error))?;
     if certificates.is_empty() { Err(invalid(&"it holds none in PEM form")) } else { Ok(certificates) }
 }
 
 /// `cacert` replaces the system's roots, as in curl.
 pub fn configuration(cacert: Option<&Path>) -> Result<ClientConfig, String> {
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let builder = ClientConfig::builder_with_provider(provider.clone()).with_safe_default_protocol_versions().map_err(|error| error.to_string())?;
+    let builder = ClientConfig::builder_with_provider(provider.clone())
+        .with_safe_default_protocol_versions()
+        .map_err(|error| error.to_string())?;
     let mut roots = RootCertStore::empty();
     if let Some(path) = cacert {
         roots.add_parsable_certificates(read_certificates(path)?);
@@ -44,7 +48,9 @@ pub fn fault(error: &rustls::Error) -> TlsFault {
         rustls::Error::InvalidCertificate(NotValidForName | NotValidForNameContext { .. }) => TlsFault::WrongName,
         rustls::Error::InvalidCertificate(UnknownIssuer | BadSignature) => TlsFault::Untrusted,
         // What `openssl req -x509` makes: a self-signed authority used as the server's certificate.
-        rustls::Error::InvalidCertificate(Other(cause)) if cause.to_string().contains("CaUsedAsEndEntity") => TlsFault::Untrusted,
+        rustls::Error::InvalidCertificate(Other(cause)) if cause.to_string().contains("CaUsedAsEndEntity") => {
+            TlsFault::Untrusted
+        }
         other => TlsFault::Other(other.to_string()),
     }
 }

@@ -18,7 +18,9 @@ pub fn document_url(did: &str) -> Option<Result<Url, Refusal>> {
     let rest = bare(did).strip_prefix(PREFIX)?;
     let (authority, path) = rest.split_once(':').unwrap_or((rest, ".well-known"));
     let authority = authority.replace("%3A", ":").replace("%3a", ":");
-    let is_odd = rest.contains(['/', '@', '\\', ' ']) || authority.is_empty() || path.split(':').any(|segment| segment.trim_matches('.').is_empty());
+    let is_odd = rest.contains(['/', '@', '\\', ' '])
+        || authority.is_empty()
+        || path.split(':').any(|segment| segment.trim_matches('.').is_empty());
     let url = Url::parse(&format!("https://{authority}/{}/did.json", path.replace(':', "/"))).ok().filter(|_| !is_odd);
     Some(url.ok_or_else(|| Refusal::Malformed("it needs the form did:web:<domain>[%3A<port>][:<path>]".into())))
 }
@@ -26,13 +28,16 @@ pub fn document_url(did: &str) -> Option<Result<Url, Refusal>> {
 /// The domain of a DID that has no path or port, as AI Catalog requires of a signer.
 pub fn root_domain(did: &str) -> Option<&str> {
     let domain = did.strip_prefix(PREFIX)?;
-    let is_name = domain.contains('.') && domain.split('.').all(hosts::is_label) && domain.parse::<std::net::Ipv4Addr>().is_err();
+    let is_name =
+        domain.contains('.') && domain.split('.').all(hosts::is_label) && domain.parse::<std::net::Ipv4Addr>().is_err();
     (is_name && !domain.bytes().any(|byte| byte.is_ascii_uppercase())).then_some(domain)
 }
 
 /// The domain that an identity of any scheme belongs to.
 pub fn trust_domain(identity: &str) -> Option<String> {
-    let named = crate::site::urn::Urn::parse(identity).map(|urn| urn.publisher).or(identity.strip_prefix("dns:").map(|name| name.trim_start_matches('/')));
+    let named = crate::site::urn::Urn::parse(identity)
+        .map(|urn| urn.publisher)
+        .or(identity.strip_prefix("dns:").map(|name| name.trim_start_matches('/')));
     match (document_url(identity), named) {
         (Some(url), _) => url.ok()?.host_str().map(String::from),
         (None, Some(name)) => Some(name.into()),
@@ -57,12 +62,17 @@ pub fn methods_named<'a>(document: Node<'a>, did: &str, kid: &str) -> Vec<Node<'
 
 /// The one method that `kid` names, which the DID must control and allow to make assertions.
 pub fn assertion_method<'a>(document: Node<'a>, did: &str, kid: &str) -> Result<Node<'a>, String> {
-    let is_kid = |reference: Node| reference.as_str().or(reference.str("id")).is_some_and(|id| absolute(did, id) == kid);
+    let is_kid =
+        |reference: Node| reference.as_str().or(reference.str("id")).is_some_and(|id| absolute(did, id) == kid);
     match methods_named(document, did, kid)[..] {
         [] => Err(format!("did.json has no key {}; it may have been rotated out", quote(kid))),
         [_, _, ..] => Err(format!("did.json has more than one key {}", quote(kid))),
-        [_] if !document.list("assertionMethod").any(is_kid) => Err(format!("did.json does not list {} under `assertionMethod`", quote(kid))),
-        [method] if method.str("controller") != Some(did) => Err(format!("the `controller` of {} is not the signer", quote(kid))),
+        [_] if !document.list("assertionMethod").any(is_kid) => {
+            Err(format!("did.json does not list {} under `assertionMethod`", quote(kid)))
+        }
+        [method] if method.str("controller") != Some(did) => {
+            Err(format!("the `controller` of {} is not the signer", quote(kid)))
+        }
         [method] => Ok(method),
     }
 }
@@ -76,6 +86,9 @@ mod tests {
         let url = |did| document_url(did).unwrap().map(String::from).ok();
         assert_eq!(url("did:web:a.test#key").unwrap(), "https://a.test/.well-known/did.json");
         assert_eq!(url("did:web:a.test%3A8443:team:ops").unwrap(), "https://a.test:8443/team/ops/did.json");
-        assert_eq!(["did:web:", "did:web:a.test@b.test", "did:web:https://a.test", "did:web:a.test:.."].map(url), [None, None, None, None]);
+        assert_eq!(
+            ["did:web:", "did:web:a.test@b.test", "did:web:https://a.test", "did:web:a.test:.."].map(url),
+            [None, None, None, None]
+        );
     }
 }

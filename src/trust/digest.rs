@@ -21,7 +21,11 @@ impl<'a> Digest<'a> {
             "sha256" => &SHA256,
             "sha384" => &SHA384,
             "sha512" => &SHA512,
-            "md5" | "sha1" | "sha224" | "crc32" => return Err(DigestFault::Unusable(format!("uses {name}, and readers must reject anything weaker than SHA-256"))),
+            "md5" | "sha1" | "sha224" | "crc32" => {
+                return Err(DigestFault::Unusable(format!(
+                    "uses {name}, and readers must reject anything weaker than SHA-256"
+                )));
+            }
             _ if name.to_lowercase().replace('-', "") == "sha256" => return Err(malformed()),
             _ => return Err(DigestFault::UnknownAlgorithm),
         };

@@ -43,22 +43,30 @@ impl<'a> Jws<'a> {
 
     /// ECDSA libraries emit ASN.1 by default, where JWS wants r and s side by side.
     pub fn is_der(&self) -> bool {
-        self.algorithm().starts_with("ES") && self.signature.first() == Some(&0x30) && ![64, 96].contains(&self.signature.len())
+        self.algorithm().starts_with("ES")
+            && self.signature.first() == Some(&0x30)
+            && ![64, 96].contains(&self.signature.len())
     }
 
     /// An error if the key does not suit the algorithm.
     pub fn verifies(&self, jwk: Node, payload: &[u8]) -> Result<bool, String> {
         let algorithm = self.algorithm();
         check_use(jwk, algorithm)?;
-        let part = |name: &str| jwk.str(name).and_then(|text| BASE64.decode(text).ok()).ok_or_else(|| format!("the key has no base64url `{name}`"));
+        let part = |name: &str| {
+            jwk.str(name)
+                .and_then(|text| BASE64.decode(text).ok())
+                .ok_or_else(|| format!("the key has no base64url `{name}`"))
+        };
         let message = format!("{}.{}", self.protected, BASE64.encode(payload));
         let on_curve = |scheme: &'static dyn VerificationAlgorithm, key: Vec<u8>| {
-            let key = ParsedPublicKey::new(scheme, key).map_err(|_| "the key is not a valid point on its curve".to_owned())?;
+            let key = ParsedPublicKey::new(scheme, key)
+                .map_err(|_| "the key is not a valid point on its curve".to_owned())?;
             Ok(key.verify_sig(message.as_bytes(), &self.signature).is_ok())
         };
         let point = || Ok::<_, String>([vec![4], part("x")?, part("y")?].concat());
         let rsa = |scheme| {
-            let unpadded = |name| part(name).map(|bytes| bytes.into_iter().skip_while(|&byte| byte == 0).collect::<Vec<_>>());
+            let unpadded =
+                |name| part(name).map(|bytes| bytes.into_iter().skip_while(|&byte| byte == 0).collect::<Vec<_>>());
             let key = RsaPublicKeyComponents { n: unpadded("n")?, e: unpadded("e")? };
             if key.n.len() < 256 {
                 return Err("the RSA key has fewer than 2048 bits".into());
@@ -72,7 +80,10 @@ impl<'a> Jws<'a> {
             ("PS256", "RSA", _) => rsa(&signature::RSA_PSS_2048_8192_SHA256),
             ("PS384", "RSA", _) => rsa(&signature::RSA_PSS_2048_8192_SHA384),
             ("RS256", "RSA", _) => rsa(&signature::RSA_PKCS1_2048_8192_SHA256),
-            (_, kind, curve) => Err(format!("a key of type {} cannot be used with `alg` {algorithm}", quote(format!("{kind} {curve}").trim()))),
+            (_, kind, curve) => Err(format!(
+                "a key of type {} cannot be used with `alg` {algorithm}",
+                quote(format!("{kind} {curve}").trim())
+            )),
         }
     }
 }

@@ -93,7 +93,8 @@ impl<'a> Claimant<'a> {
     /// The `did:web` identifiers that it names as host, identity, contributor or signer.
     pub fn dids(self) -> impl Iterator<Item = Node<'a>> {
         let host = self.root().and_then(|root| root.get("host")?.string("identifier"));
-        let named = self.manifests().filter_map(|(manifest, _)| manifest.string("identity").or(manifest.string("contributor")));
+        let named =
+            self.manifests().filter_map(|(manifest, _)| manifest.string("identity").or(manifest.string("contributor")));
         let all = host.into_iter().chain(named).chain(self.signatures().filter_map(|signature| signature.signer()));
         all.filter(|name| name.text().starts_with(did::PREFIX))
     }
@@ -101,7 +102,8 @@ impl<'a> Claimant<'a> {
     /// Attestations that have a digest or a size to compare, each with its `uri`.
     pub fn attestations(self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
         let all = self.manifests().flat_map(|(manifest, _)| manifest.list("attestations"));
-        all.filter(|attestation| attestation.has("digest") || attestation.has("size")).filter_map(|attestation| Some((attestation, attestation.string("uri")?)))
+        all.filter(|attestation| attestation.has("digest") || attestation.has("size"))
+            .filter_map(|attestation| Some((attestation, attestation.string("uri")?)))
     }
 
     pub fn is_sample(self, scope: &Scope) -> bool {

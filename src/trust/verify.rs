@@ -42,13 +42,17 @@ impl Verifier<'_> {
     pub fn verify(&self, signature: Signature, sample: bool) -> Status {
         let outcome = match signature.style {
             Style::Ard => self.ard(signature, sample),
-            Style::Root if !signature.node.is_object() => Err(Status::Unverifiable("it is not AI Catalog's signature object, and ARD defines none here".into())),
+            Style::Root if !signature.node.is_object() => {
+                Err(Status::Unverifiable("it is not AI Catalog's signature object, and ARD defines none here".into()))
+            }
             _ => self.ai_catalog(signature, sample),
         };
         match outcome {
             // A framework of its own may sign something else, in another way.
             Err(Status::Invalid(cause, _)) if signature.style == Style::Ard && signature.holder.has("trustSchema") => {
-                Status::Unverifiable(format!("it follows a `trustSchema` that we do not know; read as a detached JWS, {cause}"))
+                Status::Unverifiable(format!(
+                    "it follows a `trustSchema` that we do not know; read as a detached JWS, {cause}"
+                ))
             }
             Err(status) => status,
             Ok(()) => Status::Verified,
@@ -59,7 +63,10 @@ impl Verifier<'_> {
         let member = |name| signature.node.str(name).ok_or(Status::Unusable);
         let (signer, profile, _) = (member("signer")?, member("profile")?, member("issuedAt")?);
         if profile != "did-web-v1" {
-            return Err(Status::Unverifiable(format!("its profile {} is not `did-web-v1`, the only one defined", quote(profile))));
+            return Err(Status::Unverifiable(format!(
+                "its profile {} is not `did-web-v1`, the only one defined",
+                quote(profile)
+            )));
         }
         let jws = envelope(member("jws")?, &["ES256"])?;
         let typ = if signature.style == Style::Root { "ai-catalog+jws" } else { "ai-catalog-trust-manifest+jws" };
@@ -67,18 +74,31 @@ impl Verifier<'_> {
             return Err(invalid("header", format!("`typ` must be `{typ}`"), FIX_HEADER));
         }
         if let Some(name) = ["jku", "jwk", "x5u", "x5c"].into_iter().find(|name| jws.header(name).is_some()) {
-            return Err(invalid("header", format!("`{name}` is forbidden, since keys come only from the DID document"), FIX_HEADER));
+            return Err(invalid(
+                "header",
+                format!("`{name}` is forbidden, since keys come only from the DID document"),
+                FIX_HEADER,
+            ));
         }
         if did::root_domain(signer).is_none() {
-            return Err(invalid("signer", "it must be did:web and a lower-case domain, with no path or port", "Sign as did:web:<your domain>."));
+            return Err(invalid(
+                "signer",
+                "it must be did:web and a lower-case domain, with no path or port",
+                "Sign as did:web:<your domain>.",
+            ));
         }
         let kid = jws.header("kid").map_or("", Node::text);
         if kid.strip_prefix(signer).and_then(|rest| rest.strip_prefix('#')).is_none_or(str::is_empty) {
-            return Err(invalid("header", format!("`kid` must be {} and a key's name", quote(&format!("{signer}#"))), FIX_HEADER));
+            return Err(invalid(
+                "header",
+                format!("`kid` must be {} and a key's name", quote(&format!("{signer}#"))),
+                FIX_HEADER,
+            ));
         }
         let mut payload = payload(signature.holder, "additionalSignatures")?;
         payload["signature"].as_object_mut().and_then(|signature| signature.remove("jws"));
-        let method = did::assertion_method(self.keys(signature, sample)?, signer, kid).map_err(|cause| invalid("key", cause, FIX_KEY))?;
+        let method = did::assertion_method(self.keys(signature, sample)?, signer, kid)
+            .map_err(|cause| invalid("key", cause, FIX_KEY))?;
         let key = method.get("publicKeyJwk").ok_or_else(|| invalid("key", "it has no `publicKeyJwk`", FIX_KEY))?;
         check(&jws, &[key], &payload, signature)?;
         self.check_times(signature.node)
@@ -87,21 +107,35 @@ impl Verifier<'_> {
     fn ard(&self, signature: Signature, sample: bool) -> Result<(), Status> {
         let (text, identity) = signature.node.as_str().zip(signature.signer()).ok_or(Status::Unusable)?;
         if signature.key_url(&self.site.scope, sample).is_none() {
-            return Err(Status::Unverifiable(format!("the keys of {} cannot be reached from outside", quote(identity.text()))));
+            return Err(Status::Unverifiable(format!(
+                "the keys of {} cannot be reached from outside",
+                quote(identity.text())
+            )));
         }
         let jws = envelope(text, &ALGORITHMS)?;
         let payload = payload(signature.holder, "signature")?;
         let (published, kid) = (self.keys(signature, sample)?, jws.header("kid").map(Node::text));
         let keys: Vec<Node> = match kid {
-            _ if !identity.text().starts_with(did::PREFIX) => published.list("keys").filter(|key| kid.is_none() || key.str("kid") == kid).collect(),
+            _ if !identity.text().starts_with(did::PREFIX) => {
+                published.list("keys").filter(|key| kid.is_none() || key.str("kid") == kid).collect()
+            }
             Some(kid) => did::methods_named(published, did::bare(identity.text()), kid),
             None => did::methods(published).collect(),
         };
         if keys.is_empty() {
             let named = kid.map(|kid| format!(" {}", quote(kid))).unwrap_or_default();
-            return Err(invalid("key", format!("the identity publishes no key{named}; it may have been rotated out"), FIX_KEY));
+            return Err(invalid(
+                "key",
+                format!("the identity publishes no key{named}; it may have been rotated out"),
+                FIX_KEY,
+            ));
         }
-        let keys: Vec<Node> = keys.into_iter().map(|key| key.get("publicKeyJwk").unwrap_or(key)).filter(|key| key.has("kty")).take(MAX_KEYS).collect();
+        let keys: Vec<Node> = keys
+            .into_iter()
+            .map(|key| key.get("publicKeyJwk").unwrap_or(key))
+            .filter(|key| key.has("kty"))
+            .take(MAX_KEYS)
+            .collect();
         if keys.is_empty() {
             return Err(Status::Unverifiable("its key is not published as a JWK".into()));
         }
@@ -120,28 +154,46 @@ impl Verifier<'_> {
         let resource = self.site.referenced.get(&url).ok_or(Status::Unusable)?;
         let root = resource.document.as_ref().and_then(|document| document.root());
         match resource.fetched.standing() {
-            Standing::Skipped(_) | Standing::Failed(Failure::Timeout(_)) => Err(Status::Unchecked(resource.fetched.cause())),
-            _ if signer.starts_with(did::PREFIX) => root.filter(|root| root.str("id") == Some(did::bare(signer))).ok_or(Status::Unusable),
-            _ => root.filter(|root| root.has("keys")).ok_or_else(|| Status::Unverifiable(format!("{} serves no JWK Set", quote(signer)))),
+            Standing::Skipped(_) | Standing::Failed(Failure::Timeout(_)) => {
+                Err(Status::Unchecked(resource.fetched.cause()))
+            }
+            _ if signer.starts_with(did::PREFIX) => {
+                root.filter(|root| root.str("id") == Some(did::bare(signer))).ok_or(Status::Unusable)
+            }
+            _ => root
+                .filter(|root| root.has("keys"))
+                .ok_or_else(|| Status::Unverifiable(format!("{} serves no JWK Set", quote(signer)))),
         }
     }
 
     fn check_times(&self, holder: Node) -> Result<(), Status> {
         let unreadable = |name| Status::Unverifiable(format!("its `{name}` is not a date-time"));
-        let time = |name| holder.str(name).map(|text| text.parse::<Timestamp>().map_err(|_| unreadable(name))).transpose();
+        let time =
+            |name| holder.str(name).map(|text| text.parse::<Timestamp>().map_err(|_| unreadable(name))).transpose();
         match (time("issuedAt")?, time("expiresAt")?) {
-            (_, Some(expires)) if self.now.duration_since(expires) >= CLOCK_SKEW => Err(Status::Expired(format!("expired at {expires}"))),
-            (Some(issued), _) if issued.duration_since(self.now) > CLOCK_SKEW => Err(Status::Expired(format!("is not yet valid: it was issued for {issued}"))),
-            (Some(issued), Some(expires)) if expires <= issued => Err(Status::Expired("expires before it was issued".into())),
+            (_, Some(expires)) if self.now.duration_since(expires) >= CLOCK_SKEW => {
+                Err(Status::Expired(format!("expired at {expires}")))
+            }
+            (Some(issued), _) if issued.duration_since(self.now) > CLOCK_SKEW => {
+                Err(Status::Expired(format!("is not yet valid: it was issued for {issued}")))
+            }
+            (Some(issued), Some(expires)) if expires <= issued => {
+                Err(Status::Expired("expires before it was issued".into()))
+            }
             _ => Ok(()),
         }
     }
 }
 
 fn envelope<'a>(text: &'a str, algorithms: &[&str]) -> Result<Jws<'a>, Status> {
-    let jws = Jws::parse(text).map_err(|cause| invalid("form", cause, "Sign again, producing a detached compact JWS."))?;
+    let jws =
+        Jws::parse(text).map_err(|cause| invalid("form", cause, "Sign again, producing a detached compact JWS."))?;
     if !algorithms.contains(&jws.algorithm()) {
-        return Err(invalid("header", format!("`alg` must be {}, not {}", text::list(algorithms, "or"), quote(jws.algorithm())), FIX_HEADER));
+        return Err(invalid(
+            "header",
+            format!("`alg` must be {}, not {}", text::list(algorithms, "or"), quote(jws.algorithm())),
+            FIX_HEADER,
+        ));
     }
     match ["b64", "crit"].into_iter().find(|name| jws.header(name).is_some()) {
         Some(name) => Err(invalid("header", format!("`{name}` is not supported here"), FIX_HEADER)),
@@ -151,7 +203,11 @@ fn envelope<'a>(text: &'a str, algorithms: &[&str]) -> Result<Jws<'a>, Status> {
 
 fn payload(holder: Node, without: &str) -> Result<Value, Status> {
     if let Some(key) = repeated_key(holder) {
-        return Err(invalid("payload", format!("it has the duplicate member {}, and so no canonical form", quote(key.text())), "Remove the repeat and sign again."));
+        return Err(invalid(
+            "payload",
+            format!("it has the duplicate member {}, and so no canonical form", quote(key.text())),
+            "Remove the repeat and sign again.",
+        ));
     }
     let mut payload = holder.to_value();
     payload.as_object_mut().and_then(|members| members.remove(without));
@@ -171,13 +227,21 @@ fn check(jws: &Jws, keys: &[Node], payload: &Value, signature: Signature) -> Res
         return Err(invalid("key", cause, FIX_KEY));
     }
     if jws.is_der() {
-        return Err(invalid("form", "it is DER-encoded, but JWS needs r and s side by side", "Sign again with the IEEE P1363 encoding."));
+        return Err(invalid(
+            "form",
+            "it is DER-encoded, but JWS needs r and s side by side",
+            "Sign again with the IEEE P1363 encoding.",
+        ));
     }
     if let Some(entry) = signature.holder.parent().filter(|_| signature.style == Style::Ard) {
         let mut whole = entry.to_value();
         whole["trustManifest"] = payload.clone();
         if attempts(&whole).contains(&Ok(true)) {
-            return Err(invalid("payload", "the whole entry was signed, but verifiers check the manifest alone", "Sign the JCS form of the manifest without its `signature`."));
+            return Err(invalid(
+                "payload",
+                "the whole entry was signed, but verifiers check the manifest alone",
+                "Sign the JCS form of the manifest without its `signature`.",
+            ));
         }
     }
     let cause = "the content does not match the published key: it was edited after signing, or the key was rotated";

@@ -33,8 +33,20 @@ struct Owner {
 const BINDINGS: &[RecordType] = &[RecordType::TXT, RecordType::SVCB, RecordType::HTTPS];
 const OWNERS: [Owner; 5] = [
     Owner { prefix: "_entries._agents", types: BINDINGS, paths: &[ARD_PATH], is_registry: false, speculative: false },
-    Owner { prefix: "_catalog._agents", types: BINDINGS, paths: &[AI_CATALOG_PATH, ARD_PATH], is_registry: false, speculative: false },
-    Owner { prefix: "_index._agents", types: BINDINGS, paths: &[ARD_PATH, AI_CATALOG_PATH], is_registry: false, speculative: true },
+    Owner {
+        prefix: "_catalog._agents",
+        types: BINDINGS,
+        paths: &[AI_CATALOG_PATH, ARD_PATH],
+        is_registry: false,
+        speculative: false,
+    },
+    Owner {
+        prefix: "_index._agents",
+        types: BINDINGS,
+        paths: &[ARD_PATH, AI_CATALOG_PATH],
+        is_registry: false,
+        speculative: true,
+    },
     Owner { prefix: "_ard._tcp", types: &[RecordType::PTR], paths: &[ARD_PATH], is_registry: false, speculative: true },
     Owner {
         prefix: "_search._agents",
@@ -69,15 +81,19 @@ pub async fn read(fetcher: &Fetcher, live: bool) -> Records {
         records.unknown.push(unknown(format!("dns:{}", domain.unwrap_or_default()), reason.into()));
         return records;
     };
-    let lookup = Lookup { resolver: network.resolver(), until: (Instant::now() + TIME_LIMIT).min(fetcher.budget.deadline) };
+    let lookup =
+        Lookup { resolver: network.resolver(), until: (Instant::now() + TIME_LIMIT).min(fetcher.budget.deadline) };
     let questions = OWNERS.iter().flat_map(|owner| owner.types.iter().map(move |&kind| (owner, kind)));
-    let answers = join_all(questions.map(async |(owner, kind)| (owner, kind, lookup.read(owner, kind, domain).await))).await;
+    let answers =
+        join_all(questions.map(async |(owner, kind)| (owner, kind, lookup.read(owner, kind, domain).await))).await;
     for answers in answers.chunk_by(|a, b| a.0.prefix == b.0.prefix) {
         let (owner, name) = (answers[0].0, format!("{}.{domain}", answers[0].0.prefix));
         if let Some(cause) = answers.iter().find_map(|(_, _, answer)| answer.as_ref().err()) {
             records.unknown.push(unknown(format!("dns:{name}"), format!("the DNS lookup failed: {cause}")));
         }
-        let found = answers.iter().flat_map(|(_, kind, answer)| answer.iter().flatten().map(move |(shown, meaning)| (*kind, shown, meaning)));
+        let found = answers
+            .iter()
+            .flat_map(|(_, kind, answer)| answer.iter().flatten().map(move |(shown, meaning)| (*kind, shown, meaning)));
         let list = if owner.is_registry { &mut records.registries } else { &mut records.catalogs };
         list.extend(pointers(owner, &name, &found.collect::<Vec<_>>(), scope));
     }
@@ -93,12 +109,16 @@ fn pointers(owner: &Owner, name: &str, found: &[(RecordType, &String, &Meaning)]
     }
     let document = Document::of_text(Address::named(format!("dns:{name}")), text);
     let pointer = |(span, (_, _, meaning)): (_, &(RecordType, &String, &Meaning))| {
-        let pointer = Pointer { speculative: owner.speculative, ..Pointer::new(Mechanism::Dns, Some(document.place(span))) };
+        let pointer =
+            Pointer { speculative: owner.speculative, ..Pointer::new(Mechanism::Dns, Some(document.place(span))) };
         match meaning {
             Ok(urls) => urls.iter().fold(pointer, |pointer, url| pointer.leading_to(scope.screen(url, false))),
             Err(flaw) => {
                 let example = scope.example(owner.paths[0]);
-                pointer.flawed(format!("the DNS record gives no URL: {flaw}"), format!("Name a host that serves HTTPS, or use a TXT record such as \"url={example}\"."))
+                pointer.flawed(
+                    format!("the DNS record gives no URL: {flaw}"),
+                    format!("Name a host that serves HTTPS, or use a TXT record such as \"url={example}\"."),
+                )
             }
         }
     };
@@ -107,7 +127,9 @@ fn pointers(owner: &Owner, name: &str, found: &[(RecordType, &String, &Meaning)]
 
 impl Lookup<'_> {
     async fn records(&self, name: &str, kind: RecordType) -> Result<Vec<RData>, String> {
-        timeout_at(self.until, self.resolver.records(name, kind)).await.unwrap_or_else(|_| Err("no answer in time".into()))
+        timeout_at(self.until, self.resolver.records(name, kind))
+            .await
+            .unwrap_or_else(|_| Err("no answer in time".into()))
     }
 
     /// Each record that points somewhere, as a zone file shows it, with its meaning.
@@ -122,12 +144,19 @@ impl Lookup<'_> {
             match record {
                 RData::TXT(txt) => {
                     let value = join(&txt.txt_data);
-                    found.extend(url_in_txt(&value).map(|url| (format!("\"{}\"", value.replace(['\r', '\n'], " ")), Ok(vec![url.into()]))));
+                    found.extend(
+                        url_in_txt(&value)
+                            .map(|url| (format!("\"{}\"", value.replace(['\r', '\n'], " ")), Ok(vec![url.into()]))),
+                    );
                 }
                 _ if found.len() == MAX_RECORDS => break,
-                RData::SRV(srv) if !srv.target.is_root() => found.push((record.to_string(), urls(&srv.target, Some(srv.port), owner.paths))),
+                RData::SRV(srv) if !srv.target.is_root() => {
+                    found.push((record.to_string(), urls(&srv.target, Some(srv.port), owner.paths)))
+                }
                 RData::PTR(instance) => found.push((record.to_string(), self.service_instance(&instance.0).await?)),
-                _ if let Some(binding) = binding(record) => found.push((record.to_string(), self.service_binding(binding, kind, owner).await?)),
+                _ if let Some(binding) = binding(record) => {
+                    found.push((record.to_string(), self.service_binding(binding, kind, owner).await?))
+                }
                 _ => {}
             }
         }
@@ -141,17 +170,32 @@ impl Lookup<'_> {
             return Ok(binding_urls(record, &record.target_name, owner));
         }
         let aliased = self.records(&record.target_name.to_ascii(), kind).await?;
-        Ok(match aliased.iter().filter_map(binding).filter(|binding| binding.svc_priority != 0).min_by_key(|binding| binding.svc_priority) {
-            Some(service) => binding_urls(service, if service.target_name.is_root() { &record.target_name } else { &service.target_name }, owner),
-            None => urls(&record.target_name, None, owner.paths),
-        })
+        Ok(
+            match aliased
+                .iter()
+                .filter_map(binding)
+                .filter(|binding| binding.svc_priority != 0)
+                .min_by_key(|binding| binding.svc_priority)
+            {
+                Some(service) => binding_urls(
+                    service,
+                    if service.target_name.is_root() { &record.target_name } else { &service.target_name },
+                    owner,
+                ),
+                None => urls(&record.target_name, None, owner.paths),
+            },
+        )
     }
 
     /// DNS-SD: the instance's SRV gives the host, and its TXT the path.
     async fn service_instance(&self, instance: &Name) -> Result<Meaning, String> {
         let name = instance.to_ascii();
-        let (services, texts) = tokio::try_join!(self.records(&name, RecordType::SRV), self.records(&name, RecordType::TXT))?;
-        let mut strings = texts.iter().filter_map(|record| if let RData::TXT(txt) = record { Some(&txt.txt_data) } else { None }).flatten();
+        let (services, texts) =
+            tokio::try_join!(self.records(&name, RecordType::SRV), self.records(&name, RecordType::TXT))?;
+        let mut strings = texts
+            .iter()
+            .filter_map(|record| if let RData::TXT(txt) = record { Some(&txt.txt_data) } else { None })
+            .flatten();
         let path = strings.find_map(|string| str::from_utf8(string).ok()?.strip_prefix("path=/")).unwrap_or(ARD_PATH);
         Ok(match services.first() {
             Some(RData::SRV(srv)) => urls(&srv.target, Some(srv.port), &[path]),
@@ -178,7 +222,13 @@ pub fn url_in_txt(value: &str) -> Option<&str> {
     let value = value.trim().trim_matches('"');
     let is_bare = ["https://", "http://"].iter().any(|scheme| strip_prefix_ignoring_case(value, scheme).is_some());
     let mut starts = [0].into_iter().chain(value.match_indices([';', ' ']).map(|(at, _)| at + 1));
-    let rest = if is_bare { value } else { starts.find_map(|at| strip_prefix_ignoring_case(&value[at..], "url"). and_then(|rest| rest.trim_start().strip_prefix('=')))? };
+    let rest = if is_bare {
+        value
+    } else {
+        starts.find_map(|at| {
+            strip_prefix_ignoring_case(&value[at..], "url").and_then(|rest| rest.trim_start().strip_prefix('='))
+        })?
+    };
     Some(rest.trim_start().split([' ', ';']).next().unwrap_or_default().trim_matches('"'))
 }
 
@@ -188,17 +238,24 @@ fn binding_urls(record: &SVCB, target: &Name, owner: &Owner) -> Meaning {
         match value {
             SvcParamValue::Port(number) => port = Some(*number),
             SvcParamValue::Unknown(bytes) if *key == WELL_KNOWN_KEY => path = Some(String::from_utf8_lossy(&bytes.0)),
-            SvcParamValue::Mandatory(keys) if let Some(unknown) = keys.0.iter().find(|&&key| u16::from(key) > 6 && key != WELL_KNOWN_KEY) => {
+            SvcParamValue::Mandatory(keys)
+                if let Some(unknown) = keys.0.iter().find(|&&key| u16::from(key) > 6 && key != WELL_KNOWN_KEY) =>
+            {
                 return Err(format!("clients skip it, because it makes the unknown {unknown} mandatory"));
             }
             _ => {}
         }
     }
     match path.filter(|_| !owner.is_registry) {
-        Some(path) if path.contains(['?', '#', '%']) || path.trim_start_matches('/').split('/').any(|segment| matches!(segment, "" | "..")) => {
+        Some(path)
+            if path.contains(['?', '#', '%'])
+                || path.trim_start_matches('/').split('/').any(|segment| matches!(segment, "" | "..")) =>
+        {
             Err(format!("its well-known value {} is not a plain path", quote(&path)))
         }
-        Some(path) => urls(target, port, &[&path.strip_prefix('/').map_or_else(|| format!(".well-known/{path}"), String::from)]),
+        Some(path) => {
+            urls(target, port, &[&path.strip_prefix('/').map_or_else(|| format!(".well-known/{path}"), String::from)])
+        }
         None => urls(target, port, owner.paths),
     }
 }

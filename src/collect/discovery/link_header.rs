@@ -35,17 +35,27 @@ pub fn parse(header: &str) -> impl Iterator<Item = Link> {
     split(header, ',').filter_map(move |link| {
         let (target, parameters) = link.trim_start().strip_prefix('<')?.split_once('>')?;
         let parameter = |wanted: &str| {
-            let mut pairs = split(parameters, ';').map(|parameter| parameter.split_once('=').unwrap_or((parameter, "")));
-            pairs.find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted)).map(|(_, value)| value.trim().trim_matches('"').replace('\\', ""))
+            let mut pairs =
+                split(parameters, ';').map(|parameter| parameter.split_once('=').unwrap_or((parameter, "")));
+            pairs
+                .find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted))
+                .map(|(_, value)| value.trim().trim_matches('"').replace('\\', ""))
         };
         let start = target.as_ptr() as usize - header.as_ptr() as usize;
-        Some(Link { target: start..start + target.len(), relations: parameter("rel")?, has_anchor: parameter("anchor").is_some_and(|anchor| !matches!(&*anchor, "" | "/")) })
+        Some(Link {
+            target: start..start + target.len(),
+            relations: parameter("rel")?,
+            has_anchor: parameter("anchor").is_some_and(|anchor| !matches!(&*anchor, "" | "/")),
+        })
     })
 }
 
 /// The catalog relations among a link's.
 pub fn catalog_relations(relations: &str) -> Vec<&'static str> {
-    LINK_RELATIONS.into_iter().filter(|known| relations.split_ascii_whitespace().any(|relation| relation.eq_ignore_ascii_case(known))).collect()
+    LINK_RELATIONS
+        .into_iter()
+        .filter(|known| relations.split_ascii_whitespace().any(|relation| relation.eq_ignore_ascii_case(known)))
+        .collect()
 }
 
 pub fn pointers(page: &Fetched, scope: &Scope) -> Vec<Pointer> {
@@ -55,7 +65,8 @@ pub fn pointers(page: &Fetched, scope: &Scope) -> Vec<Pointer> {
     let address = Address { uri: page.address.uri.clone(), url: page.url.join("#link-header").ok(), path: None };
     let document = Document::of_text(address, format!("{NAME}{header}"));
     let pointer = |link: Link| {
-        let labels = Some(catalog_relations(&link.relations)).filter(|labels| !labels.is_empty() && !link.has_anchor)?;
+        let labels =
+            Some(catalog_relations(&link.relations)).filter(|labels| !labels.is_empty() && !link.has_anchor)?;
         let place = document.place(NAME.len() + link.target.start..NAME.len() + link.target.end);
         let pointer = Pointer { labels, ..Pointer::new(Mechanism::LinkHeader, Some(place)) };
         Some(match header[link.target].trim() {

@@ -31,12 +31,24 @@ impl Work<'_> {
         }
         for (folder, path) in folders.iter().flat_map(|folder| WELL_KNOWN_PATHS.map(|path| (folder, path))) {
             let pointer = Pointer::new(Mechanism::WellKnown, None).leading_to(Ok(under(folder, path)));
-            self.site.discovery.pointers.push(Pointer { labels: vec![if *folder == root { path } else { "" }], ..pointer });
+            self.site
+                .discovery
+                .pointers
+                .push(Pointer { labels: vec![if *folder == root { path } else { "" }], ..pointer });
         }
         let robots_url = under(&root, "robots.txt");
-        let well_known = self.site.discovery.pointers.iter().flat_map(|pointer| &pointer.urls).map(|url| (url, Read::Whole, ACCEPT_CATALOG));
-        let sources = [(&robots_url, Read::Whole, "text/plain, */*;q=0.1")].into_iter().chain(pages.iter().map(|url| (url, Read::Whole, "text/html, */*;q=0.1")));
-        let (mut answers, records) = tokio::join!(self.fetcher.get_all(well_known.chain(sources)), dns::read(self.fetcher, self.site.live));
+        let well_known = self
+            .site
+            .discovery
+            .pointers
+            .iter()
+            .flat_map(|pointer| &pointer.urls)
+            .map(|url| (url, Read::Whole, ACCEPT_CATALOG));
+        let sources = [(&robots_url, Read::Whole, "text/plain, */*;q=0.1")]
+            .into_iter()
+            .chain(pages.iter().map(|url| (url, Read::Whole, "text/html, */*;q=0.1")));
+        let (mut answers, records) =
+            tokio::join!(self.fetcher.get_all(well_known.chain(sources)), dns::read(self.fetcher, self.site.live));
         let sources = answers.split_off(self.site.discovery.pointers.len());
         // First, so that a catalog served at several URLs is known by its well-known one.
         for fetched in &answers {
@@ -51,7 +63,9 @@ impl Work<'_> {
         self.site.discovery.registries = records.registries;
         self.site.discovery.unknown.extend(records.unknown);
         self.follow_pointers().await;
-        if self.site.catalogs.is_empty() && self.site.discovery.pointers.iter().all(|pointer| pointer.advertisement().is_none()) {
+        if self.site.catalogs.is_empty()
+            && self.site.discovery.pointers.iter().all(|pointer| pointer.advertisement().is_none())
+        {
             self.find_strays(&base).await;
         }
         self.site.start = Start::Site(base);
@@ -60,7 +74,11 @@ impl Work<'_> {
     fn add_pointers(&mut self, mut pointers: Vec<Pointer>, uri: &str) {
         if pointers.len() > MAX_POINTERS {
             pointers.truncate(MAX_POINTERS);
-            self.site.discovery.unknown.push(Unknown { mechanisms: &[], uri: uri.into(), reason: format!("only the first {MAX_POINTERS} pointers were followed") });
+            self.site.discovery.unknown.push(Unknown {
+                mechanisms: &[],
+                uri: uri.into(),
+                reason: format!("only the first {MAX_POINTERS} pointers were followed"),
+            });
         }
         self.site.discovery.pointers.extend(pointers);
     }
@@ -68,16 +86,28 @@ impl Work<'_> {
     /// A source's text. If it is neither there nor plainly absent, its mechanisms are unknown.
     fn source(&mut self, fetched: &Fetched, mechanisms: &'static [Mechanism]) -> Option<Arc<Document>> {
         match fetched.standing() {
-            Standing::Served(response) => return Some(Document::of_text(fetched.address.clone(), decode(&response.body))),
+            Standing::Served(response) => {
+                return Some(Document::of_text(fetched.address.clone(), decode(&response.body)));
+            }
             Standing::Missing(status) if !status.is_server_error() => {}
-            _ => self.site.discovery.unknown.push(Unknown { mechanisms, uri: fetched.address.uri.clone(), reason: fetched.cause() }),
+            _ => self.site.discovery.unknown.push(Unknown {
+                mechanisms,
+                uri: fetched.address.uri.clone(),
+                reason: fetched.cause(),
+            }),
         }
         None
     }
 
     fn read_robots(&mut self, fetched: &Fetched) {
-        if let Some(document) = self.source(fetched, &[Mechanism::Agentmap]).filter(|_| fetched.served().is_some_and(|response| !response.is_html())) {
-            self.add_pointers(robots::agentmaps(&document, fetched.final_url(), &self.site.scope).take(MAX_POINTERS + 1).collect(), &fetched.address.uri);
+        if let Some(document) = self
+            .source(fetched, &[Mechanism::Agentmap])
+            .filter(|_| fetched.served().is_some_and(|response| !response.is_html()))
+        {
+            self.add_pointers(
+                robots::agentmaps(&document, fetched.final_url(), &self.site.scope).take(MAX_POINTERS + 1).collect(),
+                &fetched.address.uri,
+            );
             self.site.discovery.robots = Some(Robots { url: fetched.url.clone(), document });
         }
     }
@@ -90,7 +120,10 @@ impl Work<'_> {
         for (script, entries) in found.scripts {
             let catalog = self.add_catalog(script, Form::InPage(entries), 0);
             self.site.catalogs[catalog].served.push(fetched.clone());
-            self.site.discovery.pointers.push(Pointer { catalog: Some(catalog), ..Pointer::new(Mechanism::InPage, None) });
+            self.site
+                .discovery
+                .pointers
+                .push(Pointer { catalog: Some(catalog), ..Pointer::new(Mechanism::InPage, None) });
         }
     }
 
@@ -100,7 +133,9 @@ impl Work<'_> {
         let mut answers = self.fetcher.get_all(urls.map(|url| (url, Read::Whole, ACCEPT_CATALOG))).await.into_iter();
         for pointer in &mut pointers {
             let candidates: Vec<Arc<Fetched>> = answers.by_ref().take(pointer.urls.len()).collect();
-            let mut has_entries = |fetched: &&Arc<Fetched>| self.documents.json((*fetched).clone()).root().is_some_and(|root| root.has("entries"));
+            let mut has_entries = |fetched: &&Arc<Fetched>| {
+                self.documents.json((*fetched).clone()).root().is_some_and(|root| root.has("entries"))
+            };
             let is_guess = candidates.len() > 1 || pointer.speculative;
             let found = candidates.iter().filter(|_| is_guess).find(&mut has_entries);
             let chosen = found.or(candidates.first().filter(|_| !pointer.speculative));
@@ -115,7 +150,11 @@ impl Work<'_> {
         if self.site.catalog_urls.values().any(|(fetched, _)| is_absent(fetched)) {
             let urls = STRAY_PATHS.map(|path| under(base, path));
             let mut answers = self.fetcher.get_all(urls.iter().map(|url| (url, Read::Small, ACCEPT_CATALOG))).await;
-            answers.retain(|fetched| fetched.served().is_some_and(|response| !response.is_html() && memchr::memmem::find(&response.body, b"\"entries\"").is_some()));
+            answers.retain(|fetched| {
+                fetched.served().is_some_and(|response| {
+                    !response.is_html() && memchr::memmem::find(&response.body, b"\"entries\"").is_some()
+                })
+            });
             self.site.discovery.strays = answers;
         }
     }

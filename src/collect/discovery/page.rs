@@ -15,7 +15,9 @@ use crate::document::{Document, Handle, Node};
 use crate::site::{Mechanism, Pointer, Scope, media_type, urn};
 use crate::spec::ARD_CONTEXT;
 
-const HEAD_ELEMENTS: [&str; 12] = ["html", "head", "title", "base", "link", "meta", "style", "script", "noscript", "template", "basefont", "noframes"];
+const HEAD_ELEMENTS: [&str; 12] = [
+    "html", "head", "title", "base", "link", "meta", "style", "script", "noscript", "template", "basefont", "noframes",
+];
 static SCRIPT_END: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i-u)</script[\s/>]").expect("a valid pattern"));
 
 pub struct Link {
@@ -37,7 +39,8 @@ pub struct Markup {
 
 impl Markup {
     fn visit(&mut self, element: &Element, html: &str, in_body: bool) {
-        let attribute = |name| element.get_attribute(name).map(|value| decode_html_entities(&value).trim_ascii().to_owned());
+        let attribute =
+            |name| element.get_attribute(name).map(|value| decode_html_entities(&value).trim_ascii().to_owned());
         let (name, span) = (element.tag_name(), element.source_location().bytes());
         if !in_body && matches!(&*name, "head" | "meta" | "link" | "base") {
             self.head_anchor = Some(span.clone());
@@ -47,12 +50,24 @@ impl Markup {
             "link" => {
                 let relations = catalog_relations(&attribute("rel").unwrap_or_default());
                 let href = attribute("href").unwrap_or_default();
-                let value = element.attributes().iter().find(|attribute| attribute.name() == "href").and_then(|href| href.value_source_location());
+                let value = element
+                    .attributes()
+                    .iter()
+                    .find(|attribute| attribute.name() == "href")
+                    .and_then(|href| href.value_source_location());
                 if !relations.is_empty() && self.links.len() <= super::MAX_POINTERS {
-                    self.links.push(Link { span: value.filter(|_| !href.is_empty()).map_or(span, |value| value.bytes()), href, relations, in_body });
+                    self.links.push(Link {
+                        span: value.filter(|_| !href.is_empty()).map_or(span, |value| value.bytes()),
+                        href,
+                        relations,
+                        in_body,
+                    });
                 }
             }
-            "script" if attribute("type").is_some_and(|kind| media_type::essence(&kind).eq_ignore_ascii_case("application/ld+json")) => {
+            "script"
+                if attribute("type")
+                    .is_some_and(|kind| media_type::essence(&kind).eq_ignore_ascii_case("application/ld+json")) =>
+            {
                 let end = SCRIPT_END.find_at(html, span.end).map_or(html.len(), |found| found.start());
                 self.scripts.push(span.end..end);
             }
@@ -62,7 +77,8 @@ impl Markup {
 }
 
 pub fn scan(html: &str) -> Markup {
-    let (markup, in_body, templates) = (RefCell::new(Markup::default()), Cell::new(false), std::rc::Rc::new(Cell::new(0_usize)));
+    let (markup, in_body, templates) =
+        (RefCell::new(Markup::default()), Cell::new(false), std::rc::Rc::new(Cell::new(0_usize)));
     let visit = element!("*", |element| {
         let name = element.tag_name();
         if templates.get() == 0 {
@@ -80,7 +96,8 @@ pub fn scan(html: &str) -> Markup {
         Ok(())
     });
     let memory = lol_html::MemorySettings::new().with_max_allowed_memory_usage(64 << 20);
-    let settings = Settings::new().with_strict(false).with_memory_settings(memory).append_element_content_handler(visit);
+    let settings =
+        Settings::new().with_strict(false).with_memory_settings(memory).append_element_content_handler(visit);
     let mut rewriter = HtmlRewriter::new(settings, |_: &[u8]| {});
     // Markup that the parser gives up on still leaves what came before it.
     let _ = rewriter.write(html.as_bytes()).and_then(|()| rewriter.end());
@@ -97,17 +114,23 @@ pub fn read(document: &Arc<Document>, url: &Url, scope: &Scope, max_nodes: usize
     let markup = scan(document.text());
     let base = markup.base.and_then(|base| url.join(&base).ok()).filter(|base| !base.cannot_be_a_base());
     let pointer = |link: Link| {
-        let pointer = Pointer { labels: link.relations, ..Pointer::new(Mechanism::HtmlLink, Some(document.place(link.span))) };
+        let pointer =
+            Pointer { labels: link.relations, ..Pointer::new(Mechanism::HtmlLink, Some(document.place(link.span))) };
         if link.href.is_empty() {
             return pointer.flawed("the link has no `href`", "Add href=\"/.well-known/ard.json\".");
         }
         let pointer = pointer.leading_to(scope.resolve(Some(base.as_ref().unwrap_or(url)), &link.href, false));
         if link.in_body {
-            return pointer.flawed("the link is in the page's body, but agents look in its head", "Move it into <head>, ahead of any element that belongs in the body.");
+            return pointer.flawed(
+                "the link is in the page's body, but agents look in its head",
+                "Move it into <head>, ahead of any element that belongs in the body.",
+            );
         }
         pointer
     };
-    let mentions_ard = |range: &Range<usize>| ["urn:ai", "agenticresourcediscovery.org"].iter().any(|mark| document.text()[range.clone()].contains(mark));
+    let mentions_ard = |range: &Range<usize>| {
+        ["urn:ai", "agenticresourcediscovery.org"].iter().any(|mark| document.text()[range.clone()].contains(mark))
+    };
     let scripts = markup.scripts.into_iter().filter(mentions_ard).take(super::MAX_POINTERS).filter_map(|range| {
         let (script, mut entries) = (document.embedded_json(range, max_nodes), Vec::new());
         script.root().into_iter().for_each(|root| find_entries(root, false, &mut entries));
@@ -122,7 +145,10 @@ fn find_entries(node: Node, in_ard_context: bool, entries: &mut Vec<Handle>) {
     let has_urn = node.str("identifier").is_some_and(|identifier| urn::Urn::parse(identifier).is_some());
     let has_terms = ["type", "displayName", "mediaType", "representativeQueries"].iter().any(|name| node.has(name));
     if node.is_array() || node.has("@graph") || node.has("entries") {
-        node.items().chain(node.list("@graph")).chain(node.list("entries")).for_each(|inner| find_entries(inner, in_ard_context, entries));
+        node.items()
+            .chain(node.list("@graph"))
+            .chain(node.list("entries"))
+            .for_each(|inner| find_entries(inner, in_ard_context, entries));
     // A schema.org node may quote an identifier without being an entry.
     } else if (has_urn || in_ard_context) && (has_terms || (node.has("identifier") && !node.has("@type"))) {
         entries.push(node.handle());

@@ -27,14 +27,21 @@ pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     })
 }
 
-pub fn agentmaps<'a>(document: &'a Arc<Document>, base: &'a Url, scope: &'a Scope) -> impl Iterator<Item = Pointer> + 'a {
+pub fn agentmaps<'a>(
+    document: &'a Arc<Document>,
+    base: &'a Url,
+    scope: &'a Scope,
+) -> impl Iterator<Item = Pointer> + 'a {
     lines(document.text()).filter(|line| line.key.eq_ignore_ascii_case("agentmap")).map(move |line| {
         let pointer = Pointer::new(Mechanism::Agentmap, Some(document.place(line.span)));
         let advice = |path| format!("Write `Agentmap: {}`.", scope.example(path));
         match scope.screen(line.value, false) {
             _ if line.value.is_empty() => pointer.flawed("the Agentmap line is empty", advice(crate::spec::ARD_PATH)),
             Err(Refusal::Relative) => pointer
-                .flawed(format!("the Agentmap URL {} is relative, and not every agent resolves it", quote(line.value)), advice(line.value))
+                .flawed(
+                    format!("the Agentmap URL {} is relative, and not every agent resolves it", quote(line.value)),
+                    advice(line.value),
+                )
                 .leading_to(scope.resolve(Some(base), line.value, false)),
             screened => pointer.leading_to(screened),
         }

@@ -36,7 +36,13 @@ impl<'a> Events<'a> {
             let room = room.checked_sub(chunk.len()).ok_or(std::io::Error::from(std::io::ErrorKind::FileTooLarge))?;
             Ok::<_, std::io::Error>(Some((chunk, (response, room))))
         });
-        Self { fetcher, events: SseByteStream::new(chunks).boxed_local(), until: stream.until, last_id: None, retry_ms: None }
+        Self {
+            fetcher,
+            events: SseByteStream::new(chunks).boxed_local(),
+            until: stream.until,
+            last_id: None,
+            retry_ms: None,
+        }
     }
 
     pub async fn next(&mut self) -> Result<Option<Sse>, Failure> {

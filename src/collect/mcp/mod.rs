@@ -29,7 +29,9 @@ pub async fn probe(fetcher: &Fetcher, claim: &Claim) -> Mcp {
     match examine(fetcher, claim).await {
         Ok(server) => Mcp::Live(server),
         Err(Stop::Protocol(cause)) => Mcp::Protocol(cause),
-        Err(Stop::Silent(fetched)) if fetched.status() == Some(401) => Mcp::Protected(auth::check_metadata(fetcher, &fetched).await),
+        Err(Stop::Silent(fetched)) if fetched.status() == Some(401) => {
+            Mcp::Protected(auth::check_metadata(fetcher, &fetched).await)
+        }
         Err(Stop::Silent(fetched)) => Mcp::Silent(fetched),
     }
 }
@@ -38,7 +40,9 @@ async fn examine(fetcher: &Fetcher, claim: &Claim) -> Result<McpServer, Stop> {
     let mut session = Session::open(fetcher, &claim.url, claim.sse).await?;
     let untested: Vec<&String> = claim.versions.iter().filter(|version| !session.versions.contains(version)).collect();
     let is_sse = session.is_sse();
-    let refusals = untested.into_iter().map(async |version| Session::refuses(fetcher, &claim.url, is_sse, version).await.then(|| version.clone()));
+    let refusals = untested
+        .into_iter()
+        .map(async |version| Session::refuses(fetcher, &claim.url, is_sse, version).await.then(|| version.clone()));
     let (tools, refused) = tokio::join!(list_tools(&mut session), futures_util::future::join_all(refusals));
     let version = session.server_version.clone();
     session.close().await;
@@ -62,7 +66,9 @@ async fn list_tools(session: &mut Session<'_>) -> Result<Vec<Value>, Stop> {
             return Err(Stop::Protocol("its tool list never ends: it repeats a cursor".into()));
         }
         if cursors.len() == MAX_PAGES || tools.len() > MAX_TOOLS {
-            return Err(Stop::Protocol(format!("its tool list never ends: it goes on past the limit of {MAX_PAGES} pages or {MAX_TOOLS} tools")));
+            return Err(Stop::Protocol(format!(
+                "its tool list never ends: it goes on past the limit of {MAX_PAGES} pages or {MAX_TOOLS} tools"
+            )));
         }
         params = json!({"cursor": cursor});
     }

@@ -27,9 +27,14 @@ pub enum Stop {
 
 enum Wire<'a> {
     Modern,
-    Legacy { session: Option<String> },
+    Legacy {
+        session: Option<String>,
+    },
     /// Replies arrive on the stream that named the URL to post to.
-    Sse { post_to: Url, events: Events<'a> },
+    Sse {
+        post_to: Url,
+        events: Events<'a>,
+    },
 }
 
 /// An HTTP answer, and the JSON-RPC message in it if there is one.
@@ -67,9 +72,14 @@ impl Answer {
         let error = &self.message["error"];
         let moved_to = self.fetched.response().and_then(|response| response.header("location"));
         Err(Stop::Protocol(match (self.fetched.status(), error["code"].as_i64(), moved_to) {
-            (_, Some(code), _) => format!("it answers `{method}` with error {code}, {}", quote(error["message"].as_str().unwrap_or_default())),
+            (_, Some(code), _) => format!(
+                "it answers `{method}` with error {code}, {}",
+                quote(error["message"].as_str().unwrap_or_default())
+            ),
             (Some(404 | 410 | 500..), ..) => return Err(Stop::Silent(Box::new(self.fetched))),
-            (Some(300..400), _, Some(location)) => format!("it redirects to {} in a way that turns a POST into a GET", quote(&location)),
+            (Some(300..400), _, Some(location)) => {
+                format!("it redirects to {} in a way that turns a POST into a GET", quote(&location))
+            }
             _ => format!("to `{method}` {}, with no JSON-RPC result", self.fetched.cause()),
         }))
     }
@@ -78,7 +88,16 @@ impl Answer {
 impl<'a> Session<'a> {
     fn new(fetcher: &'a Fetcher, url: &Url, wire: Wire<'a>) -> Self {
         let protocol = matches!(wire, Wire::Modern).then(|| MODERN.into());
-        Self { fetcher, url: url.clone(), wire, last_id: 0, protocol, versions: Vec::new(), server_version: None, has_tools: false }
+        Self {
+            fetcher,
+            url: url.clone(),
+            wire,
+            last_id: 0,
+            protocol,
+            versions: Vec::new(),
+            server_version: None,
+            has_tools: false,
+        }
     }
 
     /// Tries the modern protocol, then `initialize`, then HTTP+SSE; the last first if the card names it.
@@ -94,11 +113,19 @@ impl<'a> Session<'a> {
             modern.learn(result, &result["_meta"]["io.modelcontextprotocol/serverInfo"]);
             return Ok(modern);
         }
-        let offered = |version: &&str| error["data"]["supported"].as_array().is_some_and(|supported| supported.iter().any(|known| known == version));
-        let version = LEGACY.into_iter().find(offered).filter(|_| error["code"] == UNSUPPORTED_VERSION).unwrap_or(LEGACY[0]);
+        let offered = |version: &&str| {
+            error["data"]["supported"]
+                .as_array()
+                .is_some_and(|supported| supported.iter().any(|known| known == version))
+        };
+        let version =
+            LEGACY.into_iter().find(offered).filter(|_| error["code"] == UNSUPPORTED_VERSION).unwrap_or(LEGACY[0]);
         let mut legacy = Self::new(fetcher, &modern.url, Wire::Legacy { session: None });
         let answer = legacy.offer(version).await?;
-        if !sse && matches!(answer.fetched.status(), Some(400 | 404 | 405)) && let Some(session) = Self::over_sse(fetcher, url, version).await? {
+        if !sse
+            && matches!(answer.fetched.status(), Some(400 | 404 | 405))
+            && let Some(session) = Self::over_sse(fetcher, url, version).await?
+        {
             return Ok(session);
         }
         legacy.accept(answer).await
@@ -130,9 +157,14 @@ impl<'a> Session<'a> {
 
     /// `None` if the URL gives no event stream that starts with an `endpoint`.
     async fn over_sse(fetcher: &'a Fetcher, url: &Url, version: &str) -> Result<Option<Self>, Stop> {
-        let (fetched, stream) = fetcher.send(Request::new(Method::GET, url).header("accept", "text/event-stream")).await;
+        let (fetched, stream) =
+            fetcher.send(Request::new(Method::GET, url).header("accept", "text/event-stream")).await;
         let Some(stream) = stream else {
-            return if fetched.outcome.is_err() || fetched.status() == Some(401) { Err(Stop::Silent(Box::new(fetched))) } else { Ok(None) };
+            return if fetched.outcome.is_err() || fetched.status() == Some(401) {
+                Err(Stop::Silent(Box::new(fetched)))
+            } else {
+                Ok(None)
+            };
         };
         let mut events = Events::new(fetcher, stream);
         let endpoint = loop {
@@ -143,15 +175,23 @@ impl<'a> Session<'a> {
                 Err(failure) => return Err(failed(fetched, failure)),
             }
         };
-        let post_to = fetcher.resolve_as_served(fetched.final_url(), endpoint.trim()).filter(|post_to| post_to.origin() == fetched.final_url().origin());
-        let post_to = post_to.ok_or_else(|| Stop::Protocol("its `endpoint` event names another origin, which clients refuse".into()))?;
+        let post_to = fetcher
+            .resolve_as_served(fetched.final_url(), endpoint.trim())
+            .filter(|post_to| post_to.origin() == fetched.final_url().origin());
+        let post_to = post_to
+            .ok_or_else(|| Stop::Protocol("its `endpoint` event names another origin, which clients refuse".into()))?;
         let mut session = Self::new(fetcher, url, Wire::Sse { post_to, events });
         let answer = session.offer(version).await?;
         session.accept(answer).await.map(Some)
     }
 
     async fn offer(&mut self, version: &str) -> Result<Answer, Stop> {
-        self.exchange("initialize", json!({"protocolVersion": version, "capabilities": {}, "clientInfo": client_info()}), &[]).await
+        self.exchange(
+            "initialize",
+            json!({"protocolVersion": version, "capabilities": {}, "clientInfo": client_info()}),
+            &[],
+        )
+        .await
     }
 
     /// Completes the handshake that `offer` began.
@@ -193,7 +233,12 @@ impl<'a> Session<'a> {
         self.with_session(Request::post_json(url, message)).header("accept", "application/json, text/event-stream")
     }
 
-    async fn exchange(&mut self, method: &str, mut params: Value, headers: &[(String, String)]) -> Result<Answer, Stop> {
+    async fn exchange(
+        &mut self,
+        method: &str,
+        mut params: Value,
+        headers: &[(String, String)],
+    ) -> Result<Answer, Stop> {
         self.last_id += 1;
         let is_modern = matches!(self.wire, Wire::Modern);
         if is_modern {
@@ -206,11 +251,15 @@ impl<'a> Session<'a> {
         let mut request = self.post(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
         request.retry = method != "tools/call";
         if is_modern {
-            request = headers.iter().fold(request.header("mcp-method", method), |request, (name, value)| request.header(name, value));
+            request = headers
+                .iter()
+                .fold(request.header("mcp-method", method), |request, (name, value)| request.header(name, value));
         }
         let (fetched, stream) = self.fetcher.send(request).await;
         // A plain 500 may be an old server meeting a method that it does not know.
-        if matches!(fetched.standing(), Standing::Blocked(_) | Standing::Failed(_) | Standing::Skipped(_)) || matches!(fetched.status(), Some(502..)) {
+        if matches!(fetched.standing(), Standing::Blocked(_) | Standing::Failed(_) | Standing::Skipped(_))
+            || matches!(fetched.status(), Some(502..))
+        {
             return Err(Stop::Silent(Box::new(fetched)));
         }
         let message = match (&mut self.wire, stream) {
@@ -234,10 +283,17 @@ impl<'a> Session<'a> {
     async fn read_stream(&self, mut events: Events<'a>, opened_by: &Fetched) -> Result<Option<Value>, Failure> {
         for _ in 0..MAX_RESUMPTIONS {
             let reply = events.reply_to(self.last_id).await?;
-            let Some(last_id) = events.last_id.clone().filter(|_| reply.is_none() && matches!(self.wire, Wire::Legacy { .. })) else { return Ok(reply) };
+            let Some(last_id) =
+                events.last_id.clone().filter(|_| reply.is_none() && matches!(self.wire, Wire::Legacy { .. }))
+            else {
+                return Ok(reply);
+            };
             let pause = Duration::from_millis(events.retry_ms.unwrap_or(0)).min(self.fetcher.limits.timeout);
             self.fetcher.within(events.until, async { Ok(tokio::time::sleep(pause).await) }).await?;
-            let mut request = self.with_session(Request::new(Method::GET, &self.url)).header("accept", "text/event-stream").header("last-event-id", &last_id);
+            let mut request = self
+                .with_session(Request::new(Method::GET, &self.url))
+                .header("accept", "text/event-stream")
+                .header("last-event-id", &last_id);
             if let Some(session) = opened_by.response().and_then(|response| response.header("mcp-session-id")) {
                 request = request.header("mcp-session-id", &session);
             }
@@ -250,7 +306,9 @@ impl<'a> Session<'a> {
     /// Ends the session that we opened, if the server keeps any.
     pub async fn close(self) {
         if matches!(self.wire, Wire::Legacy { session: Some(_) }) {
-            self.fetcher.send(Request { retry: false, ..self.with_session(Request::new(Method::DELETE, &self.url)) }).await;
+            self.fetcher
+                .send(Request { retry: false, ..self.with_session(Request::new(Method::DELETE, &self.url)) })
+                .await;
         }
     }
 }

@@ -10,7 +10,9 @@ pub fn interfaces<'a>(artifact: &Artifact, card: Node<'a>, scope: &Scope) -> Vec
         let node = holder.string("url")?;
         let binding = ["protocolBinding", "preferredTransport", "transport"].iter().find_map(|name| holder.str(name));
         let address = match binding {
-            Some(binding) if binding.eq_ignore_ascii_case("grpc") => EndpointAddress::Unknown("gRPC interfaces are not probed".into()),
+            Some(binding) if binding.eq_ignore_ascii_case("grpc") => {
+                EndpointAddress::Unknown("gRPC interfaces are not probed".into())
+            }
             _ => scope.screen(node.text(), artifact.sample).map_or_else(EndpointAddress::Refused, EndpointAddress::Url),
         };
         Some(Endpoint { node, address })

@@ -50,8 +50,13 @@ impl ArtifactKind {
     pub fn of_media_type(text: &str) -> Self {
         let essence = media_type::essence(text);
         match crate::text::strip_prefix_ignoring_case(essence, "application/") {
-            Some(subtype) => APPLICATION_TYPES.iter().find(|(known, _)| subtype.eq_ignore_ascii_case(known)).map_or(Self::Other, |(_, kind)| *kind),
-            None if essence.eq_ignore_ascii_case("text/markdown") && text.contains("urn:air:agent-skills") => Self::Skill,
+            Some(subtype) => APPLICATION_TYPES
+                .iter()
+                .find(|(known, _)| subtype.eq_ignore_ascii_case(known))
+                .map_or(Self::Other, |(_, kind)| *kind),
+            None if essence.eq_ignore_ascii_case("text/markdown") && text.contains("urn:air:agent-skills") => {
+                Self::Skill
+            }
             None if essence.eq_ignore_ascii_case("text/yaml") => Self::Generic,
             None => Self::Other,
         }
@@ -75,7 +80,9 @@ impl ArtifactKind {
         let start = body.strip_prefix(crate::document::BOM.as_bytes()).unwrap_or(body).trim_ascii_start();
         match self {
             Self::Catalog | Self::McpCard | Self::A2aCard | Self::SkillIndex => Some(Language::Json),
-            Self::OpenApi | Self::Generic | Self::Skill | Self::AnySkill if start.starts_with(b"{") => Some(Language::Json),
+            Self::OpenApi | Self::Generic | Self::Skill | Self::AnySkill if start.starts_with(b"{") => {
+                Some(Language::Json)
+            }
             Self::OpenApi | Self::Generic => Some(Language::Yaml),
             Self::AnySkill if start.starts_with(b"PK") || start.starts_with(b"\x1f\x8b") => None,
             Self::Skill | Self::AnySkill => Some(Language::FrontMatter),
@@ -119,14 +126,20 @@ pub fn recognise(root: Node) -> Option<Recognised> {
     let language = root.document().language;
     if language == Language::FrontMatter {
         found(ArtifactKind::Skill, "application/agent-skills+md", "a skill")
-    } else if ["openapi", "swagger"].iter().any(|marker| root.get(marker).is_some_and(|version| version.text().starts_with(['2', '3']))) {
-        let media_type = if language == Language::Yaml { "application/openapi+yaml" } else { "application/openapi+json" };
+    } else if ["openapi", "swagger"]
+        .iter()
+        .any(|marker| root.get(marker).is_some_and(|version| version.text().starts_with(['2', '3'])))
+    {
+        let media_type =
+            if language == Language::Yaml { "application/openapi+yaml" } else { "application/openapi+json" };
         found(ArtifactKind::OpenApi, media_type, "an OpenAPI document")
     } else if schema.contains("modelcontextprotocol.io") && schema.contains("server") {
         found(ArtifactKind::McpCard, media_type::MCP_CARD, "an MCP server card")
     } else if has_any(&["supportedInterfaces", "defaultInputModes", "preferredTransport"]) {
         found(ArtifactKind::A2aCard, "application/a2a-agent-card+json", "an A2A agent card")
-    } else if root.has("serverInfo") || (root.has("name") && (root.has("remotes") || (root.has("tools") && root.has("transport")))) {
+    } else if root.has("serverInfo")
+        || (root.has("name") && (root.has("remotes") || (root.has("tools") && root.has("transport"))))
+    {
         found(ArtifactKind::McpCard, media_type::MCP_CARD, "an MCP server card")
     } else if schema.contains("agentskills.io") {
         found(ArtifactKind::SkillIndex, "application/agent-skills+json", "a skills index")

@@ -4,6 +4,7 @@ use super::{Artifact, Endpoint};
 use crate::document::Node;
 use crate::site::Scope;
 
+pub const SCHEMA_URL: &str = "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json";
 const SCHEMAS: &str = "https://static.modelcontextprotocol.io/schemas/";
 const MAX_REMOTES: usize = 16;
 
@@ -22,7 +23,8 @@ pub enum Shape {
 pub fn shape(card: Node) -> Shape {
     let schema = card.str("$schema").and_then(|schema| schema.strip_prefix(SCHEMAS)).unwrap_or_default();
     let has_any = |names: &[&str]| names.iter().any(|name| card.has(name));
-    let is_home_made = has_any(&["transport", "transports", "endpoint", "endpoints", "serverUrl", "tools", "mcpServers", "mcp"]);
+    let is_home_made =
+        has_any(&["transport", "transports", "endpoint", "endpoints", "serverUrl", "tools", "mcpServers", "mcp"]);
     if schema.ends_with("/server-card.schema.json") {
         Shape::Current
     } else if schema.ends_with("/server.schema.json") || card.has("packages") {
@@ -49,10 +51,16 @@ pub struct Remote<'a> {
 
 /// The objects that hold the card's addresses, and those addresses: from the first convention that the card follows.
 fn addresses<'a>(card: Node<'a>) -> Vec<(Node<'a>, Node<'a>)> {
-    let is_address = |node: &Node| node.as_str().is_some_and(|text| text.contains("://") || text.starts_with(['/', '{']));
-    let address_in = |holder: Node<'a>| ["endpoint", "serverUrl", "url"].iter().filter_map(|name| holder.get(name)).find(is_address);
-    let each = |holder| if is_address(&holder) { Some((card, holder)) } else { address_in(holder).map(|address| (holder, address)) };
-    let named = card.map("endpoints").filter(|(key, _)| ["mcp", "http", "sse"].iter().any(|word| key.text().to_lowercase().contains(word)));
+    let is_address =
+        |node: &Node| node.as_str().is_some_and(|text| text.contains("://") || text.starts_with(['/', '{']));
+    let address_in =
+        |holder: Node<'a>| ["endpoint", "serverUrl", "url"].iter().filter_map(|name| holder.get(name)).find(is_address);
+    let each = |holder| {
+        if is_address(&holder) { Some((card, holder)) } else { address_in(holder).map(|address| (holder, address)) }
+    };
+    let named = card
+        .map("endpoints")
+        .filter(|(key, _)| ["mcp", "http", "sse"].iter().any(|word| key.text().to_lowercase().contains(word)));
     let is_local = |transport: Node| matches!(transport.str("type").or(transport.as_str()), Some("stdio" | "webmcp"));
     let conventions: [Vec<Node>; 7] = [
         card.list("remotes").collect(),
@@ -65,7 +73,10 @@ fn addresses<'a>(card: Node<'a>) -> Vec<(Node<'a>, Node<'a>)> {
         Some(card).filter(|_| !card.get("transport").is_some_and(is_local)).into_iter().collect(),
     ];
     let usable = if shape(card) == Shape::Current { 1 } else { conventions.len() };
-    let mut found = conventions.into_iter().take(usable).map(|holders| holders.into_iter().filter_map(each).take(MAX_REMOTES).collect::<Vec<_>>());
+    let mut found = conventions
+        .into_iter()
+        .take(usable)
+        .map(|holders| holders.into_iter().filter_map(each).take(MAX_REMOTES).collect::<Vec<_>>());
     found.find(|found| !found.is_empty()).unwrap_or_default()
 }
 
@@ -78,14 +89,23 @@ pub fn remotes<'a>(artifact: &Artifact, card: Node<'a>, scope: &Scope) -> Vec<Re
             let input = holder.get("variables")?.get(name).filter(|input| !is_secret(*input))?;
             input.str("value").or(input.str("default"))
         };
-        let carries_key = |header: Node| is_secret(header) || header.map("variables").any(|(_, input)| is_secret(input));
-        let schemes = card.get("authentication").into_iter().flat_map(|authentication| authentication.list("schemes").chain(authentication.get("type")));
+        let carries_key =
+            |header: Node| is_secret(header) || header.map("variables").any(|(_, input)| is_secret(input));
+        let schemes = card
+            .get("authentication")
+            .into_iter()
+            .flat_map(|authentication| authentication.list("schemes").chain(authentication.get("type")));
         let mut schemes = schemes.map(|scheme| scheme.text().to_lowercase()).peekable();
         Remote {
             endpoint: artifact.endpoint(scope, address, address.text(), variable),
             sse: holder.str("type").or(holder.str("transport")) == Some("sse"),
-            protocol_versions: holder.list("supportedProtocolVersions").filter(|version| version.as_str().is_some()).take(8).collect(),
-            has_api_key: holder.list("headers").any(carries_key) || (schemes.peek().is_some() && schemes.all(|scheme| !scheme.contains("oauth"))),
+            protocol_versions: holder
+                .list("supportedProtocolVersions")
+                .filter(|version| version.as_str().is_some())
+                .take(8)
+                .collect(),
+            has_api_key: holder.list("headers").any(carries_key)
+                || (schemes.peek().is_some() && schemes.all(|scheme| !scheme.contains("oauth"))),
         }
     };
     found.into_iter().map(remote).collect()

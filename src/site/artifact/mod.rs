@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use url::Url;
 
-pub use kind::{ArtifactKind, Recognised, recognise};
+pub use kind::{ArtifactKind, recognise};
 
 use super::{Fetched, Refusal, Resource, Scope};
 use crate::document::{Document, Handle, Node};
@@ -89,9 +89,17 @@ impl Artifact {
     }
 
     /// Fills each `{name}` from `variable`, then resolves the result.
-    fn endpoint<'a>(&self, scope: &Scope, node: Node<'a>, template: &str, variable: impl Fn(&str) -> Option<&'a str>) -> Endpoint<'a> {
+    fn endpoint<'a>(
+        &self,
+        scope: &Scope,
+        node: Node<'a>,
+        template: &str,
+        variable: impl Fn(&str) -> Option<&'a str>,
+    ) -> Endpoint<'a> {
         let (mut filled, mut rest) = (String::new(), template);
-        while let Some((before, (name, after))) = rest.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?))) {
+        while let Some((before, (name, after))) =
+            rest.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+        {
             match variable(name).filter(|_| filled.len() < 8192) {
                 Some(value) => filled.extend([before, value]),
                 None => {
@@ -101,13 +109,18 @@ impl Artifact {
             }
             rest = after;
         }
-        Endpoint { node, address: self.resolve(scope, &(filled + rest)).map_or_else(EndpointAddress::Refused, EndpointAddress::Url) }
+        Endpoint {
+            node,
+            address: self.resolve(scope, &(filled + rest)).map_or_else(EndpointAddress::Refused, EndpointAddress::Url),
+        }
     }
 
     /// The servers that it names, best first.
     pub fn endpoints(&self, scope: &Scope) -> Vec<Endpoint<'_>> {
         match (self.kind, self.root_of_kind()) {
-            (ArtifactKind::McpCard, Some(card)) => mcp_card::remotes(self, card, scope).into_iter().map(|remote| remote.endpoint).collect(),
+            (ArtifactKind::McpCard, Some(card)) => {
+                mcp_card::remotes(self, card, scope).into_iter().map(|remote| remote.endpoint).collect()
+            }
             (ArtifactKind::OpenApi, Some(root)) => openapi::servers(self, root, scope),
             (ArtifactKind::A2aCard, Some(card)) => a2a::interfaces(self, card, scope),
             _ => Vec::new(),

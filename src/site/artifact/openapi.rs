@@ -40,7 +40,12 @@ pub fn operations(root: Node<'_>) -> impl Iterator<Item = Operation<'_>> {
         let item = dereference(root, item);
         let standard = METHODS.iter().filter_map(move |method| Some((item.key(method)?, item.get(method)?)));
         let all = standard.chain(item.map("additionalOperations").take(METHODS.len()));
-        all.filter(|(_, node)| node.is_object()).map(move |(method, node)| Operation { path: path.text(), item, method, node })
+        all.filter(|(_, node)| node.is_object()).map(move |(method, node)| Operation {
+            path: path.text(),
+            item,
+            method,
+            node,
+        })
     })
 }
 
@@ -53,11 +58,17 @@ pub fn servers<'a>(artifact: &Artifact, root: Node<'a>, scope: &Scope) -> Vec<En
     }
 }
 
-pub fn servers_of<'a>(artifact: &Artifact, root: Node<'a>, operation: Operation<'a>, scope: &Scope) -> Vec<Endpoint<'a>> {
+pub fn servers_of<'a>(
+    artifact: &Artifact,
+    root: Node<'a>,
+    operation: Operation<'a>,
+    scope: &Scope,
+) -> Vec<Endpoint<'a>> {
     if root.has("swagger") {
         return vec![swagger_server(artifact, root, scope)];
     }
-    let mut listed = [operation.node, operation.item, root].into_iter().map(|holder| listed_servers(artifact, holder, scope));
+    let mut listed =
+        [operation.node, operation.item, root].into_iter().map(|holder| listed_servers(artifact, holder, scope));
     listed.find(|servers| !servers.is_empty()).unwrap_or_else(|| vec![artifact.endpoint(scope, root, "/", |_| None)])
 }
 
@@ -71,7 +82,8 @@ fn listed_servers<'a>(artifact: &Artifact, holder: Node<'a>, scope: &Scope) -> V
 
 fn swagger_server<'a>(artifact: &Artifact, root: Node<'a>, scope: &Scope) -> Endpoint<'a> {
     let base_path = root.str("basePath").filter(|path| path.starts_with('/')).unwrap_or("/");
-    let offered = ["https", "http"].into_iter().find(|scheme| root.list("schemes").any(|listed| listed.text() == *scheme));
+    let offered =
+        ["https", "http"].into_iter().find(|scheme| root.list("schemes").any(|listed| listed.text() == *scheme));
     let scheme = offered.or(artifact.fetched().map(|fetched| fetched.final_url().scheme())).unwrap_or("https");
     match root.string("host").filter(|host| !host.text().contains('/')) {
         Some(host) => artifact.endpoint(scope, host, &format!("{scheme}://{}{base_path}", host.text()), |_| None),

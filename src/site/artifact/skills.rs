@@ -22,7 +22,8 @@ pub struct Listed<'a> {
 
 /// The skills that a client would fetch.
 pub fn listed<'a>(artifact: &'a Artifact, scope: &'a Scope) -> impl Iterator<Item = Listed<'a>> {
-    let index = artifact.root_of_kind().filter(|&index| artifact.kind == ArtifactKind::SkillIndex && is_known_version(index));
+    let index =
+        artifact.root_of_kind().filter(|&index| artifact.kind == ArtifactKind::SkillIndex && is_known_version(index));
     index.into_iter().flat_map(|index| index.list("skills")).filter_map(move |node| {
         let kind = match node.str("type")? {
             "skill-md" => ArtifactKind::Skill,

@@ -1,0 +1,129 @@
+//! Option values, read alike from the command line and from the configuration.
+
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use serde::de::{self, Deserialize, Deserializer};
+use url::Url;
+
+use crate::report::Format;
+use crate::rules::Severity;
+use crate::target::{as_base, web_address};
+use crate::transport::ConnectTo;
+
+macro_rules! values {
+    ($($name:ident($inner:ty) = $parse:expr;)*) => {$(
+        #[derive(Clone)]
+        pub struct $name(pub $inner);
+
+        impl FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                $parse(text.trim()).map(Self)
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                let value = toml::Value::deserialize(deserializer)?;
+                value.as_str().map_or_else(|| value.to_string(), String::from).parse().map_err(de::Error::custom)
+            }
+        }
+    )*};
+}
+
+values! {
+    Site(Url) = |text| web_address(text).map(|url| as_base(&url));
+    Domain(String) = |text| web_address(text).map(|url| url.host_str().unwrap_or_default().to_owned());
+    Span(Duration) = span;
+    Size(usize) = size;
+    Count(usize) = |text: &str| text.parse().ok().filter(|&count| (1..1 << 30).contains(&count)).ok_or("expected a whole number of 1 or more".to_owned());
+    Moment(jiff::Timestamp) = |text: &str| text.parse().map_err(|_| "expected a time such as 2026-01-31T09:00:00Z".to_owned());
+    Server(SocketAddr) = server;
+    Route(ConnectTo) = ConnectTo::from_str;
+    Extra((Format, PathBuf)) = extra_report;
+}
+
+fn span(text: &str) -> Result<Duration, String> {
+    let seconds = || Duration::try_from_secs_f64(text.parse().ok()?).ok();
+    let span = seconds().or_else(|| humantime::parse_duration(text).ok());
+    span.filter(|span| *span <= Duration::from_hours(24))
+        .ok_or("expected a duration of at most a day, such as 10s or 2m".into())
+}
+
+/// Offsets in the tree are 32 bits.
+fn size(text: &str) -> Result<usize, String> {
+    parse_size::parse_size(text)
+        .ok()
+        .filter(|size| (1..=1 << 30).contains(size))
+        .map(|size| size as usize)
+        .ok_or("expected a size of at most 1GiB, such as 64MiB".into())
+}
+
+fn server(text: &str) -> Result<SocketAddr, String> {
+    let without_port = |_| text.trim_matches(['[', ']']).parse::<IpAddr>().map(|address| (address, 53).into());
+    text.parse()
+        .or_else(without_port)
+        .map_err(|_| "expected an IP address with an optional port, such as 127.0.0.1:5353".into())
+}
+
+fn extra_report(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, path) = text
+        .split_once('=')
+        .filter(|(_, path)| !path.is_empty())
+        .ok_or("expected FORMAT=FILE, such as sarif=ard.sarif")?;
+    let names = || {
+        Format::value_variants()
+            .iter()
+            .filter_map(Format::to_possible_value)
+            .map(|value| value.get_name().to_owned())
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    Ok((Format::from_str(format, true).map_err(|_| format!("the format must be one of {}", names()))?, path.into()))
+}
+
+#[derive(Clone, Copy, ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FailOn {
+    Error,
+    Warning,
+    Note,
+    Never,
+}
+
+#[derive(Clone, Copy, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Error,
+    Warning,
+    Note,
+    Off,
+}
+
+const SEVERITIES: [Option<Severity>; 4] = [Some(Severity::Error), Some(Severity::Warning), Some(Severity::Note), None];
+
+impl FailOn {
+    pub fn threshold(self) -> Option<Severity> {
+        SEVERITIES[self as usize]
+    }
+}
+
+impl Level {
+    pub fn severity(self) -> Option<Severity> {
+        SEVERITIES[self as usize]
+    }
+}
+
+/// A repeatable option's key takes one string or a list.
+pub fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    let values = match toml::Value::deserialize(deserializer)? {
+        toml::Value::Array(values) => values,
+        single => vec![single],
+    };
+    values.into_iter().map(|value| T::deserialize(value).map_err(|error| de::Error::custom(error.message()))).collect()
+}
