@@ -100,7 +100,7 @@ async fn rest(fetcher: &Fetcher, server: &Url, root: Node<'_>, operation: Operat
         match parameter.place {
             "path" => path = path.replace(&format!("{{{}}}", parameter.name), &encoded()),
             "query" => {
-                drop(request.url.query_pairs_mut().extend_pairs(items.iter().map(|item| (parameter.name, item))))
+                request.url.query_pairs_mut().extend_pairs(items.iter().map(|item| (parameter.name, item)));
             }
             "header" => request = request.header(parameter.name, &items.join(",")),
             "cookie" => request = request.header("cookie", &format!("{}={}", parameter.name, encoded())),
