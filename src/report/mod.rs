@@ -170,6 +170,3 @@ impl Format {
         }
     }
 }
-
-#[cfg(test)]
-mod tests;

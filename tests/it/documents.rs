@@ -1,0 +1,82 @@
+use serde_json::{Value, json};
+
+use crate::support::{Run, Workspace, catalog, entry, merge, project, read_json};
+
+fn lint_entry(members: &Value, options: &str) -> Run {
+    Workspace::offline().pipe(&catalog([entry("a", members.clone())]), &format!("- --format json {options}"))
+}
+
+/// `fixtures/requirements.json` has, for each requirement that one file can break, a change that breaks it.
+#[test]
+fn each_requirement_is_broken_by_its_case() {
+    let mut wrong = Vec::new();
+    for case in read_json(project("fixtures/requirements.json")).as_array().unwrap() {
+        let spec = match case["requirement"].as_str().unwrap().split('-').next() {
+            Some("ard09") => "ard-0.9",
+            Some("aic") => "ai-catalog-0.9",
+            _ => "ard-0.91",
+        };
+        let mut entries = vec![entry("a", case.get("entry").cloned().unwrap_or(json!({})))];
+        entries.extend(case.get("second").map(|members| entry("a", members.clone())));
+        case["without"].as_str().map(|name| entries[0].as_object_mut().unwrap().remove(name));
+        let mut root = json!({"specVersion": if spec == "ard-0.9" { "1.0" } else { "0.9" }, "entries": entries});
+        case.get("root").inspect(|members| merge(&mut root, members));
+        let run = Workspace::offline().pipe(&root.to_string(), &format!("- --as weather.test --format json --spec {spec}"));
+        if !run.rules().iter().any(|rule| case["rule"] == *rule) {
+            wrong.push(format!("{case} gives {:?}", run.rules()));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn what_the_specs_allow_is_not_reported() {
+    for members in [
+        json!({"identifier": "urn:air:agents.weather.test:europe/caf%C3%A9:skill"}),
+        json!({"type": "application/vnd.tides+cbor; v=2", "x-team": {"any": ["thing"]}}),
+        json!({"updatedAt": "2026-11-05t09:00:00.5+01:00", "tags": [], "metadata": {"a": null}}),
+        json!({"url": "https://bücher.test/card.json".parse::<url::Url>().unwrap().as_str()}),
+    ] {
+        lint_entry(&members, "--as weather.test").assert_clean();
+    }
+}
+
+#[test]
+fn anchoring_follows_the_public_suffix_list() {
+    let claiming = |publisher: &str| json!({"identifier": format!("urn:air:{publisher}:a")});
+    lint_entry(&claiming("api.shop.co.uk"), "--as www.shop.co.uk").assert_clean();
+    lint_entry(&claiming("rival.test"), "--as shop.test --publisher rival.test").assert_clean();
+    lint_entry(&claiming("rival.test"), "").assert_clean();
+    lint_entry(&claiming("ann.github.io"), "--as bob.github.io").only("urn-foreign-publisher", "ann.github.io");
+    lint_entry(&claiming("notshop.test"), "--as shop.test").only("urn-foreign-publisher", "notshop.test");
+    lint_entry(&claiming("co.uk"), "--as shop.co.uk").only("urn-publisher-invalid", "suffix");
+}
+
+#[test]
+fn every_spec_gets_a_verdict_whichever_is_chosen() {
+    let file = json!({"specVersion": "1.0", "host": {"displayName": "W", "url": "https://weather.test"}, "entries": [entry("a", json!({}))]});
+    let run = Workspace::offline().pipe(&file.to_string(), "- --format json");
+    run.assert_clean();
+    insta::assert_snapshot!(format!("{:#}", run.json()["targets"][0]["verdicts"]));
+}
+
+#[test]
+fn a_location_counts_characters_from_the_start_of_the_value() {
+    let file = catalog([entry("a", json!({"updatedAt": 5, "displayName": "😀é"}))]);
+    let minified = serde_json::from_str::<Value>(&file).unwrap().to_string();
+    let column = minified.chars().position(|c| c == '5').unwrap() + 1;
+    let finding = Workspace::offline().pipe(&format!("\r\n{minified}"), "- --format json").only("wrong-type", "");
+    assert_eq!(finding["location"], json!({"uri": "-", "line": 2, "column": column, "pointer": "/entries/0/updatedAt"}));
+}
+
+#[test]
+fn what_is_no_catalog_is_named() {
+    for (file, words) in [
+        ("[]", "a bare array"),
+        ("null", "null"),
+        (r#"{"entries": {}}"#, "must be an array"),
+        (r#"{"openapi": "3.1.0", "info": {}, "paths": {}}"#, "OpenAPI"),
+    ] {
+        Workspace::offline().pipe(file, "- --format json").only("not-a-catalog", words);
+    }
+}

@@ -1,0 +1,155 @@
+use std::io::ErrorKind;
+use std::net::TcpListener;
+use std::process::Stdio;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use serde_json::{Value, json};
+
+use crate::publisher::weather::{self, CARD, CATALOG};
+use crate::publisher::{Reply, Route, Site};
+use crate::support::{NONE, Run, Workspace, catalog, entry, lint, site_listing};
+
+fn endless(chunk: &'static [u8], pause: Duration) -> Route {
+    Route::live(move |_| async move {
+        let chunks = stream::repeat(Bytes::from_static(chunk)).then(move |chunk| async move {
+            tokio::time::sleep(pause).await;
+            chunk
+        });
+        Reply::ok("application/json", "").streaming(chunks)
+    })
+}
+
+fn silent() -> Route {
+    Route::live(|_| std::future::pending())
+}
+
+#[test]
+fn an_endless_body_stops_at_the_size_limit() {
+    let workspace = Workspace::serving(weather::site().set(CARD, endless(&[b' '; 1 << 16], Duration::ZERO)));
+    workspace.lint("weather.test --max-size 1MiB").only("limit-exceeded", "1 MiB");
+}
+
+#[test]
+fn a_dripping_body_stops_at_the_time_limit() {
+    let workspace = Workspace::serving(weather::site().set(CARD, endless(b" ", Duration::from_millis(100))));
+    workspace.lint("weather.test --timeout 2s").only("artifact-unreachable", "--timeout");
+}
+
+#[test]
+fn at_the_deadline_what_was_found_is_reported_and_the_rest_is_skipped() {
+    let run = Workspace::serving(weather::site().set("/mcp", silent())).lint("weather.test --deadline 3s");
+    run.only("limit-exceeded", "--deadline");
+    assert_eq!(run.column("entries", "status"), ["unchecked", "ok", "ok"]);
+}
+
+#[test]
+fn a_run_that_checked_no_catalog_never_passes() {
+    let workspace = Workspace::serving(weather::site().set(CATALOG, silent()));
+    assert_eq!(workspace.lint("weather.test --deadline 1s").status, 1);
+}
+
+#[test]
+fn the_request_budget_gives_the_same_report_every_time() {
+    let missing = (0..40).map(|n| entry(&format!("e{n}"), json!({"url": format!("https://weather.test/{n}.json")})));
+    let workspace = Workspace::serving(&site_listing(missing));
+    let run = workspace.lint("weather.test --max-requests 20");
+    assert_eq!(workspace.requests().len(), 20);
+    assert_eq!(run.rules().len() - 1 + run.list("skipped").len(), 40);
+    assert_eq!(workspace.lint("weather.test --max-requests 20").stdout, run.stdout);
+}
+
+#[test]
+fn a_url_is_fetched_once_and_a_passing_fault_is_retried() {
+    let (attempts, card) = (AtomicUsize::new(0), weather::site().reply(CARD).unwrap().clone());
+    let flaky = move |_: &_| match attempts.fetch_add(1, Relaxed) {
+        0 | 1 => Reply::status(503).header("retry-after", "0"),
+        _ => card.clone(),
+    };
+    let workspace = Workspace::serving(weather::site().set(CARD, Route::answering(flaky)));
+    workspace.lint("weather.test").assert_clean();
+    let times = |path: &str| workspace.requests().iter().filter(|request| request.ends_with(path)).count();
+    assert_eq!((times(CARD), times(CATALOG)), (3, 1));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_path_reaches_a_private_address_that_the_user_did_not_name() {
+    let guarded = TcpListener::bind("127.0.0.2:0").unwrap();
+    guarded.set_nonblocking(true).unwrap();
+    let port = guarded.local_addr().unwrap().port();
+    let ways: [fn(&mut Site, &str); 7] = [
+        |site, url| _ = site.file("/robots.txt", format!("Agentmap: {url}")),
+        |site, url| site.records.push(format!("_entries._agents.weather.test TXT \"url={url}\"")),
+        |site, url| _ = site.set(CARD, Reply::redirect(url)),
+        |site, url| _ = site.replace(CATALOG, "https://weather.test/openapi.yaml", url),
+        |site, url| _ = site.replace(CARD, "https://weather.test/mcp", url),
+        |site, url| _ = site.replace("/openapi.yaml", "https://api.weather.test", url),
+        |site, url| {
+            let challenge = format!("Bearer resource_metadata=\"{url}\"");
+            site.set("/mcp", Reply::status(401).header("www-authenticate", &challenge));
+        },
+    ];
+    for (index, advertise) in ways.iter().enumerate() {
+        for host in ["inner.weather.test", "127.0.0.2", "2130706434", "[::ffff:127.0.0.2]"] {
+            let mut site = weather::site();
+            site.records.push("inner.weather.test A 127.0.0.2".into());
+            advertise(&mut site, &format!("https://{host}:{port}/x"));
+            let rules = lint(&site).rules();
+            assert!(rules.contains(&"private-url".into()), "way {index} to {host} gives {rules:?}");
+        }
+    }
+    assert_eq!(guarded.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+
+    let mut site = weather::site();
+    ways[0](&mut site, &format!("https://127.0.0.2:{port}/x"));
+    Workspace::serving(&site).lint("weather.test --allow-private --timeout 1s");
+    assert!(guarded.accept().is_ok());
+}
+
+#[test]
+fn a_listed_target_needs_the_flag_to_be_private() {
+    let workspace = Workspace::serving(&weather::site());
+    workspace.write("list.txt", "weather.test").lint("--targets list.txt").only("private-url", "");
+    assert_eq!(workspace.requests(), NONE);
+}
+
+#[test]
+fn a_fleet_streams_each_target_and_a_bad_one_spoils_no_other() {
+    let mut site = weather::site();
+    site.set("slow.test/.well-known/ard.json", silent());
+    let workspace = Workspace::serving(&site);
+    let list = "\u{feff}# ours\r\nslow.test\r\n\r\n  weather.test # main\r\ngone.test\r\nnot a domain\r\n";
+    let run = workspace.pipe(list, "--targets - --allow-private --format jsonl --timeout 3s");
+    let lines: Vec<Value> = run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let findings = |target| lines.iter().find(|line| line["target"] == target).map(|line| line["findings"].clone());
+    assert_eq!((run.status, lines.len(), &lines[3]["target"]), (1, 4, &json!("slow.test")));
+    assert_eq!(findings("weather.test"), Some(json!([])));
+    assert!(run.stderr.contains("3 of 4 targets failed") && run.stderr.contains("site-unreachable"), "{run:#?}");
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let workspace = Workspace::offline();
+    workspace.write("a.json", catalog((0..2000).map(|n| entry(&format!("e{n}"), json!({"tags": 1})))));
+    let mut command = workspace.command("a.json --format json");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let run = Run::from(child.wait_with_output().unwrap());
+    assert_eq!((run.status, &*run.stderr), (1, ""));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_the_old_report_whole() {
+    let workspace = Workspace::serving(weather::site().set(CARD, silent()));
+    let mut child = workspace.write("out/r.json", "old").command("weather.test -o out/r.json").spawn().unwrap();
+    while !workspace.requests().iter().any(|request| request.ends_with(CARD)) && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    workspace.program("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_eq!((crate::support::files_in(workspace.path("out")).len(), &*workspace.read("out/r.json")), (1, "old"));
+}

@@ -1,0 +1,21 @@
+//! The product as its users run it, against a publisher on loopback.
+
+mod artifacts;
+mod command_line;
+mod deploys;
+mod discovery;
+mod documents;
+mod escaping;
+mod init;
+mod limits;
+mod mcp;
+mod publisher;
+mod rehearsal;
+mod repairs;
+mod reports;
+mod rule_pages;
+mod signer;
+mod support;
+mod suppression;
+mod trust;
+mod upstream;

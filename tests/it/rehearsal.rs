@@ -1,0 +1,48 @@
+use serde_json::json;
+
+use crate::publisher::mcp::{Era, Server};
+use crate::publisher::weather;
+use crate::support::Workspace;
+
+fn calls(workspace: &Workspace) -> usize {
+    workspace.requests().iter().filter(|request| request.ends_with("tools/call") || request.ends_with("/forecast")).count()
+}
+
+#[test]
+fn nothing_is_called_without_the_flag() {
+    let workspace = Workspace::serving(&weather::site());
+    insta::assert_snapshot!(workspace.run("try weather.test 'weather forecast for the weekend'").stdout);
+    assert_eq!((workspace.run("try weather.test 'translate a poem' --call").status, calls(&workspace)), (1, 0));
+}
+
+#[test]
+fn a_tool_is_called_in_every_era() {
+    for era in [Era::Modern, Era::Legacy, Era::Sse] {
+        let workspace = Workspace::serving(weather::site().set("/mcp", Server::new(era)));
+        let run = workspace.run("try weather.test 'is it raining in Berlin?' --call --arg city=Berlin");
+        assert!(run.status == 0 && run.stdout.contains("Berlin: 4 °C") && calls(&workspace) == 1, "{run:#?}");
+    }
+}
+
+#[test]
+fn a_rest_call_has_its_arguments_checked_first() {
+    let workspace = Workspace::serving(&weather::site());
+    let call = |arguments| workspace.run(&format!("try weather.test 'will it snow next week' --call {arguments}"));
+    call("").assert_refused("city");
+    call("--arg city=Oslo --arg days=30").assert_refused("days");
+    assert_eq!(calls(&workspace), 0);
+    assert!(call("--arg 'city=São Paulo&x' --arg days=3").stdout.contains("Saturday"));
+    assert_eq!(workspace.publisher().state().requests.last().unwrap().query, "city=S%C3%A3o+Paulo%26x&days=3");
+}
+
+#[test]
+fn what_may_change_something_needs_its_exact_name() {
+    let tool = json!({"name": "clear_alerts", "inputSchema": {"type": "object"}, "annotations": {"destructiveHint": true}});
+    let mut site = weather::site();
+    site.set("/mcp", Server::with_tools(Era::Modern, vec![tool])).replace("/openapi.yaml", "get:", "delete:");
+    let workspace = Workspace::serving(&site);
+    workspace.run("try weather.test 'clear the alerts' --call").assert_refused("--tool \"clear_alerts\"");
+    workspace.run("try weather.test 'weekend forecast' --call --arg city=Oslo").assert_refused("--tool \"getForecast\"");
+    assert_eq!(calls(&workspace), 0);
+    assert_eq!((workspace.run("try weather.test alerts --call --tool clear_alerts").status, calls(&workspace)), (0, 1));
+}

@@ -1,0 +1,108 @@
+//! One harness for every repair: damage the site's catalog, and expect the original bytes back.
+
+use serde_json::json;
+
+use crate::publisher::weather::{self, CATALOG};
+use crate::signer::{Signer, sha256};
+use crate::support::{Workspace, catalog, entry};
+
+const FILE: &str = "dist/.well-known/ard.json";
+const COPY: &str = "dist/.well-known/ai-catalog.json";
+
+/// The rule, a part of the original, its damaged form, and whether the repair needs consent.
+const REPAIRS: [(&str, &str, &str, bool); 14] = [
+    ("json-bom", "{", "\u{feff}{", false),
+    ("json-syntax", "hike\"]", "hike\",]", false),
+    ("json-syntax", "\"0.9\",", "\"0.9\", // for AI Catalog", false),
+    ("json-syntax", "\"host\"", "/* ours */ \"host\"", false),
+    ("json-syntax", "", "```", false),
+    ("renamed-field", "\"type\"", "\"mediaType\"", false),
+    ("renamed-field", "\"identifier\"", "\"id\"", false),
+    ("renamed-field", "\"identifier\"", "\"urn\"", false),
+    ("renamed-field", "\"displayName\": \"Fore", "\"name\": \"Fore", false),
+    ("media-type-outdated", "mcp-server-card+json", "mcp-server+json", false),
+    ("date-invalid", "2026-11-05T00:00:00Z", "2026-11-05", false),
+    ("missing-field", "\n      \"displayName\": \"Current weather\",", "", false),
+    ("urn-outdated-prefix", "urn:air:", "urn:ai:", true),
+    ("urn-extra-segments", "day.out.planner", "day:out:planner", true),
+];
+
+fn original() -> String {
+    weather::FILES[0].1.replace(":planner\",", ":day.out.planner\",\n      \"updatedAt\": \"2026-11-05T00:00:00Z\",")
+}
+
+fn damage(text: &str, part: &str, damaged: &str) -> String {
+    if part.is_empty() { format!("{damaged}json\n{text}{damaged}\n") } else { text.replacen(part, damaged, 1) }
+}
+
+#[test]
+fn every_repair_converges_on_the_original_bytes_in_every_copy() {
+    let layouts: [fn(&str) -> String; 2] = [str::to_owned, |text| text.replace("  ", "\t").replace('\n', "\r\n")];
+    for (layout, (rule, part, damaged, needs_consent)) in layouts.iter().flat_map(|layout| REPAIRS.map(|repair| (layout, repair))) {
+        let (workspace, broken) = (Workspace::offline(), layout(&damage(&original(), part, damaged)));
+        let lint = |options: &str| workspace.lint(&format!("dist --as weather.test {options}"));
+        workspace.build().write(FILE, &broken).write(COPY, &broken);
+        assert_eq!(lint("").only(rule, "")["fix"], if needs_consent { "unsafe" } else { "safe" });
+        assert!(lint("--diff --unsafe-fixes").status == 1 && workspace.read(FILE) == broken);
+        if needs_consent {
+            assert!(lint("--fix").stderr.contains("--unsafe-fixes") && workspace.read(FILE) == broken);
+        }
+        lint(if needs_consent { "--fix --unsafe-fixes" } else { "--fix" }).assert_clean();
+        assert_eq!([workspace.read(FILE), workspace.read(COPY)], [layout(&original()), layout(&original())]);
+        assert_eq!(lint("--diff --unsafe-fixes").status, 0);
+    }
+}
+
+#[test]
+fn repairs_uncover_and_mend_each_other() {
+    let broken = [1, 2, 5, 6, 9, 10, 11, 12, 4, 0].iter().fold(original(), |text, &index| match REPAIRS[index] {
+        ("json-bom", ..) => format!("\u{feff}{text}"),
+        (_, part, damaged, _) => damage(&text, part, damaged),
+    });
+    let workspace = Workspace::offline();
+    workspace.build().write(FILE, broken).lint("dist --as weather.test --fix --unsafe-fixes").assert_clean();
+    assert_eq!(workspace.read(FILE), original());
+}
+
+#[test]
+fn a_repair_that_would_cause_an_error_is_not_made() {
+    let file = catalog([entry("a", json!({})), entry("a", json!({"identifier": "urn:ai:weather.test:a"}))]);
+    let workspace = Workspace::offline();
+    assert_eq!(workspace.write("a.json", &file).lint("a.json --fix --unsafe-fixes").status, 1);
+    assert_eq!(workspace.read("a.json"), file);
+}
+
+#[test]
+fn what_is_signed_or_digested_needs_consent() {
+    let mut signed = json!({"entries": [entry("a", json!({"updatedAt": "2026-11-05"}))]});
+    let nested = json!({"type": "application/ai-catalog+json", "data": signed, "digest": sha256(signed.to_string())});
+    Signer::new("weather.test", "ES256").sign(&mut signed, &json!({}));
+    for file in [signed.to_string(), catalog([entry("n", nested)])] {
+        let workspace = Workspace::offline();
+        assert_eq!(workspace.write("a.json", &file).lint("a.json --fix").only("date-invalid", "")["fix"], "unsafe");
+        assert_eq!(workspace.read("a.json"), file);
+    }
+}
+
+#[test]
+fn a_live_site_gets_a_diff() {
+    let mut site = weather::site();
+    site.replace(CATALOG, "mcp-server-card+json", "mcp-server+json");
+    let run = Workspace::serving(site.remove(weather::OLD_PATH)).run("weather.test --diff");
+    assert_eq!(run.status, 1);
+    insta::assert_snapshot!(run.stdout);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_modes_are_kept() {
+    use std::fs;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let workspace = Workspace::offline();
+    workspace.write("real.json", format!("\u{feff}{}", original()));
+    fs::set_permissions(workspace.path("real.json"), fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("real.json", workspace.path("link.json")).unwrap();
+    workspace.lint("link.json --fix").assert_clean();
+    assert!(workspace.path("link.json").is_symlink() && workspace.read("real.json") == original());
+    assert_eq!(fs::metadata(workspace.path("real.json")).unwrap().permissions().mode() & 0o777, 0o640);
+}
