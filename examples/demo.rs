@@ -9,7 +9,8 @@ use std::process::ExitCode;
 use publisher::{Publisher, Site, weather};
 
 fn show(title: &str, site: Site, args: &[&str]) -> ExitCode {
-    let typed: Vec<String> = args.iter().map(|arg| if arg.contains(' ') { format!("\"{arg}\"") } else { arg.to_string() }).collect();
+    let typed: Vec<String> =
+        args.iter().map(|arg| if arg.contains(' ') { format!("\"{arg}\"") } else { arg.to_string() }).collect();
     println!("\n# {title}\n$ ard-lint {}\n", typed.join(" "));
     let publisher = Publisher::start(site);
     ard_lint::run(["ard-lint"].iter().chain(args).map(|arg| arg.to_string()).chain(publisher.flags()))

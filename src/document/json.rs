@@ -20,7 +20,14 @@ impl From<JiterError> for Stop {
 
 pub fn parse(source: &str, range: Range<usize>, max_nodes: usize) -> Result<Tree, Fault> {
     let tokens = Jiter::new(&source.as_bytes()[range.clone()]);
-    let mut parser = Parser { source, base: range.start, tokens, tree: Builder::new(source, max_nodes) };
+    let mut parser = Parser {
+        source,
+        base: range.start,
+        end: range.end,
+        next_escape: 0,
+        tokens,
+        tree: Builder::new(source, max_nodes),
+    };
     match parser.document() {
         Ok(()) => Ok(parser.tree.finish()),
         Err(Stop::Limit(fault)) => Err(fault),
@@ -31,6 +38,9 @@ pub fn parse(source: &str, range: Range<usize>, max_nodes: usize) -> Result<Tree
 struct Parser<'a> {
     source: &'a str,
     base: usize,
+    end: usize,
+    /// The offset of the next backslash. One search for it serves many strings.
+    next_escape: usize,
     tokens: Jiter<'a>,
     tree: Builder<'a>,
 }
@@ -65,17 +75,18 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Records the string at `start`, which jiter has accepted and decoded to `length` bytes.
+    /// Records the string at `start`, which jiter has accepted, with `length` bytes between its quotes.
     #[inline]
     fn string(&mut self, start: usize, length: usize) -> Result<(), Stop> {
-        let bytes = &self.source.as_bytes()[start..];
-        // An escape is longer than what it stands for, so with one the closing quote would come later.
-        if bytes[length + 1] == b'"' && bytes[length] != b'\\' {
-            self.tree.verbatim(Kind::String, start..start + length + 2, start + 1..start + length + 1);
+        let span = start..start + length + 2;
+        if self.next_escape <= start {
+            let rest = &self.source.as_bytes()[start..self.end];
+            self.next_escape = memchr::memchr(b'\\', rest).map_or(self.end, |at| start + at);
+        }
+        if self.next_escape < span.end {
+            self.tree.decoded(Kind::String, span.clone(), Jiter::new(&self.source.as_bytes()[span]).next_str()?);
         } else {
-            let mut again = Jiter::new(bytes);
-            let value = again.next_str()?.to_owned();
-            self.tree.decoded(Kind::String, start..start + again.current_index(), &value);
+            self.tree.verbatim(Kind::String, span, start + 1..start + length + 1);
         }
         Ok(())
     }

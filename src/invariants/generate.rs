@@ -3,9 +3,57 @@
 use fastrand::Rng;
 
 const PIECES: &[&str] = &[
-    "a", "Z", "7", " ", "\t", "\n", "\r\n", "\r", "\"", "'", "\\", "/", "~", ":", "::", ",", ";", "=", "#", "##[", "%",
-    "%0A", "<", ">", "&", "{", "}", "[", "]", "](", "|", "`", "*", "-", ".", "é", "😀", "\0", "\u{1b}[31m", "\u{7f}",
-    "\u{85}", "\u{a0}", "\u{2028}", "\u{202e}", "\u{feff}", "\u{ffff}", "]]>", "</script>", "<!--", "null", "1e9",
+    "a",
+    "Z",
+    "7",
+    " ",
+    "\t",
+    "\n",
+    "\r\n",
+    "\r",
+    "\"",
+    "'",
+    "\\",
+    "/",
+    "~",
+    ":",
+    "::",
+    ",",
+    ";",
+    "=",
+    "#",
+    "##[",
+    "%",
+    "%0A",
+    "<",
+    ">",
+    "&",
+    "{",
+    "}",
+    "[",
+    "]",
+    "](",
+    "|",
+    "`",
+    "*",
+    "-",
+    ".",
+    "é",
+    "😀",
+    "\0",
+    "\u{1b}[31m",
+    "\u{7f}",
+    "\u{85}",
+    "\u{a0}",
+    "\u{2028}",
+    "\u{202e}",
+    "\u{feff}",
+    "\u{ffff}",
+    "]]>",
+    "</script>",
+    "<!--",
+    "null",
+    "1e9",
 ];
 
 pub fn text(rng: &mut Rng) -> String {
@@ -19,7 +67,7 @@ pub fn mutated(rng: &mut Rng, source: &str) -> Vec<u8> {
         let start = rng.usize(..=bytes.len());
         let end = bytes.len().min(start + rng.usize(..3));
         let piece = if rng.u8(..8) == 0 { &[rng.u8(..)] } else { PIECES[rng.usize(..PIECES.len())].as_bytes() };
-        bytes.splice(start..end, piece.iter().copied().filter(|_| end == start || start % 2 == 0));
+        bytes.splice(start..end, piece.iter().copied().filter(|_| end == start || start.is_multiple_of(2)));
     }
     bytes
 }

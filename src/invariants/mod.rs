@@ -42,7 +42,9 @@ pub fn json(bytes: &[u8]) {
             });
         }
         // serde_json stops one level sooner, and at numbers beyond a double.
-        (Some(_), Err(error)) => assert!(["out of range", "recursion"].iter().any(|own| error.to_string().contains(own))),
+        (Some(_), Err(error)) => {
+            assert!(["out of range", "recursion"].iter().any(|own| error.to_string().contains(own)))
+        }
         (None, Ok(_)) => assert!(document.fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::Limit)),
         (None, Err(_)) => {
             if let Some(edits) = syntax::repair(&document, MAX_NODES) {

@@ -48,7 +48,7 @@ impl Report {
     pub fn new(target: &str, site: Site, options: &Options) -> Self {
         let (mut found, verdicts) = rules::check(&site, options);
         let entries = Entries::new(&site, &mut found);
-        rules::settle(&mut found.found);
+        rules::settle(&site, &mut found.found);
         let mut seen = HashSet::default();
         found.skipped.retain(|skipped| seen.insert(skipped.clone()));
         let headers = options.network.headers.values().filter_map(|value| std::str::from_utf8(value.as_bytes()).ok());

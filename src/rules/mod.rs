@@ -116,8 +116,13 @@ pub fn check(site: &Site, options: &Options) -> (Findings, verdict::Verdicts) {
 }
 
 /// One cause, one finding: drops repeats, and puts the rest in reading order.
-pub fn settle(found: &mut Vec<Finding>) {
+pub fn settle(site: &Site, found: &mut Vec<Finding>) {
     let (mut causes, mut places, mut ranks) = (HashSet::default(), HashSet::default(), HashMap::default());
+    let sources = site.discovery.sources.iter().map(|fetched| &fetched.address);
+    for address in sources.chain(site.catalogs.iter().map(|catalog| &catalog.document.address)) {
+        let next = ranks.len();
+        ranks.entry(address.uri.as_str()).or_insert(next);
+    }
     let order: Vec<Option<(usize, usize)>> = (found.iter())
         .map(|finding| {
             let (uri, start) = (finding.place.document.address.uri.as_str(), finding.place.span.start);

@@ -40,7 +40,8 @@ fn inline_data_is_judged_in_place() {
 #[test]
 fn a_templated_endpoint_is_probed_only_with_its_defaults() {
     let with = |variable| {
-        let remote = json!({"type": "streamable-http", "url": "https://weather.test/{path}", "variables": {"path": variable}});
+        let remote =
+            json!({"type": "streamable-http", "url": "https://weather.test/{path}", "variables": {"path": variable}});
         let run = lint(weather::site().edit(CARD, |card| card["remotes"][0] = remote));
         run.assert_clean();
         run.column("entries", "status").remove(0)
@@ -50,14 +51,20 @@ fn a_templated_endpoint_is_probed_only_with_its_defaults() {
 
 #[test]
 fn a_registry_is_held_to_each_of_its_calls() {
-    let listing = || site_listing([entry("r", json!({"type": "application/ai-registry+json", "url": "https://weather.test/registry"}))]);
+    let listing = || {
+        site_listing([entry(
+            "r",
+            json!({"type": "application/ai-registry+json", "url": "https://weather.test/registry"}),
+        )])
+    };
     let searching = |reply: serde_json::Value| {
         Route::answering(move |request| match request.json()["query"].get("text") {
             Some(_) => Reply::json(200, &reply),
             None => Reply::json(400, &json!({"errorCode": "INVALID_ARGUMENT", "message": "no text"})),
         })
     };
-    let result = json!({"identifier": "urn:air:weather.test:a", "source": "https://weather.test/registry", "score": 90});
+    let result =
+        json!({"identifier": "urn:air:weather.test:a", "source": "https://weather.test/registry", "score": 90});
     let referral = json!({"identifier": "urn:air:weather.test:b", "displayName": "B", "type": "application/ai-registry+json", "url": "https://weather.test/b"});
     let mut fractional = result.clone();
     fractional["score"] = 0.9.into();

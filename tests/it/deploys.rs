@@ -42,7 +42,8 @@ fn a_secret_header_goes_to_the_target_only_and_is_never_printed() {
     let mut site = weather::site();
     site.set(CARD, Reply::redirect("https://cdn.weather.test/card.json?sent=open-sesame"));
     let workspace = Workspace::serving(site.file("cdn.weather.test/card.json", "{\"open-sesame\": "));
-    let mut command = workspace.command("weather.test --report json=r --report sarif=s --report html=h --report junit=j");
+    let mut command =
+        workspace.command("weather.test --report json=r --report sarif=s --report html=h --report junit=j");
     let run = Run::from(command.env("ARD_LINT_HEADERS", "X-Bypass: open-sesame\r\n").output().unwrap());
     for request in &workspace.publisher().state().requests {
         assert_eq!(request.headers.contains_key("x-bypass"), request.place.starts_with("weather.test/"), "{request:?}");
@@ -56,6 +57,7 @@ fn a_headers_file_feeds_the_header_rules() {
     let workspace = Workspace::offline();
     workspace.build().write("dist/_headers", "/*\n  Access-Control-Allow-Origin: *\n");
     workspace.lint("dist --as weather.test").assert_clean();
-    workspace.write("dist/_headers", workspace.read("dist/_headers") + "/.well-known/*\n  Access-Control-Allow-Origin: *\n");
+    workspace
+        .write("dist/_headers", workspace.read("dist/_headers") + "/.well-known/*\n  Access-Control-Allow-Origin: *\n");
     workspace.lint("dist --as weather.test").only("cors", "*, *");
 }

@@ -20,7 +20,11 @@ fn each_mechanism_finds_a_catalog_alone() {
     for (mechanism, place, reply) in [
         ("agentmap", "/robots.txt", Reply::ok("text/plain", format!("\u{feff}AGENTMAP : {url} # ours\r\n"))),
         ("html-link", "/", page("<base href=/a/b/><LINK REL='alternate ARD' HREF=../../elsewhere.json>")),
-        ("link-header", "/", page("<p>").header("link", "</a.css>; rel=preload, </elsewhere.json>; rel=\"ai-catalog\"")),
+        (
+            "link-header",
+            "/",
+            page("<p>").header("link", "</a.css>; rel=preload, </elsewhere.json>; rel=\"ai-catalog\""),
+        ),
         ("in-page", "/", page(&format!("<script type=application/ld+json>{in_page}</script>"))),
     ] {
         let run = lint(hidden_site().set(place, reply));
@@ -37,7 +41,9 @@ fn dns_records_of_each_type_lead_to_a_catalog() {
         "_index._agents.weather.test HTTPS 0 cdn.weather.test.",
     ] {
         let mut site = hidden_site();
-        site.file("cdn.weather.test/.well-known/ard.json", catalog([entry("a", json!({}))])).records.push(record.into());
+        site.file("cdn.weather.test/.well-known/ard.json", catalog([entry("a", json!({}))]))
+            .records
+            .push(record.into());
         assert_eq!(lint(&site).list("entries")[0]["foundVia"], json!(["dns"]), "{record}");
     }
 }
@@ -54,16 +60,20 @@ fn a_registry_in_dns_is_probed() {
 #[test]
 fn what_only_looks_like_a_pointer_is_left_alone() {
     let mut site = weather::site();
-    site.file("/", "<!-- <link rel=ard href=/a.json> --><script>'<link rel=ard href=/b.json>'</script><link rel=card href=/c>")
-        .file("/robots.txt", "# Agentmap: https://weather.test/d.json\nSitemap: https://weather.test/e.xml\n")
-        .records
-        .push("_catalog._agents.weather.test TXT \"v=spf1 -all\"".into());
+    site.file(
+        "/",
+        "<!-- <link rel=ard href=/a.json> --><script>'<link rel=ard href=/b.json>'</script><link rel=card href=/c>",
+    )
+    .file("/robots.txt", "# Agentmap: https://weather.test/d.json\nSitemap: https://weather.test/e.xml\n")
+    .records
+    .push("_catalog._agents.weather.test TXT \"v=spf1 -all\"".into());
     lint(&site).assert_clean();
 }
 
 #[test]
 fn every_agentmap_line_is_followed_and_located() {
-    let run = lint(weather::site().replace("/robots.txt", "ard.json\n", "ard.json\nAgentmap: https://weather.test/x.json\n"));
+    let run =
+        lint(weather::site().replace("/robots.txt", "ard.json\n", "ard.json\nAgentmap: https://weather.test/x.json\n"));
     let location = json!({"uri": "https://weather.test/robots.txt", "line": 5, "column": 11});
     assert_eq!(run.only("pointer-broken", "404")["location"], location);
 }
@@ -71,7 +81,9 @@ fn every_agentmap_line_is_followed_and_located() {
 #[test]
 fn a_target_is_read_as_people_type_it() {
     let workspace = Workspace::serving(&weather::site());
-    for target in ["Weather.TEST.", "weather.test/", "https://weather.test", "https://weather.test/.well-known/ard.json"] {
+    for target in
+        ["Weather.TEST.", "weather.test/", "https://weather.test", "https://weather.test/.well-known/ard.json"]
+    {
         let run = workspace.lint(target);
         run.assert_clean();
         assert_eq!(run.column("entries", "status"), ["ok"; 3], "{target}");
@@ -114,9 +126,11 @@ fn order_and_layout_do_not_make_catalogs_diverge() {
 
 #[test]
 fn a_diamond_of_nested_catalogs_is_no_cycle() {
-    let nest = |name| entry(name, json!({"type": "application/ai-catalog+json", "url": "https://weather.test/leaf.json"}));
+    let nest =
+        |name| entry(name, json!({"type": "application/ai-catalog+json", "url": "https://weather.test/leaf.json"}));
     let inline = json!({"type": "application/ai-catalog+json", "data": {"specVersion": "0.9", "entries": [nest("c")]}});
-    let run = lint(site_listing([nest("a"), entry("b", inline)]).file("/leaf.json", catalog([entry("leaf", json!({}))])));
+    let run =
+        lint(site_listing([nest("a"), entry("b", inline)]).file("/leaf.json", catalog([entry("leaf", json!({}))])));
     run.assert_clean();
     assert_eq!(run.column("entries", "status"), ["ok"; 4]);
 }

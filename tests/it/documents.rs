@@ -21,7 +21,8 @@ fn each_requirement_is_broken_by_its_case() {
         case["without"].as_str().map(|name| entries[0].as_object_mut().unwrap().remove(name));
         let mut root = json!({"specVersion": if spec == "ard-0.9" { "1.0" } else { "0.9" }, "entries": entries});
         case.get("root").inspect(|members| merge(&mut root, members));
-        let run = Workspace::offline().pipe(&root.to_string(), &format!("- --as weather.test --format json --spec {spec}"));
+        let run =
+            Workspace::offline().pipe(&root.to_string(), &format!("- --as weather.test --format json --spec {spec}"));
         if !run.rules().iter().any(|rule| case["rule"] == *rule) {
             wrong.push(format!("{case} gives {:?}", run.rules()));
         }
@@ -66,7 +67,10 @@ fn a_location_counts_characters_from_the_start_of_the_value() {
     let minified = serde_json::from_str::<Value>(&file).unwrap().to_string();
     let column = minified.chars().position(|c| c == '5').unwrap() + 1;
     let finding = Workspace::offline().pipe(&format!("\r\n{minified}"), "- --format json").only("wrong-type", "");
-    assert_eq!(finding["location"], json!({"uri": "-", "line": 2, "column": column, "pointer": "/entries/0/updatedAt"}));
+    assert_eq!(
+        finding["location"],
+        json!({"uri": "-", "line": 2, "column": column, "pointer": "/entries/0/updatedAt"})
+    );
 }
 
 #[test]

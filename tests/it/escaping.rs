@@ -41,7 +41,8 @@ fn reports(format: &str) -> impl Iterator<Item = String> {
         assert!(report.contains("forged"));
         let is_obeyed = |c: char| (c.is_control() && c != '\n') || matches!(c, '\u{2028}' | '\u{202e}');
         assert!(!report.contains(is_obeyed) && !report.contains("##["), "{report}");
-        let is_own = |line: &str| format == "github" && line.split(' ').nth(1).is_some_and(|rest| rest.starts_with("title="));
+        let is_own =
+            |line: &str| format == "github" && line.split(' ').nth(1).is_some_and(|rest| rest.starts_with("title="));
         assert!(report.lines().all(|line| !line.trim_start().starts_with("::") || is_own(line)), "{report}");
         report
     })
@@ -66,7 +67,9 @@ fn in_markdown() {
             match event {
                 Event::InlineHtml(html) | Event::Html(html) => assert_eq!(&*html, "<br>"),
                 Event::Code(code) => assert!(!code.contains("forged")),
-                Event::Start(tag) => assert!(!matches!(tag, Tag::Link { .. } | Tag::Image { .. } | Tag::Emphasis), "{report}"),
+                Event::Start(tag) => {
+                    assert!(!matches!(tag, Tag::Link { .. } | Tag::Image { .. } | Tag::Emphasis), "{report}")
+                }
                 _ => {}
             }
         }

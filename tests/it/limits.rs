@@ -145,7 +145,12 @@ fn a_closed_pipe_ends_the_run_quietly() {
 #[test]
 fn an_interrupt_leaves_the_old_report_whole() {
     let workspace = Workspace::serving(weather::site().set(CARD, silent()));
-    let mut child = workspace.write("out/r.json", "old").command("weather.test -o out/r.json").spawn().unwrap();
+    let mut child = workspace
+        .write("out/r.json", "old")
+        .command("weather.test -o out/r.json")
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     while !workspace.requests().iter().any(|request| request.ends_with(CARD)) && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(10));
     }

@@ -18,7 +18,9 @@ use crate::support::{Workspace, lint};
 
 #[test]
 fn every_era_lists_its_tools_across_pages_and_none_is_called() {
-    for (era, replies_as_events) in [Era::Modern, Era::Legacy, Era::Sse].into_iter().flat_map(|era| [(era, false), (era, true)]) {
+    for (era, replies_as_events) in
+        [Era::Modern, Era::Legacy, Era::Sse].into_iter().flat_map(|era| [(era, false), (era, true)])
+    {
         let tools = ["a", "b", "c"].map(|name| json!({"name": name, "inputSchema": {"type": "object"}}));
         let mut server = Server::with_tools(era, tools.into());
         server.replies_as_events = replies_as_events;
@@ -52,7 +54,8 @@ fn a_claimed_protocol_version_is_tried() {
 
 #[test]
 fn a_proper_challenge_is_healthy_and_leaves_the_entry_unchecked() {
-    let metadata = json!({"resource": "https://weather.test/mcp", "authorization_servers": ["https://id.weather.test"]});
+    let metadata =
+        json!({"resource": "https://weather.test/mcp", "authorization_servers": ["https://id.weather.test"]});
     let mut site = weather::site();
     site.set("/mcp", Reply::status(401).header("www-authenticate", "Bearer"));
     let run = lint(site.file("/.well-known/oauth-protected-resource/mcp", metadata));
@@ -83,7 +86,8 @@ impl ServerHandler for Official {
         call: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        Ok(CallToolResult::success(vec![ContentBlock::text(format!("fog in {}", call.arguments.unwrap()["city"]))]).into())
+        Ok(CallToolResult::success(vec![ContentBlock::text(format!("fog in {}", call.arguments.unwrap()["city"]))])
+            .into())
     }
 }
 
@@ -107,7 +111,8 @@ fn official(config: StreamableHttpServerConfig, is_old: bool) -> Route {
 #[test]
 fn the_official_rust_sdk_is_probed_and_called_in_both_eras() {
     for (is_old, sessions) in [(false, false), (false, true), (true, false), (true, true)] {
-        let config = StreamableHttpServerConfig::default().with_legacy_session_mode(sessions).with_json_response(!sessions);
+        let config =
+            StreamableHttpServerConfig::default().with_legacy_session_mode(sessions).with_json_response(!sessions);
         let workspace = Workspace::serving(weather::site().set("/mcp", official(config, is_old)));
         let run = workspace.lint("weather.test");
         run.assert_clean();

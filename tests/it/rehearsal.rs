@@ -5,7 +5,11 @@ use crate::publisher::weather;
 use crate::support::Workspace;
 
 fn calls(workspace: &Workspace) -> usize {
-    workspace.requests().iter().filter(|request| request.ends_with("tools/call") || request.ends_with("/forecast")).count()
+    workspace
+        .requests()
+        .iter()
+        .filter(|request| request.ends_with("tools/call") || request.ends_with("/forecast"))
+        .count()
 }
 
 #[test]
@@ -37,12 +41,15 @@ fn a_rest_call_has_its_arguments_checked_first() {
 
 #[test]
 fn what_may_change_something_needs_its_exact_name() {
-    let tool = json!({"name": "clear_alerts", "inputSchema": {"type": "object"}, "annotations": {"destructiveHint": true}});
+    let tool =
+        json!({"name": "clear_alerts", "inputSchema": {"type": "object"}, "annotations": {"destructiveHint": true}});
     let mut site = weather::site();
     site.set("/mcp", Server::with_tools(Era::Modern, vec![tool])).replace("/openapi.yaml", "get:", "delete:");
     let workspace = Workspace::serving(&site);
     workspace.run("try weather.test 'clear the alerts' --call").assert_refused("--tool \"clear_alerts\"");
-    workspace.run("try weather.test 'weekend forecast' --call --arg city=Oslo").assert_refused("--tool \"getForecast\"");
+    workspace
+        .run("try weather.test 'weekend forecast' --call --arg city=Oslo")
+        .assert_refused("--tool \"getForecast\"");
     assert_eq!(calls(&workspace), 0);
     assert_eq!((workspace.run("try weather.test alerts --call --tool clear_alerts").status, calls(&workspace)), (0, 1));
 }

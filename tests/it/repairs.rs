@@ -38,7 +38,9 @@ fn damage(text: &str, part: &str, damaged: &str) -> String {
 #[test]
 fn every_repair_converges_on_the_original_bytes_in_every_copy() {
     let layouts: [fn(&str) -> String; 2] = [str::to_owned, |text| text.replace("  ", "\t").replace('\n', "\r\n")];
-    for (layout, (rule, part, damaged, needs_consent)) in layouts.iter().flat_map(|layout| REPAIRS.map(|repair| (layout, repair))) {
+    for (layout, (rule, part, damaged, needs_consent)) in
+        layouts.iter().flat_map(|layout| REPAIRS.map(|repair| (layout, repair)))
+    {
         let (workspace, broken) = (Workspace::offline(), layout(&damage(&original(), part, damaged)));
         let lint = |options: &str| workspace.lint(&format!("dist --as weather.test {options}"));
         workspace.build().write(FILE, &broken).write(COPY, &broken);

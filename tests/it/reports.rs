@@ -45,7 +45,9 @@ fn repeats_are_grouped_and_long_lines_are_clipped() {
 
 #[test]
 fn sarif_points_into_the_source_though_the_build_reformatted_it() {
-    let workspace = Workspace::serving(weather::site().edit(CATALOG, |root| root["entries"][1]["url"] = "https://weather.test/x".into()));
+    let workspace = Workspace::serving(
+        weather::site().edit(CATALOG, |root| root["entries"][1]["url"] = "https://weather.test/x".into()),
+    );
     let run = workspace.build().run("weather.test --format sarif --source dist");
     let location = &results(&run)[0]["locations"][0]["physicalLocation"];
     assert_eq!(location["artifactLocation"]["uri"], "dist/.well-known/ard.json");
@@ -59,7 +61,10 @@ fn sarif_alerts_survive_reordering_and_a_new_preview_host() {
         site.file(&format!("{host}{CATALOG}"), catalog(names.map(|name| entry(name, json!({"url": "card.json"})))));
         let run = Workspace::serving(&site).run(&format!("{host} --as weather.test --format sarif"));
         let identity = |result: &Value| {
-            format!("{} {}", result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], result["partialFingerprints"])
+            format!(
+                "{} {}",
+                result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], result["partialFingerprints"]
+            )
         };
         results(&run).iter().map(identity).collect::<std::collections::BTreeSet<_>>()
     };
@@ -70,7 +75,8 @@ fn sarif_alerts_survive_reordering_and_a_new_preview_host() {
 
 #[test]
 fn sarif_stays_within_githubs_limit_and_keeps_the_errors() {
-    let warned = (0..25_000).map(|n| json!({"identifier": format!("urn:air:a.test:{n}"), "displayName": "a", "type": "a/b", "data": {}}));
+    let warned = (0..25_000)
+        .map(|n| json!({"identifier": format!("urn:air:a.test:{n}"), "displayName": "a", "type": "a/b", "data": {}}));
     let run = Workspace::offline().pipe(&catalog(warned.chain([entry("z", json!({"tags": 1}))])), "- --format sarif");
     let results = results(&run);
     assert_eq!((results.len(), &results[0]["ruleId"]), (25_000, &json!("wrong-type")));
@@ -80,7 +86,8 @@ fn sarif_stays_within_githubs_limit_and_keeps_the_errors() {
 #[ignore = "needs Chromium"]
 fn the_html_page_renders_in_a_browser_and_loads_nothing() {
     let hostile = "</pre><img src=x onerror=\"document.title='owned'\"><script>document.title='owned'</script>";
-    let entries = (0..1000).map(|n| entry(&format!("e{n}"), if n % 100 == 0 { json!({"type": hostile}) } else { json!({}) }));
+    let entries =
+        (0..1000).map(|n| entry(&format!("e{n}"), if n % 100 == 0 { json!({"type": hostile}) } else { json!({}) }));
     let workspace = Workspace::serving(&site_listing(entries));
     let page = workspace.run("weather.test --format html").stdout;
     workspace.publisher().state().site.set("127.0.0.1/report", Reply::ok("text/html", page));
@@ -97,5 +104,7 @@ fn the_html_page_renders_in_a_browser_and_loads_nothing() {
     assert!(dom.contains("<title>ard-lint report</title>") && !dom.contains("<img") && !dom.contains("<script"));
     assert!(dom.find("<svg").unwrap() < dom.find("<article").unwrap());
     assert!(dom.matches("<rect").count() < 40 && dom.contains("urn:air:weather.test:e999"));
-    assert!(workspace.requests().iter().all(|request| request.ends_with("/report") || request.ends_with("/favicon.ico")));
+    assert!(
+        workspace.requests().iter().all(|request| request.ends_with("/report") || request.ends_with("/favicon.ico"))
+    );
 }

@@ -36,26 +36,29 @@ fn change(site: &mut Site, caption: &str, block: &str) {
     let members = || serde_json::from_str::<Value>(&format!("{{{block}}}")).unwrap();
     let whole = || serde_json::from_str::<Value>(block).unwrap();
     match caption {
-        "In an entry" | "Then, in an entry" => site.edit(CATALOG, |root| merge(&mut root["entries"][0], &members())),
-        "The entry" => site.edit(CATALOG, |root| root["entries"][0] = whole()),
-        "In the catalog" => site.edit(CATALOG, |root| merge(root, &members())),
-        "In the MCP card" => site.edit(CARD, |card| merge(card, &members())),
-        "A live tool" => site.set("/mcp", Server::with_tools(Era::Modern, vec![whole()])),
-        "The site advertises nothing else" => weather::stop_advertising(site),
+        "In an entry" | "Then, in an entry" => {
+            _ = site.edit(CATALOG, |root| merge(&mut root["entries"][0], &members()))
+        }
+        "The entry" => _ = site.edit(CATALOG, |root| root["entries"][0] = whole()),
+        "In the catalog" => _ = site.edit(CATALOG, |root| merge(root, &members())),
+        "In the MCP card" => _ = site.edit(CARD, |card| merge(card, &members())),
+        "A live tool" => _ = site.set("/mcp", Server::with_tools(Era::Modern, vec![whole()])),
+        "The site advertises nothing else" => _ = weather::stop_advertising(site),
         "The catalog is signed with" => {
             let signer = Signer::new(weather::HOST, "ES256");
-            site.file("/.well-known/did.json", signer.did_document()).edit(CATALOG, |root| signer.sign(root, &members()))
+            site.file("/.well-known/did.json", signer.did_document())
+                .edit(CATALOG, |root| signer.sign(root, &members()));
         }
         "The certificate" => {
-            return site.certificate = if block == "expired\n" { Certificate::Expired } else { Certificate::Valid };
+            site.certificate = if block == "expired\n" { Certificate::Expired } else { Certificate::Valid };
         }
-        "The catalog is saved as" => return save_as(site, block.trim()),
+        "The catalog is saved as" => save_as(site, block.trim()),
         _ => match caption.split('`').collect::<Vec<_>>()[..] {
-            ["", path, ""] => site.file(path, block),
-            ["", path, " answers"] => return answer(site, path, block),
+            ["", path, ""] => _ = site.file(path, block),
+            ["", path, " answers"] => answer(site, path, block),
             _ => panic!("unknown caption: {caption}"),
         },
-    };
+    }
 }
 
 fn run_example(page: &str, heading: &str) -> Run {

@@ -105,7 +105,8 @@ impl Workspace {
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        let kept = std::env::vars_os().filter(|(name, _)| ["PATH", "SYSTEMROOT"].iter().any(|own| name.eq_ignore_ascii_case(own)));
+        let kept = std::env::vars_os()
+            .filter(|(name, _)| ["PATH", "SYSTEMROOT"].iter().any(|own| name.eq_ignore_ascii_case(own)));
         command.current_dir(&self.folder).env_clear().envs(kept);
         command
     }

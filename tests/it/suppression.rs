@@ -18,7 +18,9 @@ fn a_stored_configuration_opens_whole_and_fits_its_schema() {
 #[test]
 fn a_stored_baseline_still_matches() {
     let workspace = Workspace::serving(&weather::neglected());
-    let run = workspace.write("b.json", read(project("fixtures/stored/baseline-1.json"))).lint("weather.test --baseline b.json");
+    let run = workspace
+        .write("b.json", read(project("fixtures/stored/baseline-1.json")))
+        .lint("weather.test --baseline b.json");
     run.assert_clean();
     assert_eq!(run.json()["summary"]["suppressed"], 4);
 }
@@ -36,13 +38,25 @@ fn a_baseline_survives_reordering_and_reports_the_new_and_the_mended() {
 #[test]
 fn a_mistake_in_either_file_is_refused_with_its_line() {
     for (name, content, words) in [
-        ("ard-lint.toml", "\nfail_on = \"note\"", "ard-lint.toml:2:1: there is no key `fail_on`; did you mean `fail-on`"),
+        (
+            "ard-lint.toml",
+            "\nfail_on = \"note\"",
+            "ard-lint.toml:2:1: there is no key `fail_on`; did you mean `fail-on`",
+        ),
         ("ard-lint.toml", "[rules]\ncros = \"off\"", "ard-lint.toml:2:1: there is no rule `cros`"),
         ("ard-lint.toml", "\n\n[[ignore]]\nrule = \"cors\"", "ard-lint.toml:3:1: missing field `reason`"),
-        ("b.json", "{\"version\": 2,\n\"findings\": []}", "b.json:1: this is not a usable baseline: this release reads only"),
+        (
+            "b.json",
+            "{\"version\": 2,\n\"findings\": []}",
+            "b.json:1: this is not a usable baseline: this release reads only",
+        ),
         ("b.json", "{\"version\": 1,\n\"findings\": [1]}", "b.json:2:"),
     ] {
-        Workspace::offline().write("a.json", "{}").write(name, content).run("a.json --baseline b.json").assert_refused(words);
+        Workspace::offline()
+            .write("a.json", "{}")
+            .write(name, content)
+            .run("a.json --baseline b.json")
+            .assert_refused(words);
     }
 }
 

@@ -15,7 +15,8 @@ fn endorsed_by(signer: &Signer) -> Site {
         "type": "application/mcp-server-card+json",
         "digest": sha256(weather::FILES[1].1),
     });
-    let (mut entry, mut manifest) = (entry("a", subject.clone()), json!({"contributor": signer.did, "subject": subject}));
+    let (mut entry, mut manifest) =
+        (entry("a", subject.clone()), json!({"contributor": signer.did, "subject": subject}));
     signer.sign(&mut manifest, &json!({"expiresAt": "2099-01-01T00:00:00Z"}));
     entry["trustManifests"] = json!([manifest]);
     let mut site = site_listing([entry]);
@@ -89,7 +90,10 @@ fn keys_can_come_from_an_https_key_set() {
     let mut signer = Signer::new("weather.test", "ES256");
     (signer.header["kid"], signer.jwk["kid"]) = ("k1".into(), "k1".into());
     let mut site = with_string_signature(&signer, "https://weather.test/keys.json");
-    assert_eq!(lint(site.file("/keys.json", json!({"keys": [signer.jwk]}))).column("signatures", "status"), ["verified"]);
+    assert_eq!(
+        lint(site.file("/keys.json", json!({"keys": [signer.jwk]}))).column("signatures", "status"),
+        ["verified"]
+    );
 }
 
 #[test]
@@ -115,7 +119,9 @@ fn offline_a_signature_is_neither_good_nor_bad_but_a_directory_has_the_keys() {
 
 #[test]
 fn digests_cover_inline_data_and_attestations() {
-    let inline = |digest| entry("a", json!({"type": "application/x-tides+json", "data": {"b": 1.0, "a": "é"}, "digest": digest}));
+    let inline = |digest| {
+        entry("a", json!({"type": "application/x-tides+json", "data": {"b": 1.0, "a": "é"}, "digest": digest}))
+    };
     lint(&site_listing([inline(sha256(r#"{"a":"é","b":1}"#))])).assert_clean();
     lint(&site_listing([inline(sha256(r#"{"a":"é","b":1.0}"#))])).only("digest-mismatch", "");
 

@@ -139,10 +139,12 @@ impl Site<'_> {
         }
         let anchor = markup.head_anchor.ok_or_else(|| by_hand("index.html has no <head>")).ok()?;
         let (head, tail) = before.split_at(anchor.end);
-        let indent = head[..anchor.start]
-            .rsplit_once(['\r', '\n'])
-            .map(|(_, indent)| indent)
-            .filter(|indent| indent.trim().is_empty());
+        // Of the anchor's line and the next, the deeper is a child of the head.
+        let indent = [&head[..anchor.start], &tail[..tail.len() - tail.trim_start().len()]]
+            .into_iter()
+            .filter_map(|text| Some(text.rsplit_once(['\r', '\n'])?.1))
+            .filter(|indent| indent.trim().is_empty())
+            .max_by_key(|indent| indent.len());
         let lead = indent.map(|indent| format!("{}{indent}", line_end(&before))).unwrap_or_default();
         Some(self.change("index.html", &before, format!("{head}{lead}{link}{tail}")))
     }

@@ -14,13 +14,16 @@ use super::targets::Named;
 
 const MAX_JOBS: usize = 512;
 
-/// Gives each target's position in the list and its outcome, as it finishes. Dropping the receiver stops the work.
+/// A target's position in the list, and its outcome.
+type Finished = (usize, Result<Checked, String>);
+
+/// Gives each target as it finishes. Dropping the receiver stops the work.
 pub fn start(
     checker: &Arc<Checker>,
     targets: Vec<Named>,
     jobs: usize,
     runtime: &Handle,
-) -> Result<Receiver<(usize, Result<Checked, String>)>, String> {
+) -> Result<Receiver<Finished>, String> {
     let _ = rlimit::increase_nofile_limit(1 << 16);
     let (queue, (sender, receiver)) = (Arc::new((AtomicUsize::new(0), targets)), sync_channel(0));
     for _ in 0..jobs.min(queue.1.len()).min(MAX_JOBS) {

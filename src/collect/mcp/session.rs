@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -289,7 +290,7 @@ impl<'a> Session<'a> {
                 return Ok(reply);
             };
             let pause = Duration::from_millis(events.retry_ms.unwrap_or(0)).min(self.fetcher.limits.timeout);
-            self.fetcher.within(events.until, async { Ok(tokio::time::sleep(pause).await) }).await?;
+            self.fetcher.within(events.until, tokio::time::sleep(pause).map(Ok)).await?;
             let mut request = self
                 .with_session(Request::new(Method::GET, &self.url))
                 .header("accept", "text/event-stream")

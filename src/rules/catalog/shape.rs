@@ -24,6 +24,7 @@ pub fn entry(cx: &Context, profile: &Profile, entry: &EntryView, out: &mut Findi
         match &violation.problem {
             // These have rules of their own, with more to say.
             Problem::Pattern if is_member("identifier") => {}
+            Problem::Empty if is_member("type") => {}
             Problem::Url if is_member("url") => {}
             Problem::Count if is_member("representativeQueries") => {}
             Problem::Type

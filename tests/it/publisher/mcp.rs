@@ -98,7 +98,9 @@ impl Server {
             return Reply::status(202).whole();
         }
         let has_session = self.era == Era::Sse || request.headers.contains_key("mcp-session-id");
-        let (status, reply) = match self.result(&message, self.era == Era::Modern || (session.initialized && has_session)) {
+        let (status, reply) = match self
+            .result(&message, self.era == Era::Modern || (session.initialized && has_session))
+        {
             Some(result) => (200, json!({"jsonrpc": "2.0", "id": message["id"], "result": result})),
             None => (400, json!({"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32601, "message": "no"}})),
         };
