@@ -152,3 +152,22 @@ fn nothing_outside_a_directory_is_read() {
     std::os::unix::fs::symlink("../outside.yaml", workspace.path("dist/openapi.yaml")).unwrap();
     workspace.lint("dist --as weather.test").only("artifact-unreachable", "");
 }
+
+#[test]
+fn a_link_or_record_that_leads_nowhere_is_located() {
+    let run = lint(weather::site().replace("/", "rel=\"ard\" href=\"/.well-known/ard.json", "rel=\"ai-catalog\" href=\"/x.json"));
+    assert_eq!(run.only("pointer-broken", "404")["location"]["line"], 5);
+    lint(weather::site().file("/", "<body><p><link rel=ard href=/.well-known/ard.json>")).only("pointer-malformed", "body");
+    let mut site = weather::site();
+    site.records.push("_entries._agents.weather.test SVCB 1 api.weather.test.".into());
+    assert_eq!(lint(&site).only("pointer-broken", "404")["location"]["uri"], "dns:_entries._agents.weather.test");
+}
+
+#[test]
+fn each_spec_has_its_own_well_known_path() {
+    let workspace = Workspace::serving(weather::site().remove(OLD_PATH));
+    workspace.lint("weather.test").assert_clean();
+    for spec in ["ard-0.9", "ai-catalog-0.9"] {
+        assert!(workspace.lint(&format!("weather.test --spec {spec}")).rules().contains(&"well-known-missing".into()));
+    }
+}

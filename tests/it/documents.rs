@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{Run, Workspace, catalog, entry, merge, project, read_json};
+use crate::support::{Run, Workspace, catalog, entry, lint, merge, project, read_json, site_listing};
 
 fn lint_entry(members: &Value, options: &str) -> Run {
     Workspace::offline().pipe(&catalog([entry("a", members.clone())]), &format!("- --format json {options}"))
@@ -83,4 +83,16 @@ fn what_is_no_catalog_is_named() {
     ] {
         Workspace::offline().pipe(file, "- --format json").only("not-a-catalog", words);
     }
+}
+
+#[test]
+fn an_entry_in_a_page_should_name_ards_context() {
+    let page = format!("<script type=application/ld+json>{}</script>", entry("a", json!({})));
+    lint(site_listing([entry("a", json!({}))]).file("/", page)).only("jsonld-context", "ARD's context");
+}
+
+#[test]
+fn escapes_in_strings_are_decoded() {
+    let escaped = catalog([entry("a", json!({}))]).replace('/', "\\/").replace("identifier", "\\u0069dentifier");
+    Workspace::offline().pipe(&escaped, "- --format json").assert_clean();
 }

@@ -1,9 +1,12 @@
 //! The product as its users run it, against a publisher on loopback.
 
+#[cfg(unix)]
+mod action;
 mod artifacts;
 mod command_line;
 mod deploys;
 mod discovery;
+mod docs;
 mod documents;
 mod escaping;
 mod init;

@@ -131,3 +131,9 @@ fn digests_cover_inline_data_and_attestations() {
     lint(site.file("/audit.txt", "passed")).assert_clean();
     lint(site.file("/audit.txt", "failed")).only("digest-mismatch", "");
 }
+
+#[test]
+fn ai_catalog_advises_signing_the_root_too() {
+    let workspace = Workspace::serving(&endorsed_by(&Signer::new("weather.test", "ES256")));
+    workspace.lint("weather.test --spec ai-catalog-0.9").only("ai-catalog-advice", "the catalog is not");
+}

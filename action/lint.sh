@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Lints, annotates and writes the job summary. The exit status becomes an output, so that the upload runs first.
+set -euo pipefail
+
+reports=$(mktemp -d "$RUNNER_TEMP/ard-lint.XXXXXX")
+arguments=(--format=human)
+
+add_option() {
+  if [ -n "$2" ]; then arguments+=("--$1=$2"); fi
+}
+
+add_lines() {
+  local line
+  while read -r line; do
+    if [ -n "$line" ]; then arguments+=("$line"); fi
+  done <<<"${1//$'\r'/}"
+}
+
+for format in github markdown sarif json html junit; do
+  add_option report "$format=$reports/ard-lint.${format/junit/xml}"
+done
+add_option as "${INPUT_AS:-}"
+add_option expect "${INPUT_EXPECT:-}"
+add_option wait "${INPUT_WAIT:-}"
+add_option source "${INPUT_SOURCE:-}"
+add_option fail-on "${INPUT_FAIL_ON:-}"
+add_lines "${INPUT_ARGS:-}"
+arguments+=(--)
+add_lines "${INPUT_TARGET:-}"
+
+status=0
+ARD_LINT_HEADERS="${INPUT_HEADERS:-${ARD_LINT_HEADERS:-}}" "$ARD_LINT" "${arguments[@]}" </dev/null || status=$?
+echo "exit-code=$status" >>"$GITHUB_OUTPUT"
+
+if [ ! -f "$reports/ard-lint.json" ]; then
+  if [ "$status" -ne 0 ]; then echo "::error title=ard-lint::ard-lint wrote no report. This step's log says why."; fi
+  exit 0
+fi
+
+cat "$reports/ard-lint.github"
+cat "$reports/ard-lint.markdown" >>"$GITHUB_STEP_SUMMARY"
+{
+  # Only the summary has members at this depth of the report.
+  sed -En 's/^    "(errors|warnings|notes)": ([0-9]+),?$/\1=\2/p' "$reports/ard-lint.json"
+  for format in sarif json html junit; do
+    echo "$format=$reports/ard-lint.${format/junit/xml}"
+  done
+} >>"$GITHUB_OUTPUT"
