@@ -9,7 +9,7 @@ use wildmatch::WildMatch;
 
 use super::settings::Settings;
 use super::tell;
-use crate::document::{Address, Document};
+use crate::document::{Address, Document, syntax};
 use crate::rules::Rule;
 use crate::suppress::{Ignore, Policy};
 use crate::{files, text};
@@ -106,12 +106,14 @@ pub fn load(settings: &mut Settings) -> Result<Policy, String> {
 
 /// Without the source line, which may hold a header's secret.
 fn mistake(document: &Document, error: &toml::de::Error) -> String {
-    let at = document.position(error.span().map_or(0, |span| span.start));
+    let offset = error.span().map_or(0, |span| span.start);
     let mut quoted = error.message().split('`').skip(1).step_by(2);
     let unknown = error.message().starts_with("unknown field").then(|| quoted.next()).flatten();
-    let message = match unknown.map(|key| (key, text::closest(key, quoted))) {
-        Some((key, Some(close))) => format!("there is no key `{key}`; did you mean `{close}`?"),
-        _ => error.message().trim().into(),
+    let (offset, message) = match unknown.map(|key| (key, text::closest(key, quoted))) {
+        Some((key, Some(close))) => (offset, format!("there is no key `{key}`; did you mean `{close}`?")),
+        _ if let Some(fault) = syntax::pasting_fault(document.text(), offset) => (fault.offset, fault.message),
+        _ => (offset, error.message().trim().into()),
     };
+    let at = document.position(offset);
     format!("{}:{}:{}: {message}", document.address.uri, at.line, at.column)
 }

@@ -1,4 +1,4 @@
-//! Names the cause of a JSON syntax error, and finds the edits that remove the mechanical ones.
+//! Names the cause of a syntax error, and finds the edits that remove the mechanical ones from JSON.
 
 use std::ops::Range;
 
@@ -91,6 +91,22 @@ pub(super) fn diagnose(source: &str, range: Range<usize>, error: &JiterError) ->
             "Put text in double quotes; the only bare words are true, false and null.",
         ),
     }
+}
+
+/// What pasting left on the line of a YAML or TOML error, or on the line before. Their parsers name only its effect.
+pub fn pasting_fault(source: &str, offset: usize) -> Option<Fault> {
+    let offset = source.floor_char_boundary(offset);
+    let start = source[..offset].rmatch_indices('\n').nth(1).map_or(0, |(at, _)| at + 1);
+    let lines = &source[start..source[offset..].find('\n').map_or(source.len(), |at| offset + at)];
+    if source.trim_start().starts_with(FENCE) {
+        return Some(Fault::syntax(0, "the file is wrapped in a Markdown code fence", "Remove the ``` lines."));
+    }
+    // Inside a value it is harmless, so it counts only in the indentation or beside a separator.
+    let is_misplaced =
+        |at: usize| lines[..at].trim_end_matches(' ').chars().next_back().is_none_or(|c| "\n:=".contains(c));
+    let (at, odd) = lines.char_indices().find(|&(at, c)| !c.is_ascii() && is_invisible(c) && is_misplaced(at))?;
+    let message = format!("the invisible character U+{:04X} stands where a space belongs", odd as u32);
+    Some(Fault::syntax(start + at, message, "Type a plain space in its place."))
 }
 
 fn is_invisible(c: char) -> bool {

@@ -123,6 +123,18 @@ fn syntax_errors_name_their_cause() {
 }
 
 #[test]
+fn yaml_errors_name_what_pasting_left() {
+    for (source, cause, offset) in [
+        ("```yaml\na: 1\n```\n", "fence", 0),
+        ("a:\u{a0}1\nb: 2\n", "U+00A0", 2),
+        ("a: 1\u{a0}km\nb: c: d\n", "invalid YAML", 13),
+    ] {
+        let fault = fault(source, Language::Yaml);
+        assert!(fault.message.contains(cause) && fault.offset == offset, "{source}: {fault:?}");
+    }
+}
+
+#[test]
 fn repairs_remove_only_what_is_not_json() {
     let repaired =
         |source: &str| syntax::repair(&parse(source, Language::Json), 100).map(|edits| Edit::apply(source, &edits));

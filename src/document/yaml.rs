@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
 
 use super::tree::{Builder, Kind, Slot, Tree};
-use super::{Fault, MAX_ALIAS_NODES, MAX_DEPTH};
+use super::{Fault, MAX_ALIAS_NODES, MAX_DEPTH, syntax};
 
 const HELP: &str = "Check the indentation, and quote text that holds a colon or starts with punctuation.";
 
@@ -54,7 +54,7 @@ pub fn parse(source: &str, range: Range<usize>, max_nodes: usize) -> Result<Tree
         Reader { tree: Builder::new(source, max_nodes), open: Vec::new(), anchors: HashMap::default(), aliased: 0 };
     let offset = |within: Option<usize>| source.floor_char_boundary((range.start + within.unwrap_or(0)).min(range.end));
     for event in Parser::new_from_str(&source[range.clone()]) {
-        let (event, span) = event.map_err(|error| fault(&error, offset(error.marker().byte_offset())))?;
+        let (event, span) = event.map_err(|error| fault(source, &error, offset(error.marker().byte_offset())))?;
         let start = offset(span.start.byte_offset());
         reader.event(&event, start..offset(span.end.byte_offset()).max(start))?;
         if reader.open.is_empty() && !reader.tree.stack.is_empty() && matches!(event, Event::DocumentEnd { .. }) {
@@ -67,9 +67,10 @@ pub fn parse(source: &str, range: Range<usize>, max_nodes: usize) -> Result<Tree
     Ok(reader.tree.finish())
 }
 
-fn fault(error: &ScanError, offset: usize) -> Fault {
+fn fault(source: &str, error: &ScanError, offset: usize) -> Fault {
     match error.kind() {
         ErrorKind::RecursionLimitExceeded => Fault::too_deep(offset),
+        _ if let Some(fault) = syntax::pasting_fault(source, offset) => fault,
         _ => Fault::syntax(offset, format!("invalid YAML: {}", error.info()), HELP),
     }
 }

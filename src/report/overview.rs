@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::rules::{Findings, Rule, Severity, Subject};
 use crate::site::{Mechanism, Mechanisms, Site, Standing, Start};
+use crate::text::thousands;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -106,15 +107,12 @@ impl Entries {
         let left_out = worst_first
             .into_iter()
             .map(|status| (with(status).count() - shown.iter().filter(|row| row.status == status).count(), status));
-        let parts: Vec<String> = left_out
-            .filter(|(number, _)| *number > 0)
-            .map(|(number, status)| format!("{} {}", crate::text::thousands(number), status.name()))
-            .collect();
-        (
-            shown,
-            (!parts.is_empty())
-                .then(|| format!("and {} more: {}", crate::text::thousands(self.rows.len() - limit), parts.join(", "))),
-        )
+        let more = self.rows.len() - shown.len();
+        let part = |(number, status): (usize, Status)| {
+            format!("{} {}", if number == more { "all".into() } else { thousands(number) }, status.name())
+        };
+        let parts: Vec<String> = left_out.filter(|(number, _)| *number > 0).map(part).collect();
+        (shown, (more > 0).then(|| format!("and {} more: {}", thousands(more), parts.join(", "))))
     }
 }
 

@@ -81,7 +81,7 @@ rules! {
     MissingField "missing-field" Error Catalog "ard-4.2-required ard09-entry ard09-version ard09-host aic-root aic-host aic-entry aic-publisher aic-nested";
     RenamedField "renamed-field" Error Catalog "ard-4.2-required ard09-entry aic-entry";
     MisspelledField "misspelled-field" Warning Catalog "";
-    WrongType "wrong-type" Error Catalog "ard-4.1-context ard-4.2-capabilities ard-d-types ard-d-metadata ard09-types aic-entry aic-types aic-policy-urls";
+    WrongType "wrong-type" Error Catalog "ard-4.1-context ard-4.2-capabilities ard-d-types ard-d-metadata ard09-types aic-root aic-entry aic-types aic-policy-urls";
     UrlOrData "url-or-data" Error Catalog "ard-4.3-url-or-data ard09-url-or-data aic-url-or-data";
     UrlInvalid "url-invalid" Error Catalog "ard-d-url ard09-types";
     DateInvalid "date-invalid" Error Catalog "ard-d-date ard09-types aic-types";

@@ -15,10 +15,19 @@ fn step(workspace: &Workspace, script: &str, variables: &[(&str, &str)]) -> (Run
     command.args(["-c", &format!("bash \"$GITHUB_ACTION_PATH\"/action/{script}")]);
     command.env("GITHUB_ACTION_PATH", project("")).env("RUNNER_TEMP", workspace.path("runner temp"));
     command.env("GITHUB_OUTPUT", workspace.path("runner temp/output")).env("GITHUB_STEP_SUMMARY", "summary.md");
-    command.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64"), ("ARD_LINT", BINARY)]).envs(variables.iter().copied());
+    command
+        .envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64"), ("ARD_LINT", BINARY)])
+        .envs(variables.iter().copied());
     let run = command.output().unwrap().into();
     let output = workspace.read("runner temp/output");
-    (run, output.lines().map(|line| line.split_once('=').unwrap()).map(|(name, value)| (name.into(), value.into())).collect())
+    (
+        run,
+        output
+            .lines()
+            .map(|line| line.split_once('=').unwrap())
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect(),
+    )
 }
 
 fn lint(workspace: &Workspace, inputs: &[(&str, &str)]) -> (Run, BTreeMap<String, String>) {
@@ -29,7 +38,8 @@ fn lint(workspace: &Workspace, inputs: &[(&str, &str)]) -> (Run, BTreeMap<String
 #[test]
 fn findings_are_annotated_and_summarised_and_the_failure_is_left_for_later() {
     let workspace = Workspace::serving(&weather::neglected());
-    let inputs = [("INPUT_TARGET", "weather.test\n"), ("INPUT_SOURCE", "dist"), ("INPUT_HEADERS", "X-Bypass: open-sesame")];
+    let inputs =
+        [("INPUT_TARGET", "weather.test\n"), ("INPUT_SOURCE", "dist"), ("INPUT_HEADERS", "X-Bypass: open-sesame")];
     let (run, outputs) = lint(workspace.build(), &inputs);
     assert_eq!(run.status, 0);
     assert_eq!(["exit-code", "errors", "warnings", "notes"].map(|name| &*outputs[name]), ["1", "3", "1", "0"]);
@@ -44,7 +54,8 @@ fn findings_are_annotated_and_summarised_and_the_failure_is_left_for_later() {
 #[test]
 fn the_deploy_inputs_reach_the_linter() {
     let workspace = Workspace::serving(weather::site().replace(weather::CATALOG, "Planner", "Old"));
-    let inputs = [("INPUT_TARGET", "weather.test"), ("INPUT_EXPECT", "dist"), ("INPUT_WAIT", "0s"), ("INPUT_FAIL_ON", "never")];
+    let inputs =
+        [("INPUT_TARGET", "weather.test"), ("INPUT_EXPECT", "dist"), ("INPUT_WAIT", "0s"), ("INPUT_FAIL_ON", "never")];
     let (_, outputs) = lint(workspace.build(), &inputs);
     assert_eq!([&outputs["exit-code"], &outputs["errors"]], ["0", "1"]);
     let (run, _) = lint(&workspace, &[("INPUT_TARGET", "dist"), ("INPUT_AS", "tides.test")]);
@@ -56,7 +67,10 @@ fn an_input_is_never_run_or_taken_for_an_option() {
     let workspace = Workspace::serving(&Site::default());
     for target in ["$(touch planted); `touch planted`", "--output=planted", ""] {
         let (run, outputs) = lint(&workspace, &[("INPUT_TARGET", target)]);
-        assert!(outputs["exit-code"] == "2" && !outputs.contains_key("sarif") && run.stdout.contains("::error"), "{run:#?}");
+        assert!(
+            outputs["exit-code"] == "2" && !outputs.contains_key("sarif") && run.stdout.contains("::error"),
+            "{run:#?}"
+        );
         assert!(!workspace.path("planted").exists());
     }
 }
@@ -68,7 +82,8 @@ fn a_release_is_installed_only_if_it_matches_its_checksum() {
     let archive = fs::read(workspace.path("release")).unwrap();
     let place = format!("127.0.0.1/o/r/releases/download/v{}/ard-lint-Linux-X64.tar.gz", env!("CARGO_PKG_VERSION"));
     let server = format!("http://{}", workspace.publisher().http);
-    let download = || step(&workspace, "install.sh download", &[("GITHUB_SERVER_URL", &server), ("ACTION_REPOSITORY", "o/r")]);
+    let download =
+        || step(&workspace, "install.sh download", &[("GITHUB_SERVER_URL", &server), ("ACTION_REPOSITORY", "o/r")]);
 
     let (run, outputs) = download();
     assert!(run.status == 0 && outputs["cache-key"].starts_with("ard-lint-Linux-X64-"), "{run:#?}");
@@ -94,5 +109,8 @@ fn without_a_release_cargo_is_asked_to_build_this_checkout() {
     let path = format!("{}:{}", workspace.path("bin").display(), std::env::var("PATH").unwrap());
     let (_, outputs) = step(&workspace, "install.sh download", &[("GITHUB_SERVER_URL", "")]);
     let (run, _) = step(&workspace, "install.sh build", &[("PATH", &path)]);
-    assert!(run.stdout.contains(&format!("--path|{}|--root|{}|", project("").display(), outputs["folder"])), "{run:#?}");
+    assert!(
+        run.stdout.contains(&format!("--path|{}|--root|{}|", project("").display(), outputs["folder"])),
+        "{run:#?}"
+    );
 }

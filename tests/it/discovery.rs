@@ -155,9 +155,14 @@ fn nothing_outside_a_directory_is_read() {
 
 #[test]
 fn a_link_or_record_that_leads_nowhere_is_located() {
-    let run = lint(weather::site().replace("/", "rel=\"ard\" href=\"/.well-known/ard.json", "rel=\"ai-catalog\" href=\"/x.json"));
+    let run = lint(weather::site().replace(
+        "/",
+        "rel=\"ard\" href=\"/.well-known/ard.json",
+        "rel=\"ai-catalog\" href=\"/x.json",
+    ));
     assert_eq!(run.only("pointer-broken", "404")["location"]["line"], 5);
-    lint(weather::site().file("/", "<body><p><link rel=ard href=/.well-known/ard.json>")).only("pointer-malformed", "body");
+    lint(weather::site().file("/", "<body><p><link rel=ard href=/.well-known/ard.json>"))
+        .only("pointer-malformed", "body");
     let mut site = weather::site();
     site.records.push("_entries._agents.weather.test SVCB 1 api.weather.test.".into());
     assert_eq!(lint(&site).only("pointer-broken", "404")["location"]["uri"], "dns:_entries._agents.weather.test");

@@ -79,11 +79,14 @@ fn every_requirement_has_a_rule_and_a_test_or_a_reason() {
     for spec in ["ARD 0.91", "ARD 0.9", "AI Catalog 0.9"] {
         page += &format!("## {spec}\n\n| Section | Requirement | Checked by |\n| --- | --- | --- |\n");
         for Requirement { key, section, text, test, unchecked } in specs[spec].clone().try_into::<Vec<_>>().unwrap() {
-            let citing = rules.iter().filter(|rule| rule["requirements"].as_array().unwrap().contains(&key.as_str().into()));
+            let citing =
+                rules.iter().filter(|rule| rule["requirements"].as_array().unwrap().contains(&key.as_str().into()));
             let citing: Vec<&str> = citing.map(|rule| rule["id"].as_str().unwrap()).collect();
             let is_tested = match &test {
                 Some(name) => citing.contains(&name.as_str()) || tests.contains(&format!("fn {name}(")),
-                None => cases.iter().any(|case| case["requirement"] == key && citing.contains(&case["rule"].as_str().unwrap())),
+                None => cases
+                    .iter()
+                    .any(|case| case["requirement"] == key && citing.contains(&case["rule"].as_str().unwrap())),
             };
             assert_eq!((!citing.is_empty(), is_tested), (unchecked.is_none(), unchecked.is_none()), "{key}");
             let links: Vec<String> = citing.iter().map(|rule| format!("[`{rule}`](../rules/{rule}.md)")).collect();

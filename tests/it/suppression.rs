@@ -43,6 +43,7 @@ fn a_mistake_in_either_file_is_refused_with_its_line() {
             "\nfail_on = \"note\"",
             "ard-lint.toml:2:1: there is no key `fail_on`; did you mean `fail-on`",
         ),
+        ("ard-lint.toml", "as =\u{a0}\"a.test\"", "ard-lint.toml:1:5: the invisible character U+00A0"),
         ("ard-lint.toml", "[rules]\ncros = \"off\"", "ard-lint.toml:2:1: there is no rule `cros`"),
         ("ard-lint.toml", "\n\n[[ignore]]\nrule = \"cors\"", "ard-lint.toml:3:1: missing field `reason`"),
         (
