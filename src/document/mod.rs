@@ -26,6 +26,7 @@ use lines::LineIndex;
 use tree::Tree;
 
 pub const BOM: &str = "\u{feff}";
+pub const GZIP_MARK: &[u8] = b"\x1f\x8b";
 pub const MAX_DEPTH: usize = 128;
 pub const MAX_ALIAS_NODES: usize = 1_000_000;
 
@@ -167,16 +168,20 @@ impl Document {
     }
 
     fn misencoded(address: Address, bytes: &[u8], valid_up_to: usize) -> Arc<Self> {
-        let (offset, message) = match Encoding::for_bom(bytes) {
+        let help = "Save the file as UTF-8, without a byte order mark.";
+        let (offset, message, help) = match Encoding::for_bom(bytes) {
+            _ if bytes.starts_with(GZIP_MARK) => {
+                (0, "this is gzip data, not JSON".into(), "Unpack it, or serve it with `Content-Encoding: gzip`.")
+            }
             Some((encoding, _)) if encoding != UTF_8 => {
-                (0, "the file is saved as UTF-16, but JSON must be UTF-8".into())
+                (0, "the file is saved as UTF-16, but JSON must be UTF-8".into(), help)
             }
             bom => (
                 valid_up_to - bom.map_or(0, |(_, length)| length),
                 format!("byte 0x{:02X} is not UTF-8, which JSON must be", bytes[valid_up_to]),
+                help,
             ),
         };
-        let help = "Save the file as UTF-8, without a byte order mark.";
         let fault = Fault { kind: FaultKind::Encoding, offset, message, help };
         Self::build(address, decode(bytes).into(), 0..0, Language::Json, Err(fault))
     }

@@ -211,6 +211,13 @@ impl<'a> Node<'a> {
         pointer
     }
 
+    /// A key that is repeated somewhere inside this node.
+    pub fn repeated_key(self) -> Option<Self> {
+        let keys = &self.document.tree.repeated_keys;
+        let first = keys.partition_point(|&id| self.at(id).slot().start < self.slot().start);
+        keys.get(first).map(|&id| self.at(id)).filter(|key| key.slot().start < self.slot().end)
+    }
+
     pub fn to_value(self) -> Value {
         match self.kind() {
             Kind::Null => Value::Null,

@@ -150,6 +150,9 @@ fn the_last_of_a_repeated_key_wins() {
     let document = parse(r#"{"a": 1, "b": 2, "\u0061": 3}"#, Language::Json);
     assert_eq!(document.root().unwrap().to_value(), json!({"a": 3, "b": 2}));
     assert_eq!(document.repeated_keys().map(Node::span).collect::<Vec<_>>(), vec![17..25]);
+    let document = parse(r#"[{"a": 1}, {"b": 1, "b": {"c": 1, "c": 2}}, {}]"#, Language::Json);
+    let inside = |pointer| document.root().unwrap().find(pointer).unwrap().repeated_key().map(Node::text);
+    assert_eq!(["", "/0", "/1/b", "/2"].map(inside), [Some("b"), None, Some("c"), None]);
 }
 
 #[test]

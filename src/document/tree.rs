@@ -53,6 +53,7 @@ impl Slot {
 #[derive(Debug, Default)]
 pub struct Tree {
     pub slots: Vec<Slot>,
+    /// In the order of the text.
     pub repeated_keys: Vec<u32>,
     /// Values that differ from their spelling in the source.
     decoded: String,
@@ -194,6 +195,7 @@ impl<'a> Builder<'a> {
 
     pub fn finish(mut self) -> Tree {
         self.tree.slots.extend(self.stack.first());
+        self.tree.repeated_keys.sort_by_key(|&id| self.tree.slots[id as usize].start);
         self.tree
     }
 }

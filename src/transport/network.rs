@@ -63,6 +63,7 @@ struct Connection {
     client: Client,
     /// Where `--connect-to` leads, if the URL itself must say so: a resolver cannot override a literal or a port.
     rewrite: Option<SocketAddr>,
+    proxied: bool,
 }
 
 impl Network {
@@ -113,7 +114,12 @@ impl Network {
         if !request.body.is_empty() {
             builder = builder.body(request.body.clone());
         }
-        builder.send().await.map_err(|error| Self::failure(&error, &host))
+        builder.send().await.map_err(|error| match Self::failure(&error, &host) {
+            Failure::Unreachable(_) if connection.proxied => {
+                Failure::Unreachable(format!("the proxy that the environment names gave no connection to {host}"))
+            }
+            failure => failure,
+        })
     }
 
     async fn connect(&self, url: &Url) -> Result<Connection, Failure> {
@@ -162,7 +168,8 @@ impl Network {
         if !proxied {
             builder = builder.no_proxy().resolve_to_addrs(&host.to_string(), &sockets);
         }
-        Ok(Connection { client: builder.build().map_err(|error| Failure::Unreachable(error.to_string()))?, rewrite })
+        let client = builder.build().map_err(|error| Failure::Unreachable(error.to_string()))?;
+        Ok(Connection { client, rewrite, proxied })
     }
 
     async fn lookup(&self, host: &Host) -> Result<Vec<IpAddr>, Failure> {

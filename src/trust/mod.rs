@@ -118,8 +118,3 @@ impl<'a> Claimant<'a> {
 pub fn canonical(value: &serde_json::Value) -> Vec<u8> {
     serde_json_canonicalizer::to_vec(value).unwrap_or_default()
 }
-
-/// A key that is repeated inside a node, which leaves the node with no canonical form.
-pub fn repeated_key(node: Node<'_>) -> Option<Node<'_>> {
-    node.document().repeated_keys().find(|key| node.span().contains(&key.span().start))
-}

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::jws::{ALGORITHMS, Jws};
-use super::{Signature, Style, canonical, did, repeated_key};
+use super::{Signature, Style, canonical, did};
 use crate::document::Node;
 use crate::site::{Refusal, Site, Standing};
 use crate::text::{self, quote};
@@ -202,7 +202,7 @@ fn envelope<'a>(text: &'a str, algorithms: &[&str]) -> Result<Jws<'a>, Status> {
 }
 
 fn payload(holder: Node, without: &str) -> Result<Value, Status> {
-    if let Some(key) = repeated_key(holder) {
+    if let Some(key) = holder.repeated_key() {
         return Err(invalid(
             "payload",
             format!("it has the duplicate member {}, and so no canonical form", quote(key.text())),

@@ -96,3 +96,11 @@ fn escapes_in_strings_are_decoded() {
     let escaped = catalog([entry("a", json!({}))]).replace('/', "\\/").replace("identifier", "\\u0069dentifier");
     Workspace::offline().pipe(&escaped, "- --format json").assert_clean();
 }
+
+#[test]
+fn bytes_that_are_not_utf_8_are_named() {
+    for (bytes, words) in [(&b"\xff\xfe{\0}\0"[..], "UTF-16"), (b"\x1f\x8b\x08\0", "gzip"), (b"[\"caf\xe9\"]", "0xE9")]
+    {
+        Workspace::offline().write("a.json", bytes).lint("a.json").only("json-encoding", words);
+    }
+}

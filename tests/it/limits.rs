@@ -158,3 +158,19 @@ fn an_interrupt_leaves_the_old_report_whole() {
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!((crate::support::files_in(workspace.path("out")).len(), &*workspace.read("out/r.json")), (1, "old"));
 }
+
+#[test]
+fn a_proxy_is_used_and_a_dead_one_is_blamed_without_its_password() {
+    let workspace = Workspace::serving(&weather::site());
+    let through = |scheme: &str, proxy: String| {
+        let mut command = workspace.program(crate::support::BINARY);
+        let dns = &workspace.publisher().flags()[1];
+        command.args([&format!("{scheme}://weather.test{CATALOG}"), dns, "--format=json", "--max-requests=1"]);
+        Run::from(command.env(format!("{scheme}_proxy"), proxy).output().unwrap())
+    };
+    assert_eq!(through("http", format!("http://{}", workspace.publisher().http)).list("entries").len(), 3);
+    // The publisher is no tunnel, so it turns down CONNECT.
+    let run = through("https", format!("http://me:open-sesame@{}", workspace.publisher().http));
+    run.only("site-unreachable", "the proxy");
+    assert!(!run.stdout.contains("open-sesame"));
+}

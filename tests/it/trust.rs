@@ -137,3 +137,10 @@ fn ai_catalog_advises_signing_the_root_too() {
     let workspace = Workspace::serving(&endorsed_by(&Signer::new("weather.test", "ES256")));
     workspace.lint("weather.test --spec ai-catalog-0.9").only("ai-catalog-advice", "the catalog is not");
 }
+
+#[test]
+fn manifests_past_the_limit_are_listed_as_skipped() {
+    let manifest = json!({"contributor": "spiffe://weather.test/a", "extensions": {"test.weather.a": 1}});
+    let run = lint(&site_listing([entry("a", json!({"trustManifests": vec![manifest; 51]}))]));
+    assert_eq!(run.column("skipped", "reason"), ["only the first 50 trust manifests of an entry are verified"]);
+}

@@ -5,8 +5,8 @@ use crate::rules::{Context, Findings, Rule, artifact, urls};
 use crate::site::artifact::Content;
 use crate::site::{EntryView, Fetched};
 use crate::text::quote;
+use crate::trust::canonical;
 use crate::trust::digest::{Digest, DigestFault};
-use crate::trust::{canonical, repeated_key};
 
 const HELP: &str = "Recompute the digest whenever the content changes, and sign again. Check that no minifier or line-end conversion runs afterwards.";
 
@@ -51,7 +51,7 @@ pub fn body(fetched: &Fetched, may_be_html: bool) -> Option<&[u8]> {
 pub fn entry(cx: &Context, entry: &EntryView, out: &mut Findings) -> bool {
     let Some(stated) = entry.digest() else { return false };
     match cx.site.artifact_of(entry.index).map(|artifact| (&artifact.content, artifact.kind)) {
-        Some((Content::Inline(data), _)) if let Some(key) = repeated_key(data.node()) => {
+        Some((Content::Inline(data), _)) if let Some(key) = data.node().repeated_key() => {
             let message =
                 format!("the data repeats the member {}, so it has no canonical form to hash", quote(key.text()));
             out.report(Rule::DigestMismatch, stated, message, "Remove the repeat, and recompute the digest.");

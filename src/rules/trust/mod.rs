@@ -36,6 +36,10 @@ pub fn entry(cx: &Context, entry: &EntryView, out: &mut Findings) -> Endorsement
     let content_matches = digests::entry(cx, entry, out);
     references(cx, claimant, out);
     manifests::shapes(claimant, out);
+    if claimant.manifests().nth(manifests::MAX_MANIFESTS).is_some() {
+        let reason = format!("only the first {} trust manifests of an entry are verified", manifests::MAX_MANIFESTS);
+        out.skip("signature", &entry.node.document().address.uri, reason);
+    }
     let mut best = Endorsement::None;
     for (manifest, style) in claimant.manifests().take(manifests::MAX_MANIFESTS) {
         let is_bound = manifests::subject(entry, manifest, style, out);
