@@ -19,7 +19,8 @@ Exit status: 0 passed, 1 findings at or above --fail-on, 2 wrong usage or unread
 
 /// Checks everything a domain advertises through Agentic Resource Discovery (ARD), down to the live tools.
 #[derive(Parser)]
-#[command(name = "ard-lint", version, after_help = EXAMPLES, max_term_width = 110, args_conflicts_with_subcommands = true, arg_required_else_help = true, args_override_self = true)]
+#[command(name = "ard-lint", version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(args_conflicts_with_subcommands = true, arg_required_else_help = true, args_override_self = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,

@@ -20,7 +20,13 @@ pub fn list(format: ListFormat) -> String {
         ListFormat::Json => {
             let row = |rule: &Rule| {
                 let requirements: Vec<&str> = rule.requirements().collect();
-                json!({"id": rule, "severity": rule.severity(), "summary": rule.summary(), "reference": rule.reference(), "requirements": requirements})
+                json!({
+                    "id": rule,
+                    "severity": rule.severity(),
+                    "summary": rule.summary(),
+                    "reference": rule.reference(),
+                    "requirements": requirements,
+                })
             };
             format!("{:#}\n", rules.map(row).collect::<Value>())
         }

@@ -61,7 +61,8 @@ pub struct Settings {
     pub source: Option<PathBuf>,
 
     /// Turn a rule off; repeatable
-    #[arg(long = "ignore", value_name = "RULE", value_parser = Rule::named, value_delimiter = ',', help_heading = "Known findings")]
+    #[arg(long = "ignore", value_name = "RULE", help_heading = "Known findings")]
+    #[arg(value_parser = Rule::named, value_delimiter = ',')]
     #[serde(skip)]
     pub off: Vec<Rule>,
     #[arg(skip)]
@@ -133,7 +134,8 @@ impl Settings {
             };
         }
         merge! {
-            single: public_address at format output fail_on source baseline write_baseline expect wait jobs timeout deadline max_size max_requests cacert dns_server;
+            single: public_address at format output fail_on source baseline write_baseline expect wait jobs
+                timeout deadline max_size max_requests cacert dns_server;
             flag: online no_probe unsafe_fixes allow_private;
             list: publisher report ignore rules connect_to
         }

@@ -41,11 +41,19 @@ values! {
     Domain(String) = |text| web_address(text).map(|url| url.host_str().unwrap_or_default().to_owned());
     Span(Duration) = span;
     Size(usize) = size;
-    Count(usize) = |text: &str| text.parse().ok().filter(|&count| (1..1 << 30).contains(&count)).ok_or("expected a whole number of 1 or more".to_owned());
-    Moment(jiff::Timestamp) = |text: &str| text.parse().map_err(|_| "expected a time such as 2026-01-31T09:00:00Z".to_owned());
+    Count(usize) = count;
+    Moment(jiff::Timestamp) = moment;
     Server(SocketAddr) = server;
     Route(ConnectTo) = ConnectTo::from_str;
     Extra((Format, PathBuf)) = extra_report;
+}
+
+fn count(text: &str) -> Result<usize, String> {
+    text.parse().ok().filter(|count| (1..1 << 30).contains(count)).ok_or("expected a whole number of 1 or more".into())
+}
+
+fn moment(text: &str) -> Result<jiff::Timestamp, String> {
+    text.parse().map_err(|_| "expected a time such as 2026-01-31T09:00:00Z".into())
 }
 
 fn span(text: &str) -> Result<Duration, String> {

@@ -9,7 +9,7 @@ use super::overview::{self, Status};
 use super::{Report, Summary, Writer};
 use crate::document::{Node, Place};
 use crate::rules::verdict::Verdict;
-use crate::rules::{Finding, Rule, Severity, Skipped};
+use crate::rules::{Finding, Rule, Severity, Signed, Skipped};
 use crate::site::Mechanisms;
 use crate::text::is_control;
 
@@ -133,8 +133,14 @@ fn target(report: &Report) -> impl Serialize {
             tools,
         }
     };
-    let mechanism = |row: overview::MechanismRow| json!({"mechanism": row.mechanism, "status": row.status, "catalogs": masked(&mut row.catalogs.into_iter())});
-    let signature = |signed: &crate::rules::Signed| json!({"location": location(report, &signed.place, None), "signer": report.mask(&signed.signer), "status": signed.status, "covers": signed.covers});
+    let mechanism = |row: overview::MechanismRow| {
+        let catalogs = masked(&mut row.catalogs.into_iter());
+        json!({"mechanism": row.mechanism, "status": row.status, "catalogs": catalogs})
+    };
+    let signature = |signed: &Signed| {
+        let (location, signer) = (location(report, &signed.place, None), report.mask(&signed.signer));
+        json!({"location": location, "signer": signer, "status": signed.status, "covers": signed.covers})
+    };
     Target {
         target: report.mask(&report.target),
         findings: Each(report.findings.iter().map(|found| finding(report, found))),

@@ -13,6 +13,7 @@ use crate::document::{BOM, Document, Edit, Place};
 use crate::rules::{Finding, Rule};
 use crate::text::{self, clip};
 
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const MAX_RESULTS: usize = 25_000;
 /// Before compression. GitHub's limit is 10 MB after it.
 const MAX_BYTES: usize = 24 << 20;
@@ -65,19 +66,26 @@ impl Sarif {
             "partialFingerprints": {"primaryLocationLineHash": fingerprint},
             "properties": {"target": report.line(&report.target), "uri": report.line(&address.uri)},
         });
-        for (id, (place, text)) in finding.extra().related.iter().take(MAX_RELATED).enumerate() {
+        let related = finding.extra().related.iter().take(MAX_RELATED).zip(1..).map(|((place, text), id)| {
             let mut related = self.location(report, place).0;
-            (related["id"], related["message"]) = ((id + 1).into(), message(report, text));
-            let mut list = result["relatedLocations"].take().as_array().cloned().unwrap_or_default();
-            list.push(related);
-            result["relatedLocations"] = list.into();
+            (related["id"], related["message"]) = (id.into(), message(report, text));
+            related
+        });
+        if !finding.extra().related.is_empty() {
+            result["relatedLocations"] = related.collect();
         }
         if let Some(fix) = finding.extra().fix.as_ref().filter(|fix| is_exact && fix.edits.len() <= 100) {
             let replacements: Vec<Value> =
                 fix.edits.iter().map(|edit| replacement(report, &finding.place.document, edit)).collect();
+            let text = if fix.is_unsafe {
+                "Unsafe: this changes an identifier or signed content."
+            } else {
+                "Apply the repair."
+            };
+            let file = &location["physicalLocation"]["artifactLocation"];
             result["fixes"] = json!([{
-                "description": {"text": if fix.is_unsafe { "Unsafe: this changes an identifier or signed content." } else { "Apply the repair." }},
-                "artifactChanges": [{"artifactLocation": location["physicalLocation"]["artifactLocation"], "replacements": replacements}],
+                "description": {"text": text},
+                "artifactChanges": [{"artifactLocation": file, "replacements": replacements}],
             }]);
         }
         result["locations"] = json!([location]);
@@ -116,7 +124,8 @@ fn replacement(report: &Report, document: &Document, edit: &Edit) -> Value {
 
 /// Braces are SARIF's placeholders, and square brackets its links.
 fn message(report: &Report, text: &str) -> Value {
-    json!({"text": report.line(text).replace('{', "{{").replace('}', "}}").replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")})
+    let literal = report.line(text).replace('{', "{{").replace('}', "}}");
+    json!({"text": literal.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")})
 }
 
 fn descriptor(rule: Rule) -> Value {
@@ -161,16 +170,12 @@ impl Writer for Sarif {
         let notifications =
             Vec::from_iter((left_out > 0).then(|| json!({"level": "warning", "message": {"text": notice}})));
         let rules: Vec<Value> = self.rules.iter().map(|&rule| descriptor(rule)).collect();
-        let tool = json!({"driver": {"name": "ard-lint", "version": env!("CARGO_PKG_VERSION"), "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules}});
+        let version = env!("CARGO_PKG_VERSION");
+        let driver = json!({"name": "ard-lint", "version": version, "semanticVersion": version, "rules": rules});
         let invocation = json!({"executionSuccessful": true, "toolExecutionNotifications": notifications});
-        writeln!(
-            out,
-            r#"{{"$schema":"https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json","version":"2.1.0","runs":[{{"#
-        )?;
-        writeln!(
-            out,
-            "\"tool\":{tool},\n\"invocations\":[{invocation}],\n\"columnKind\":\"utf16CodeUnits\",\n\"results\":[\n{}\n]}}]}}",
-            results.join(",\n")
-        )
+        // The results are already encoded, so the frame is written around them.
+        writeln!(out, r#"{{"$schema":"{SCHEMA}","version":"2.1.0","runs":[{{"#)?;
+        writeln!(out, r#""tool":{{"driver":{driver}}},"invocations":[{invocation}],"columnKind":"utf16CodeUnits","#)?;
+        writeln!(out, "\"results\":[\n{}\n]}}]}}", results.join(",\n"))
     }
 }

@@ -5,8 +5,10 @@ use foldhash::{HashMap, HashSet};
 use super::arguments;
 use super::candidates::{Action, Candidate};
 
-const STOP_WORDS: &str = "a about all am an and any are as at be by can could did do does for from get give has have help here how i if in is it its \
-    let like me my need of on or our please s should show so some t tell that the their there this to us use want was we what when where which who will with would you your";
+const STOP_WORDS: &str = "\
+    a about all am an and any are as at be by can could did do does for from get give has have help here how i if \
+    in is it its let like me my need of on or our please s should show so some t tell that the their there this to \
+    us use want was we what when where which who will with would you your";
 /// For a word in the name, in the description, and in the entry.
 const WEIGHTS: [u32; 3] = [3, 2, 1];
 

@@ -40,7 +40,11 @@ fn group(report: &Report, group: &[&Finding]) -> Markup {
             @if group.len() > 1 {
                 details {
                     summary { (thousands(group.len())) " times in all" }
-                    ul { @for repeat in group.iter().take(MAX_LISTED) { li { span.where { (report.position(&repeat.place)) } " " (report.line(&repeat.message)) } } }
+                    ul {
+                        @for repeat in group.iter().take(MAX_LISTED) {
+                            li { span.where { (report.position(&repeat.place)) } " " (report.line(&repeat.message)) }
+                        }
+                    }
                 }
             }
         }
@@ -86,11 +90,18 @@ fn section(report: &Report) -> Markup {
                     tr {
                         th { (spec.profile().name) }
                         td class=(verdict.status) { span.tag { (verdict.status) } }
-                        td { @for reason in &verdict.reasons { div { (report.line(reason)) } } @if let Some(level) = verdict.level { "conformance level " (level) } }
+                        td {
+                            @for reason in &verdict.reasons { div { (report.line(reason)) } }
+                            @if let Some(level) = verdict.level { "conformance level " (level) }
+                        }
                     }
                 }
                 @for signed in report.signatures.iter().take(20) {
-                    tr { th { "Signature" } td class=(signed.status) { span.tag { (signed.status) } } td { (report.line(&signed.signer)) " over " (signed.covers) } }
+                    tr {
+                        th { "Signature" }
+                        td class=(signed.status) { span.tag { (signed.status) } }
+                        td { (report.line(&signed.signer)) " over " (signed.covers) }
+                    }
                 }
             }
             @if !skipped.is_empty() { h2 { "Not checked" } ul { @for line in &skipped { li { (line) } } } }
@@ -115,7 +126,12 @@ impl Writer for Html {
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-        let outcome = html! { footer class=(if summary.failed > 0 { "fail" } else { "pass" }) { "ard-lint · " (summary) @if let Some(line) = summary.commonest_rules() { br; (line) } } };
+        let outcome = html! {
+            footer class=(if summary.failed > 0 { "fail" } else { "pass" }) {
+                "ard-lint · " (summary)
+                @if let Some(line) = summary.commonest_rules() { br; (line) }
+            }
+        };
         writeln!(out, "{}</body></html>", outcome.0)
     }
 }
