@@ -25,7 +25,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: ./
+      # The local form has no repository to download from, so this builds and tests the checkout.
+      - uses: ./ # zizmor: ignore[self-repository]
         with:
           target: fixtures/weather
           as: weather.test
