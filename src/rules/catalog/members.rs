@@ -44,21 +44,31 @@ const OTHER_WORDS: [&str; 12] = [
     "updatedBy",
 ];
 
-fn is_near(typed: &str, known: &str) -> bool {
-    let letters = |name: &str| name.to_ascii_lowercase().replace(['_', '-', ' '], "");
-    let is_foreign =
-        typed.len() > 40 || typed.contains([':', '@', '$']) || known.starts_with('@') || OTHER_WORDS.contains(&typed);
-    if is_foreign || [ROOT, HOST, ENTRY].iter().any(|names| names.contains(&typed)) {
-        return false;
+fn letters(name: &str) -> impl Iterator<Item = char> + Clone {
+    name.chars().filter(|c| !matches!(c, '_' | '-' | ' ')).map(|c| c.to_ascii_lowercase())
+}
+
+/// A test of whether a known member is what `typed` was meant to be.
+fn slip_of(typed: &str) -> impl Fn(&str) -> bool {
+    let is_meant = typed.len() > 40
+        || typed.contains([':', '@', '$'])
+        || [ROOT, HOST, ENTRY, &OTHER_WORDS].iter().any(|names| names.contains(&typed));
+    let alphabet = |name: &str| letters(name).fold(0_u64, |set, c| set | 1 << (c as u32 % 64));
+    let typed_alphabet = (!is_meant).then(|| alphabet(typed));
+    move |known| {
+        let slips = [4, 11].into_iter().filter(|&length| known.len() >= length).count();
+        // A slip adds at most one letter and loses one. That rules out most names far sooner than their distance does.
+        let could_be = |own: u64| ((own ^ alphabet(known)).count_ones() as usize) <= 2 * slips;
+        typed_alphabet.is_some_and(could_be)
+            && !known.starts_with('@')
+            && strsim::osa_distance(&String::from_iter(letters(typed)), &String::from_iter(letters(known))) <= slips
     }
-    let slips = [4, 11].into_iter().filter(|&length| known.len() >= length).count();
-    strsim::osa_distance(&letters(typed), &letters(known)) <= slips
 }
 
 /// The key that holds an absent required member, under an old name or a slip of the pen.
 pub fn stand_in<'a>(holder: Node<'a>, name: &str) -> Option<Node<'a>> {
     let old = OLD_NAMES.iter().filter(|(_, current)| *current == name).find_map(|(old, _)| holder.key(old));
-    old.or_else(|| holder.members().map(|(key, _)| key).find(|key| is_near(key.text(), name)))
+    old.or_else(|| holder.members().map(|(key, _)| key).find(|key| slip_of(key.text())(name)))
 }
 
 /// Whether `renamed-field` has this key of a closed object, as the stand-in for a required member.
@@ -85,7 +95,8 @@ fn misspelt(holder: Node, known: &[&'static str], since: usize, out: &mut Findin
     let mut meant = Vec::new();
     for (key, _) in holder.members().take(200).filter(|(key, _)| !known.contains(&key.text())) {
         let is_reported = out.found[since..].iter().any(|finding| finding.place.node() == Some(key));
-        if let Some(name) = known.iter().find(|name| !is_reported && !holder.has(name) && is_near(key.text(), name)) {
+        let is_slip_of = slip_of(key.text());
+        if let Some(name) = known.iter().find(|name| !is_reported && is_slip_of(name) && !holder.has(name)) {
             out.report(
                 Rule::MisspelledField,
                 key,
@@ -96,4 +107,20 @@ fn misspelt(holder: Node, known: &[&'static str], since: usize, out: &mut Findin
         }
     }
     meant
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn near_misses_are_told_from_other_words() {
+        let meant = |typed| ENTRY.iter().copied().find(|known| slip_of(typed)(known));
+        for (typed, known) in
+            [("Display_Name", "displayName"), ("tgas", "tags"), ("desxriptoin", "description"), ("URL", "url")]
+        {
+            assert_eq!(meant(typed), Some(known));
+        }
+        assert_eq!(["date", "pricing", "uri", "x-team", "context", "trustManifests"].map(meant), [None; 6]);
+    }
 }
