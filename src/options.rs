@@ -23,6 +23,8 @@ pub struct Options {
     pub expect: Option<PathBuf>,
     /// When signatures are judged, if not now.
     pub at: Option<Timestamp>,
+    /// Values that the user gave, and that must not be printed.
+    pub secrets: Vec<String>,
     pub limits: Limits,
     pub network: NetworkOptions,
 }

@@ -26,6 +26,12 @@ pub fn find_token(text: &str) -> Option<&str> {
     TOKENS.find(text).map(|found| found.as_str())
 }
 
+/// Whether an argument's name says that its value is a secret.
+pub fn is_credential(name: &str) -> bool {
+    let name = name.to_ascii_lowercase().replace(['-', '_'], "");
+    ["password", "secret", "token", "apikey", "authorization"].iter().any(|word| name.ends_with(word))
+}
+
 fn pattern_spans(text: &str) -> Vec<Range<usize>> {
     // Most text has none of the marks that the patterns need, and this check is far cheaper than they are.
     if memchr::memchr3(b'@', b'=', b'_', text.as_bytes()).is_none()

@@ -188,6 +188,7 @@ impl Settings {
             return Err(format!("{}: no such directory", folder.display()));
         }
         let chosen = |spec: &Spec| self.spec.contains(spec) || (self.spec.is_empty() && *spec == Spec::Ard091);
+        let headers = self.headers()?;
         Ok(Options {
             specs: Spec::ALL.into_iter().filter(chosen).collect(),
             public_address: self.public_address.clone().map(|site| site.0),
@@ -196,9 +197,10 @@ impl Settings {
             probe: !self.no_probe,
             expect: self.expect.clone(),
             at: self.at.as_ref().map(|moment| moment.0),
+            secrets: headers.values().map(|value| String::from_utf8_lossy(value.as_bytes()).into()).collect(),
             limits,
             network: NetworkOptions {
-                headers: self.headers()?,
+                headers,
                 cacert: self.cacert.clone(),
                 dns_server: self.dns_server.as_ref().map(|server| server.0),
                 connect_to: self.connect_to.iter().map(|route| route.0.clone()).collect(),

@@ -51,8 +51,7 @@ impl Report {
         rules::settle(&site, &mut found.found);
         let mut seen = HashSet::default();
         found.skipped.retain(|skipped| seen.insert(skipped.clone()));
-        let headers = options.network.headers.values().filter_map(|value| std::str::from_utf8(value.as_bytes()).ok());
-        let secrets = Secrets::new(headers.chain(found.secrets.iter().map(String::as_str)));
+        let secrets = Secrets::new(options.secrets.iter().chain(&found.secrets).map(String::as_str));
         Self {
             target: target.into(),
             site,

@@ -53,3 +53,17 @@ fn what_may_change_something_needs_its_exact_name() {
     assert_eq!(calls(&workspace), 0);
     assert_eq!((workspace.run("try weather.test alerts --call --tool clear_alerts").status, calls(&workspace)), (0, 1));
 }
+
+#[test]
+fn an_argument_is_typed_through_references_and_a_credential_is_not_echoed() {
+    let properties =
+        json!({"zip": {"$ref": "#/$defs/zip"}, "days": {"type": "integer"}, "api_key": {"type": "string"}});
+    let schema = json!({"type": "object", "properties": properties, "$defs": {"zip": {"type": "string"}}});
+    let server = Server::with_tools(Era::Modern, vec![json!({"name": "get_weather", "inputSchema": schema})]);
+    let workspace = Workspace::serving(weather::site().set("/mcp", server));
+    let run =
+        workspace.run("try weather.test get_weather --call --arg zip=10115 --arg days=2 --arg api_key=open-sesame");
+    assert!(run.status == 0 && !run.stdout.contains("open-sesame"), "{run:#?}");
+    let sent = workspace.publisher().state().requests.last().unwrap().json();
+    assert_eq!(sent["params"]["arguments"], json!({"zip": "10115", "days": 2, "api_key": "open-sesame"}));
+}

@@ -120,6 +120,13 @@ pub fn hint(candidate: &Candidate) -> String {
 
 pub fn build(candidate: &Candidate, given: &[(&str, &str)]) -> Result<Value, String> {
     let (mut schema, mut arguments) = (schema(candidate), Map::new());
+    if let Action::Rest { root, .. } = &candidate.action {
+        // What the parameters' references lead to.
+        for (name, shared) in ["components", "definitions"].into_iter().filter_map(|name| Some((name, root.get(name)?)))
+        {
+            schema[name] = shared.to_value();
+        }
+    }
     let known: Vec<String> =
         schema["properties"].as_object().into_iter().flat_map(Map::keys).map(|name| quote(name)).collect();
     for &(name, text) in given {
@@ -136,15 +143,11 @@ pub fn build(candidate: &Candidate, given: &[(&str, &str)]) -> Result<Value, Str
         }
         arguments.insert(
             name.into(),
-            serde_json::from_str(text).ok().filter(|_| !admits_text(property)).unwrap_or_else(|| text.into()),
+            serde_json::from_str(text)
+                .ok()
+                .filter(|_| !admits_text(&schema, property, 4))
+                .unwrap_or_else(|| text.into()),
         );
-    }
-    if let Action::Rest { root, .. } = &candidate.action {
-        // What the parameters' references lead to.
-        for (name, shared) in ["components", "definitions"].into_iter().filter_map(|name| Some((name, root.get(name)?)))
-        {
-            schema[name] = shared.to_value();
-        }
     }
     let arguments = Value::from(arguments);
     let schema = Schema::foreign(schema)
@@ -163,10 +166,13 @@ pub fn build(candidate: &Candidate, given: &[(&str, &str)]) -> Result<Value, Str
     }
 }
 
-fn admits_text(schema: &Value) -> bool {
-    let listed = |name: &str| schema[name].as_array().into_iter().flatten();
+/// `depth` bounds the search, since references may form a cycle.
+fn admits_text(root: &Value, schema: &Value, depth: usize) -> bool {
+    let listed = |name: &str| schema[name].as_array().into_iter().flatten().take(16);
+    let referenced = schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?));
+    let mut parts = ["anyOf", "oneOf", "allOf"].into_iter().flat_map(listed).chain(referenced);
     schema["type"] == "string"
         || listed("type").any(|kind| kind == "string")
         || listed("enum").any(Value::is_string)
-        || listed("anyOf").chain(listed("oneOf")).any(admits_text)
+        || (depth > 0 && parts.any(|part| admits_text(root, part, depth - 1)))
 }

@@ -10,7 +10,9 @@ use tokio::runtime::Handle;
 use super::args::TryArgs;
 use super::{Outcome, config, print};
 use crate::collect::Collector;
+use crate::options::Options;
 use crate::report::{Counts, Report, overview};
+use crate::secrets;
 use crate::target::Target;
 use crate::text::{self, clip, quote};
 use crate::transport::Shared;
@@ -29,8 +31,10 @@ pub fn run(mut args: TryArgs, runtime: &Handle) -> Outcome {
         .map(|pair| pair.split_once('=').ok_or("--arg needs the form NAME=VALUE"))
         .collect::<Result<Vec<_>, _>>()?;
     let policy = config::load(&mut args.settings)?;
-    let (target, options) =
-        (Target::parse(&args.target, false)?, crate::options::Options { expect: None, ..args.settings.options()? });
+    let (target, mut options) =
+        (Target::parse(&args.target, false)?, Options { expect: None, ..args.settings.options()? });
+    let credentials = given.iter().filter(|(name, _)| secrets::is_credential(name)).map(|(_, value)| value.to_string());
+    options.secrets.extend(credentials);
     runtime.block_on(async {
         let collector = Collector::open(&target, &options, Some(&Shared::new(&options.network)?))?;
         let mut report = Report::new(&target.label, collector.collect().await?, &options);
