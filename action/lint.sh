@@ -37,7 +37,8 @@ if [ ! -f "$reports/ard-lint.json" ]; then
   exit 0
 fi
 
-cat "$reports/ard-lint.github"
+# The terminal report has already printed the last line, the summary.
+sed '$d' "$reports/ard-lint.github"
 cat "$reports/ard-lint.markdown" >>"$GITHUB_STEP_SUMMARY"
 {
   # Only the summary has members at this depth of the report.
