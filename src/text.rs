@@ -33,6 +33,11 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
+/// How many of `total` are left out when `limit` are shown, if any are.
+pub fn beyond(total: usize, limit: usize) -> Option<usize> {
+    (total > limit).then(|| total - limit)
+}
+
 /// "a, b and c", or "a, b, c, d, e and 7 more".
 pub fn list(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
     let mut items = items.into_iter();
@@ -103,6 +108,7 @@ mod tests {
             [list(1..2, "and"), list(1..4, "or"), list(1..9, "and")],
             ["1", "1, 2 or 3", "1, 2, 3, 4, 5 and 3 more"]
         );
+        assert_eq!([2, 3, 4].map(|total| beyond(total, 3)), [None, None, Some(1)]);
         assert_eq!([size(64 << 20), size(1000)], ["64 MiB", "1,000 bytes"]);
     }
 }

@@ -110,6 +110,11 @@ pub fn decode(bytes: &[u8]) -> String {
     UTF_8.decode(bytes).0.into_owned()
 }
 
+/// A body from its first telling byte on, past any byte order mark and white space.
+pub fn opening(body: &[u8]) -> &[u8] {
+    body.strip_prefix(BOM.as_bytes()).unwrap_or(body).trim_ascii_start()
+}
+
 impl Document {
     /// Plain text, with no tree.
     pub fn of_text(address: Address, text: impl Into<ByteString>) -> Arc<Self> {

@@ -48,10 +48,8 @@ fn section(report: &Report) -> String {
         );
     }
     shown.extend(
-        groups
-            .len()
-            .checked_sub(MAX_ROWS + 1)
-            .map(|more| format!("\nAnd {} of finding.\n", text::count(more + 1, "more kind"))),
+        text::beyond(groups.len(), MAX_ROWS)
+            .map(|more| format!("\nAnd {} of finding.\n", text::count(more, "more kind"))),
     );
 
     let (rows, more) = report.entries.shown(MAX_ROWS);

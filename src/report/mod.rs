@@ -98,11 +98,8 @@ impl Report {
     pub fn detail(&self, finding: &Finding) -> Vec<String> {
         const MAX_LINES: usize = 40;
         let masked = finding.extra().detail.as_deref().map(|detail| self.mask(detail)).unwrap_or_default();
-        let more = masked
-            .lines()
-            .count()
-            .checked_sub(MAX_LINES + 1)
-            .map(|more| format!("… {} more", text::count(more + 1, "line")));
+        let more =
+            text::beyond(masked.lines().count(), MAX_LINES).map(|more| format!("… {} more", text::count(more, "line")));
         masked.lines().take(MAX_LINES).map(|line| text::printable(&text::clip(line, 200))).chain(more).collect()
     }
 

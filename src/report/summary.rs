@@ -136,10 +136,8 @@ impl Report {
             };
             self.line(&format!("{}: {reason}{place}", checks.join(", ")))
         };
-        let more = groups
-            .len()
-            .checked_sub(MAX_LINES + 1)
-            .map(|more| format!("and {} more; --format json lists them all", thousands(more + 1)));
+        let more = text::beyond(groups.len(), MAX_LINES)
+            .map(|more| format!("and {} more; --format json lists them all", thousands(more)));
         groups.iter().take(MAX_LINES).map(sentence).chain(more).collect()
     }
 }

@@ -10,7 +10,7 @@ use reqwest::header::HeaderMap;
 use url::Url;
 
 use super::media_type;
-use crate::document::{Address, BOM, Place};
+use crate::document::{Address, Place, opening};
 use crate::transport::{Failure, Skip};
 
 static PASSWORD_FIELD: LazyLock<Regex> =
@@ -47,7 +47,7 @@ impl Response {
 
     /// By its content first, since JSON is often served under the wrong type.
     pub fn is_html(&self) -> bool {
-        let body = self.body.strip_prefix(BOM.as_bytes()).unwrap_or(&self.body).trim_ascii_start();
+        let body = opening(&self.body);
         let starts = |tag: &str| body.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()));
         ["<!doctype html", "<html", "<head", "<body"].into_iter().any(starts)
             || (starts("<") && self.is_served_as("text/html"))

@@ -60,8 +60,8 @@ fn build(report: &Report) -> Graph {
             format!("{}{nested}{copies}", text::count(catalog.listed(), "entry")),
         );
     }
-    if let Some(more) = site.catalogs.len().checked_sub(MAX_CATALOGS + 1) {
-        graph.add(1, &format!("and {} more", text::thousands(more + 1)), "absent", "");
+    if let Some(more) = text::beyond(site.catalogs.len(), MAX_CATALOGS) {
+        graph.add(1, &format!("and {} more", text::thousands(more)), "absent", "");
     }
     let catalog_id = |index: usize| (1, index.min(MAX_CATALOGS));
     for row in overview::mechanisms(site) {

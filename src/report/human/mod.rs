@@ -98,8 +98,8 @@ impl Human {
                 format!("    - {}  {}", report.position(&repeat.place), text::clip(&report.line(what), 200)).trim_end();
             shown.push('\n');
         }
-        if let Some(more) = group.len().checked_sub(MAX_REPEATS + 2) {
-            shown += &format!("    and {} more; --format json lists them all\n", thousands(more + 1));
+        if let Some(more) = text::beyond(group.len(), 1 + MAX_REPEATS) {
+            shown += &format!("    and {} more; --format json lists them all\n", thousands(more));
         }
         shown + "\n"
     }

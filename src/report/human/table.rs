@@ -6,6 +6,7 @@ use crate::report::{Report, overview};
 use crate::text::{self, clip};
 
 const MAX_ROWS: usize = 12;
+const MAX_TOOLS: usize = 3;
 const MAX_SIGNATURES: usize = 5;
 
 /// What a cell means, for its colour, and its text.
@@ -34,10 +35,10 @@ impl Human {
                 if row.via.contains(used.mechanism) { ("ok", "✓".into()) } else { ("warning", "–".into()) }
             });
             let tools = report.entries.tools(&report.site, row);
-            let more = tools.len().checked_sub(4).map(|more| format!("+{}", more + 1));
+            let more = text::beyond(tools.len(), MAX_TOOLS).map(|more| format!("+{more}"));
             let tools = tools
                 .iter()
-                .take(3)
+                .take(MAX_TOOLS)
                 .map(|tool| clip(&report.line(tool), 30).into())
                 .chain(more)
                 .collect::<Vec<String>>()
@@ -84,11 +85,8 @@ impl Human {
         }
         shown += &format!("\n{}", self.table(&facts));
         shown.extend(
-            report
-                .signatures
-                .len()
-                .checked_sub(MAX_SIGNATURES + 1)
-                .map(|more| format!("  and {}\n", text::count(more + 1, "more signature"))),
+            text::beyond(report.signatures.len(), MAX_SIGNATURES)
+                .map(|more| format!("  and {}\n", text::count(more, "more signature"))),
         );
 
         let skipped = report.skipped_lines();

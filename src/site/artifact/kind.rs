@@ -1,6 +1,6 @@
 //! What an artifact is: by its entry's `type`, or by its content.
 
-use crate::document::{BOM, GZIP_MARK, Language, Node};
+use crate::document::{GZIP_MARK, Language, Node, opening};
 use crate::site::media_type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,7 +77,7 @@ impl ArtifactKind {
 
     /// How to read a body of this kind, if at all. OpenAPI comes in either language under any of its types.
     pub fn language(self, body: &[u8]) -> Option<Language> {
-        let start = body.strip_prefix(BOM.as_bytes()).unwrap_or(body).trim_ascii_start();
+        let start = opening(body);
         match self {
             Self::Catalog | Self::McpCard | Self::A2aCard | Self::SkillIndex => Some(Language::Json),
             Self::OpenApi | Self::Generic | Self::Skill | Self::AnySkill if start.starts_with(b"{") => {
