@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::time::Duration;
 
+use regex::Regex;
 use similar::algorithms::{Capture, Compact, Replace, myers};
 use similar::udiff::UnifiedHunkHeader;
 
@@ -12,6 +13,11 @@ use crate::secrets;
 /// Characters of a quotation that a message shows, and that it keeps until it has been masked.
 const QUOTE_SHOWN: usize = 160;
 const QUOTE_KEPT: usize = 1000;
+
+/// Compiles a regular expression that is written in our own source.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
 
 /// At most `limit` characters, with an ellipsis if some were cut.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {

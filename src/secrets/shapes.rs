@@ -5,15 +5,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::text::pattern;
+
 /// Tokens that their issuers made recognisable.
 const TOKEN: &str = r"(?:gh[pousr]_[A-Za-z0-9]{36}|github_pat_[A-Za-z0-9_]{40}|sk_live_[A-Za-z0-9]{20}|sk-(?:proj|ant)-[A-Za-z0-9_-]{30}|xox[bp]-[0-9]{8})[A-Za-z0-9_-]*";
 const CREDENTIAL_HEADERS: [&str; 4] = ["authorization", "x-api-key", "api-key", "x-auth-token"];
 /// A query value of this length is taken for a key, whatever its name.
 const KEY_LENGTH: usize = 8;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 static TOKENS: LazyLock<Regex> = LazyLock::new(|| pattern(TOKEN));
 

@@ -7,9 +7,7 @@ use regex::Regex;
 
 use super::link_header::catalog_relations;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
+use crate::text::pattern;
 
 /// `link.rel = "…"`, `{rel: "…"}`, `setAttribute("rel", "…")` and `rel="…"`, also inside a string.
 static RELATION: LazyLock<Regex> = LazyLock::new(|| {

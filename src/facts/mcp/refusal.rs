@@ -12,12 +12,13 @@ use crate::site::mcp::{
     is_within_origin,
 };
 use crate::site::{Response, Standing};
+use crate::text::pattern;
 use crate::transport::Failure;
 
 /// As the official SDKs, Starlette, Django, Rails, ASP.NET and Vite put it.
 static HOST_REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
     let phrases = r"invalid (http_)?host|host header|disallowed ?host|untrusted host|blocked hosts?\b|\bhost\b.{0,80} not allowed";
-    Regex::new(&format!("(?i){phrases}")).expect("a valid pattern")
+    pattern(&format!("(?i){phrases}"))
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

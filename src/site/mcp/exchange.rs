@@ -7,6 +7,7 @@ use url::Url;
 
 use crate::document::{Document, Kind, Node, decode};
 use crate::site::Fetched;
+use crate::text::pattern;
 use crate::transport::Failure;
 
 pub const DISCOVER: &str = "server/discover";
@@ -26,9 +27,8 @@ pub const UNSUPPORTED_VERSION: i64 = -32022;
 /// An error page says what is wrong at its start.
 const ERROR_PAGE_BYTES: usize = 8 << 10;
 /// Where error pages put their message, the most telling first. Express titles every one "Error".
-static HEADLINES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-    ["pre", "h1", "title"].map(|tag| Regex::new(&format!(r"(?i)<{tag}[^>]*>([^<]+)")).expect("a valid pattern"))
-});
+static HEADLINES: LazyLock<[Regex; 3]> =
+    LazyLock::new(|| ["pre", "h1", "title"].map(|tag| pattern(&format!(r"(?i)<{tag}[^>]*>([^<]+)"))));
 
 #[derive(Debug)]
 pub struct Exchange {
