@@ -56,10 +56,19 @@ pub fn is_placeholder(host: &str) -> bool {
 /// The part of a name that one owner registers, by the Public Suffix List. An address stands for itself.
 pub fn registrable(host: &str) -> String {
     let host = host.trim_end_matches('.').to_ascii_lowercase();
-    match psl::domain_str(&host).filter(|_| !is_address(&host)) {
+    if is_address(&host) {
+        return host;
+    }
+    match listed_domain(&host) {
         Some(domain) if domain.len() < host.len() => domain.into(),
         _ => host,
     }
+}
+
+/// The registrable part of a lower-case name. A public suffix has none.
+fn listed_domain(host: &str) -> Option<&str> {
+    let domain = psl2::compat::domain_str(host)?;
+    str::from_utf8(domain.as_bytes()).ok()
 }
 
 fn is_address(host: &str) -> bool {
@@ -74,7 +83,7 @@ pub fn publisher_fault(publisher: &str) -> Option<&'static str> {
         Some("is not a full domain name")
     } else if is_address(publisher) {
         Some("is an IP address, not a domain name")
-    } else if psl::domain_str(&publisher.to_ascii_lowercase()).is_none() {
+    } else if listed_domain(&publisher.to_ascii_lowercase()).is_none() {
         Some("is a public suffix, which no one publisher owns")
     } else {
         None
