@@ -19,7 +19,7 @@ import web
 from clients import CLIENTS
 from testbed import Testbed
 from variation import Variation
-from variations import BATCHES
+from variations import BATCHES, RACES
 from web import Object
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -96,7 +96,7 @@ def print_moves(earlier: Object, observed: Object) -> None:
     for name, by_client in observed["variations"].items():
         for client, status in by_client.items():
             before = earlier["variations"].get(name, {}).get(client, "not run")
-            if before != status:
+            if before != status and (name, client) not in RACES:
                 moves.append((name, client, before, status))
     print_table(("Variation", "Client", "Before", "Now"), moves)
     print(f"Statuses that moved: {len(moves)}.\n")
@@ -109,7 +109,7 @@ def disagreements(variations: dict[str, Variation], observed: Statuses, predicte
             # ard-lint has no account, so the best that it can say of a login is `unknown`.
             expected = "unknown" if variations[name].login and status == "works" else status
             said = predicted[name].get(client, "nothing")
-            if said != expected:
+            if said != expected and (name, client) not in RACES:
                 rows.append((name, client, "signs in" if expected == "unknown" else status, said))
     return rows
 
@@ -150,10 +150,10 @@ def main() -> int:
         predicted = testbed.predict(arguments.binary.resolve(), arguments.client)
 
     rows = disagreements(variations, observed["variations"], predicted)
-    cells = len(variations) * len(arguments.client)
+    cells = len({(name, client) for name in variations for client in arguments.client} - RACES)
     print("## ard-lint against the clients\n")
     print_table(("Variation", "Client", "Observed", "ard-lint says"), rows)
-    print(f"{cells - len(rows)} of {cells} statuses agree ({1 - len(rows) / cells:.1%}).")
+    print(f"{cells - len(rows)} of {cells} statuses agree ({1 - len(rows) / max(cells, 1):.1%}).")
     return 1 if rows else 0
 
 

@@ -9,6 +9,7 @@ import logging
 import os
 import ssl
 import sys
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
@@ -59,31 +60,41 @@ def described(error: BaseException) -> str:
 async def tool_names(client: Client) -> list[str]:
     page = await client.list_tools()
     tools = list(page.tools)
-    while page.next_cursor:
+    cursors = set()
+    while page.next_cursor and page.next_cursor not in cursors:
+        cursors.add(page.next_cursor)
         page = await client.list_tools(cursor=page.next_cursor)
         tools += page.tools
     return list(dict.fromkeys(tool.name for tool in tools))
 
 
-async def use(url: str) -> dict[str, object]:
-    called = []
-    errors = []
+@dataclass
+class Outcome:
+    called: list[str] = field(default_factory=list)
+    error: str = "did not finish"
+
+
+async def use(url: str, outcome: Outcome) -> None:
     try:
-        async with asyncio.timeout(PATIENCE_SECONDS), Client(url, auth=oauth_provider(url)) as client:
-            for name in await tool_names(client):
+        async with Client(url, auth=oauth_provider(url)) as client:
+            names = await tool_names(client)
+            outcome.error = ""
+            for name in names:
                 try:
                     await client.call_tool(name, {})
-                    called.append(name)
+                    outcome.called.append(name)
                 except Exception as error:
-                    errors.append(f"call: {described(error)}")
+                    outcome.error = f"call: {described(error)}"
     except Exception as error:
-        errors.append(described(error))
-    return {"called": called, "error": errors[0] if errors else ""}
+        outcome.error = described(error)
 
 
 async def main(results: str, *urls: str) -> None:
-    Path(results).write_text(json.dumps(await asyncio.gather(*map(use, urls))))
-    # Streams that a server left open would keep the loop from closing.
+    outcomes = {url: Outcome() for url in urls}
+    tasks = [asyncio.create_task(use(url, outcome)) for url, outcome in outcomes.items()]
+    await asyncio.wait(tasks, timeout=PATIENCE_SECONDS)
+    Path(results).write_text(json.dumps([asdict(outcome) for outcome in outcomes.values()]))
+    # A client that waits for a server may not let itself be cancelled.
     os._exit(0)
 
 

@@ -35,8 +35,10 @@ async function callEveryTool(transport) {
   await client.connect(transport, OPTIONS);
   const called = new Set();
   let error = "";
+  const cursors = new Set();
   let cursor;
   do {
+    cursors.add(cursor);
     /** @type {{tools: {name: string}[], nextCursor?: string}} */
     const page = await client.listTools({ cursor }, OPTIONS);
     for (const { name } of page.tools) {
@@ -48,7 +50,7 @@ async function callEveryTool(transport) {
       }
     }
     cursor = page.nextCursor;
-  } while (cursor);
+  } while (cursor && !cursors.has(cursor));
   return { called: [...called], error };
 }
 

@@ -37,6 +37,8 @@ NAMES = {
     "name-slash": with_tool(name="shelf/find"),
     "name-not-ascii": with_tool(name="étagère"),
     "name-70-characters": with_tool(name="s" * 70),
+    "name-110-characters": with_tool(name="s" * 110),
+    "name-128-characters": with_tool(name="s" * 128),
     "name-140-characters": with_tool(name="s" * 140),
     "name-empty": with_tool(name=""),
     "name-absent": with_tool(name=ABSENT),
@@ -91,6 +93,10 @@ INPUTS = {
     "input-root-any-of": with_input(anyOf=[{"required": ["query"]}, {"required": ["shelf"]}]),
     "input-root-one-of": with_input(properties=ABSENT, oneOf=[object_of(query=STRING), object_of(shelf=STRING)]),
     "input-root-all-of": with_input(allOf=[object_of(shelf=STRING)]),
+    "input-root-any-of-object": with_input(anyOf={"required": ["query"]}),
+    "input-root-any-of-without-type": with_tool(inputSchema={"anyOf": [object_of(query=STRING), object_of()]}),
+    "input-root-not": with_input(**{"not": {"required": ["shelf"]}}),
+    "input-dialect-unknown": with_input(**{"$schema": "https://schemas.servers.test/dialect"}),
     "input-draft-4": with_input(**DRAFT_4),
     "input-dialect-null": with_input(**{"$schema": None}),
     "properties-absent": with_input(properties=ABSENT),
@@ -112,6 +118,8 @@ ARGUMENTS = {
     "argument-name-dot": with_input(properties={"page.size": STRING}),
     "argument-name-70-characters": with_input(properties={"a" * 70: STRING}),
     "argument-name-nested-brackets": with_argument(object_of(**{"ids[]": STRING})),
+    "argument-name-brackets-draft-7": with_input(properties={"ids[]": STRING}, **DRAFT_7),
+    "argument-name-empty": with_input(properties={"": STRING}),
     "argument-true": with_argument(True),
     "argument-null": with_argument(None),
     "argument-string": with_argument("string"),
@@ -164,6 +172,7 @@ ARGUMENTS = {
 }
 
 OUTPUTS = {
+    "output-identifier-draft-4": with_output(STRING | {"id": "shelf"}),
     "output-sound": with_output(STRING),
     "output-null": with_tool(outputSchema=None),
     "output-empty": with_tool(outputSchema={}),
