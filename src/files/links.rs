@@ -3,11 +3,9 @@
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
-use super::{Repository, real_path, repository_root};
+use super::{MAX_LINKS, Repository, real_path, repository_root};
 
-const MAX_LINKS: usize = 40;
-
-/// The same for every name of one file, whether or not it is there yet.
+/// A value that is the same for every name of one file, whether or not the file exists yet.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Identity {
     Inode(u64, u64),
@@ -32,17 +30,21 @@ impl Identity {
     }
 }
 
-/// Where each symbolic link that is followed on the way to a path really is.
+/// The real location of each symbolic link that is followed on the way to a path.
 pub(super) fn followed(path: &Path) -> Vec<PathBuf> {
-    let (mut links, mut waiting) = (Vec::new(), Vec::from_iter(std::path::absolute(path)));
-    while let Some(path) = waiting.pop().filter(|_| links.len() < MAX_LINKS) {
+    let Ok(absolute) = std::path::absolute(path) else { return Vec::new() };
+    let mut links = Vec::new();
+    let mut waiting = vec![absolute];
+    while links.len() < MAX_LINKS
+        && let Some(path) = waiting.pop()
+    {
         for step in path.ancestors() {
-            let (Ok(target), Some(folder), Some(name)) = (step.read_link(), step.parent(), step.file_name()) else {
-                continue;
-            };
+            let Ok(target) = step.read_link() else { continue };
+            let (Some(folder), Some(name)) = (step.parent(), step.file_name()) else { continue };
             let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
-            if !links.contains(&folder.join(name)) {
-                links.push(folder.join(name));
+            let link = folder.join(name);
+            if !links.contains(&link) {
+                links.push(link);
                 waiting.push(folder.join(target));
             }
         }

@@ -13,8 +13,10 @@ pub use write::{Destination, pause_writes, replace};
 use crate::document::decode;
 use crate::text;
 
-/// Of a configuration, baseline, snapshot or list.
+/// The largest configuration, baseline, snapshot or list that is read.
 pub const MAX_SIZE: usize = 64 << 20;
+/// The most symbolic links that are followed for one path, as on Linux.
+const MAX_LINKS: usize = 40;
 
 /// Reads at most `limit` bytes and one more, so that the caller can tell that there was more.
 pub fn read_limited(reader: impl Read, expected: u64, limit: usize) -> io::Result<Vec<u8>> {
@@ -23,7 +25,7 @@ pub fn read_limited(reader: impl Read, expected: u64, limit: usize) -> io::Resul
     Ok(bytes)
 }
 
-/// A configuration, baseline or list. `-` is standard input.
+/// Reads a configuration, baseline or list. The path `-` means standard input.
 pub fn read_text(path: &Path) -> Result<String, String> {
     let bytes = if path == "-" {
         read_limited(io::stdin(), 0, MAX_SIZE)
@@ -56,7 +58,7 @@ impl Repository {
         Self { root: repository_root(&real).unwrap_or(&real).into() }
     }
 
-    /// Canonical.
+    /// The root's absolute path, with links resolved.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -64,19 +66,35 @@ impl Repository {
     /// Whether a path, with its links followed, is inside. It need not exist yet.
     pub fn holds(&self, path: &Path) -> bool {
         let real = real_path(path);
-        let mut ancestors = real.ancestors();
-        let existing = ancestors.find_map(|ancestor| Some((ancestor.canonicalize().ok()?, ancestor)));
-        existing.is_some_and(|(canonical, ancestor)| {
-            let rest = real.strip_prefix(ancestor).unwrap_or(&real);
-            canonical.starts_with(&self.root) && rest.components().all(|part| matches!(part, Component::Normal(_)))
-        })
+        for ancestor in real.ancestors() {
+            let Ok(existing) = ancestor.canonicalize() else { continue };
+            // A `..` in the part that does not exist yet could still lead out.
+            let missing = real.strip_prefix(ancestor).unwrap_or(&real);
+            let only_descends = missing.components().all(|part| matches!(part, Component::Normal(_)));
+            return existing.starts_with(&self.root) && only_descends;
+        }
+        false
     }
 }
 
 /// Where a path leads once links are followed, whether or not a file is there yet.
 pub fn real_path(path: &Path) -> PathBuf {
-    let hops = std::iter::successors(Some(path.to_owned()), |path| Some(path.parent()?.join(path.read_link().ok()?)));
-    let last = std::path::absolute(hops.take(40).last().unwrap_or_default()).unwrap_or_else(|_| path.into());
-    let in_real_folder = || Some(last.parent()?.canonicalize().ok()?.join(last.file_name()?));
-    in_real_folder().unwrap_or(last)
+    let mut target = path.to_owned();
+    for _ in 1..MAX_LINKS {
+        let Some(next) = link_target(&target) else { break };
+        target = next;
+    }
+    let target = std::path::absolute(target).unwrap_or_else(|_| path.into());
+    if let Some(folder) = target.parent()
+        && let Some(name) = target.file_name()
+        && let Ok(real_folder) = folder.canonicalize()
+    {
+        return real_folder.join(name);
+    }
+    target
+}
+
+/// Where a symbolic link points, or `None` if the path is not one.
+fn link_target(link: &Path) -> Option<PathBuf> {
+    Some(link.parent()?.join(link.read_link().ok()?))
 }

@@ -1,4 +1,4 @@
-//! A request, and what a host makes of it.
+//! A request to a modelled host, and the host's answer.
 
 use std::fmt;
 use std::path::Path;
@@ -6,8 +6,8 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::headers::Headers;
-use super::patterns::{MAX_LENGTH, Undecided};
-use super::tree::Tree;
+use super::patterns::{MAX_LENGTH, Specificity, Undecided};
+use super::tree::FileTree;
 use crate::document::Place;
 
 const RESERVED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'?').add(b'\\');
@@ -16,7 +16,7 @@ const RESERVED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').ad
 #[derive(Clone, Debug)]
 pub struct Request {
     pub domain: String,
-    /// From the site's root, and percent-encoded.
+    /// The percent-encoded path from the site's root.
     pub path: String,
     pub query: String,
 }
@@ -33,16 +33,19 @@ impl Request {
         }
     }
 
-    /// The same request after a rewrite.
-    pub(super) fn rewritten(&self, destination: &str) -> Result<Self, Unknown> {
-        let request = Self::new(&self.domain, destination);
+    /// The request after a rewrite. It keeps its query, unless the destination has one.
+    pub(super) fn rewritten(&self, destination: &str) -> Result<Self, UnknownAnswer> {
+        let mut request = Self::new(&self.domain, destination);
         if request.path.len() > MAX_LENGTH {
             return Err(Undecided.into());
         }
-        Ok(if request.query.is_empty() { Self { query: self.query.clone(), ..request } } else { request })
+        if request.query.is_empty() {
+            request.query.clone_from(&self.query);
+        }
+        Ok(request)
     }
 
-    /// An encoded slash stays encoded, since it is no separator.
+    /// The path without percent-encoding. An encoded slash stays encoded, since it is not a separator.
     pub fn decoded(&self) -> String {
         let decode = |segment| percent_decode_str(segment).decode_utf8_lossy().replace('/', "%2F");
         self.path.split('/').map(decode).collect::<Vec<_>>().join("/")
@@ -67,52 +70,64 @@ pub fn encode(path: &str) -> String {
     utf8_percent_encode(path, RESERVED).to_string()
 }
 
-/// Splits `https://domain/path`. Anything else is a path on any domain.
+/// Splits `https://domain/path` into its domain and its path. Any other text is a path with no domain.
 pub fn split_domain(address: &str) -> (Option<&str>, &str) {
-    match address.strip_prefix("https://").or(address.strip_prefix("http://")) {
-        Some(rest) => rest.find('/').map_or((Some(rest), "/"), |at| (Some(&rest[..at]), &rest[at..])),
-        None => (None, address),
+    let Some(rest) = address.strip_prefix("https://").or(address.strip_prefix("http://")) else {
+        return (None, address);
+    };
+    match rest.find('/') {
+        Some(slash) => (Some(&rest[..slash]), &rest[slash..]),
+        None => (Some(rest), "/"),
     }
 }
 
-pub type Answer = Result<Reply, Unknown>;
+pub fn has_domain(address: &str) -> bool {
+    let (domain, _) = split_domain(address);
+    domain.is_some()
+}
 
+/// The host's reply to a request, or the reason why the files alone cannot tell.
+pub type Answer = Result<Reply, UnknownAnswer>;
+
+/// The HTTP response that a host is predicted to send.
 #[derive(Clone, Debug)]
 pub struct Reply {
     pub status: u16,
     pub content: Content,
     pub headers: Headers,
-    /// Why the answer is not simply the file of that name.
-    pub cause: Option<Cause>,
-    /// What could still change this answer.
+    /// The rule or host default behind the reply, unless the reply is simply the file of that name.
+    pub cause: Option<ReplyCause>,
+    /// A warning that something which was not checked could still change this reply.
     pub caveat: Option<String>,
-    /// The paths whose absence led here. Code or a build may supply them.
+    /// The paths that had no file on the way to this reply. Code or a build may supply them.
     pub(super) absent: Vec<String>,
 }
 
+/// What a reply holds or points to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Content {
-    /// A decoded path in the published folder.
+    /// The file at this decoded path in the published folder is served.
     File(String),
-    /// Where a rule sends the client.
+    /// A rule sends the client to this destination.
     Redirect(String),
-    /// The same page under the host's own spelling of its path, from the site's root.
+    /// The host redirects to its preferred path for the same page, such as `/about` for `/about.html`.
     Respelt(String),
-    /// The decoded path at which no file was found.
+    /// No file is served for this decoded path.
     Missing(String),
 }
 
+/// The rule or host default that kept a request from getting the file of the same name.
 #[derive(Clone, Debug)]
-pub struct Cause {
+pub struct ReplyCause {
     /// The line responsible, unless it is the host's default.
     pub place: Option<Place>,
-    /// What it does, as a clause: "this rule rewrites it".
+    /// What the rule does, as a clause such as "this rule rewrites it".
     pub effect: &'static str,
-    /// How to stop it, in the host's terms.
+    /// How to prevent that, in the host's terms.
     pub advice: &'static str,
 }
 
-impl Cause {
+impl ReplyCause {
     pub(super) fn rule(place: &Place, effect: &'static str, advice: &'static str) -> Self {
         Self { place: Some(place.clone()), effect, advice }
     }
@@ -144,36 +159,42 @@ impl Reply {
         Self::new(status, Content::Redirect(request.with_query(destination)))
     }
 
-    /// `path` is decoded.
-    pub(super) fn respelt(status: u16, request: &Request, path: &str) -> Self {
+    /// A redirect to the host's preferred path for a page. `path` is decoded.
+    pub(super) fn canonical_redirect(status: u16, request: &Request, path: &str) -> Self {
         let path = format!("/{}", encode(path.trim_start_matches('/')));
         Self::new(status, Content::Respelt(request.with_query(&path)))
     }
 
-    pub(super) fn because(self, cause: Cause) -> Self {
+    pub(super) fn because(self, cause: ReplyCause) -> Self {
         Self { cause: Some(cause), ..self }
     }
 
-    /// The file is judged, although something that we cannot follow may answer in its place.
-    pub(super) fn despite(mut self, unknown: &Unknown) -> Self {
+    /// Keeps the reply, with a caveat that something which cannot be checked may answer in its place.
+    pub(super) fn with_caveat(mut self, unknown: &UnknownAnswer) -> Self {
         self.caveat = Some(format!("{}; only the file was checked", unknown.reason));
         self.headers.doubt.clone_from(&self.caveat);
         self
     }
 
+    /// Records that the reply was given because no file is at `path`.
     pub(super) fn for_lack_of(mut self, path: &str) -> Self {
         self.absent.insert(0, path.into());
         self
     }
 
-    /// Whether no rule and no fallback had a hand in it.
+    /// Whether the reply is the requested file, with no rule or fallback involved.
     pub(super) fn is_own_file(&self) -> bool {
         self.cause.is_none() && matches!(self.content, Content::File(_) | Content::Respelt(_))
     }
 
-    /// Whether it is a 404 or a fallback.
+    /// Whether the reply is a 404 or a fallback page, given because a file is missing.
     pub fn is_for_lack_of_a_file(&self) -> bool {
         !self.absent.is_empty()
+    }
+
+    /// Whether a line of a hosting file, and not a host's default, is behind the reply.
+    pub(super) fn is_caused_by_rule(&self) -> bool {
+        self.cause.as_ref().is_some_and(|cause| cause.place.is_some())
     }
 
     pub fn served_file(&self) -> Option<&str> {
@@ -181,65 +202,79 @@ impl Reply {
     }
 }
 
-/// Why a folder cannot tell what a URL gives.
+/// The reason why a folder's files cannot tell what a URL answers.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unknown {
-    pub source: Source,
-    /// As a clause, naming the file or the generator.
+pub struct UnknownAnswer {
+    pub source: UnknownKind,
+    /// A clause that names the file or the generator responsible.
     pub reason: String,
 }
 
+/// What makes an answer unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    /// A function or route made for this very URL.
+pub enum UnknownKind {
+    /// A function or route exists for exactly this URL.
     Code,
-    /// Code that sees many URLs, and may or may not answer this one.
+    /// Code sees many URLs, and may or may not answer this one.
     CatchAll,
+    /// The build may write or change the file.
     Build,
-    /// It depends on a host that we were not told.
+    /// The answer depends on the host, which is unknown.
     Host,
     /// A hosting file does not parse.
     Config,
-    /// One of our own bounds.
+    /// One of the linter's own limits was reached.
     Limit,
 }
 
-impl Unknown {
-    pub(super) fn code(tree: &Tree, file: &Path, is_exact: bool) -> Self {
-        let (source, verb) = if is_exact { (Source::Code, "answers") } else { (Source::CatchAll, "may answer") };
+impl UnknownAnswer {
+    /// The code in `file` answers the request, or may do so.
+    pub(super) fn code(tree: &FileTree, file: &Path, specificity: Specificity) -> Self {
+        let (source, verb) = match specificity {
+            Specificity::Exact => (UnknownKind::Code, "answers"),
+            Specificity::Wildcard => (UnknownKind::CatchAll, "may answer"),
+        };
         Self { source, reason: format!("{} {verb} it, and no code is run here", tree.name(file)) }
     }
 
-    /// `what` is a clause about a rule, such as "proxies it to another server".
-    pub(super) fn by_rule(place: &Place, what: &str, is_exact: bool) -> Self {
-        let source = if is_exact { Source::Code } else { Source::CatchAll };
-        Self { source, reason: format!("{} {what}", line_of(place)) }
+    /// The rule at `place` hands the request on. `effect` is a clause, such as "proxies it to another server".
+    pub(super) fn by_rule(place: &Place, effect: &str, specificity: Specificity) -> Self {
+        let source = match specificity {
+            Specificity::Exact => UnknownKind::Code,
+            Specificity::Wildcard => UnknownKind::CatchAll,
+        };
+        Self { source, reason: format!("{} {effect}", line_of(place)) }
     }
 
-    /// The way to check it.
+    /// How the user can check the URL after all.
     pub fn advice(&self) -> &'static str {
         match self.source {
-            Source::Code | Source::CatchAll | Source::Limit => "check the running server, or reach it with --map",
-            Source::Build => "build the site, and check the built folder",
-            Source::Config => "mend that file first",
-            Source::Host => "name the host with --host",
+            UnknownKind::Code | UnknownKind::CatchAll | UnknownKind::Limit => {
+                "check the running server, or reach it with --map"
+            }
+            UnknownKind::Build => "build the site, and check the built folder",
+            UnknownKind::Config => "mend that file first",
+            UnknownKind::Host => "name the host with --host",
         }
     }
 }
 
-impl fmt::Display for Unknown {
+impl fmt::Display for UnknownAnswer {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}; {}", self.reason, self.advice())
     }
 }
 
-impl From<Undecided> for Unknown {
+impl From<Undecided> for UnknownAnswer {
     fn from(_: Undecided) -> Self {
-        Self { source: Source::Limit, reason: "the host's patterns are too many or too intricate to match here".into() }
+        Self {
+            source: UnknownKind::Limit,
+            reason: "the host's patterns are too many or too intricate to match here".into(),
+        }
     }
 }
 
-/// `netlify.toml:12`.
+/// Names a place by its file and line, as in `netlify.toml:12`.
 pub fn line_of(place: &Place) -> String {
     let document = &place.document;
     if document.text().is_empty() {

@@ -2,65 +2,64 @@
 
 use std::path::{Path, PathBuf};
 
-use super::answer::{Source, Unknown};
-use super::folder::{Folder, Found};
-use super::frameworks::{Writes, jekyll};
+use super::answer::{UnknownAnswer, UnknownKind};
+use super::folder::{FileLookup, PublishedFolder};
+use super::frameworks::{GeneratedFiles, jekyll};
 use super::project::{Project, SOURCE_NAMES};
 use super::routes::Routes;
-use super::tree::Tree;
+use super::tree::FileTree;
 use super::{CATALOG_PATHS, is_catalog_path};
 
 /// How far above a folder its project may be, as for `.vercel/output/static`.
 const MAX_DEPTH: usize = 3;
 
+/// Whether a folder is the input or the output of a build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// The build copies it, and adds to it.
+    /// The build copies the folder, and adds to the copy.
     Source,
     Built,
 }
 
+/// The project that a published folder belongs to, and what its build and its server add to that folder.
 pub struct Build {
     pub project: Project,
     pub stage: Stage,
     routes: Routes,
-    writes: Writes,
-    sets_headers: Option<PathBuf>,
+    generated_files: GeneratedFiles,
+    /// The configuration of a framework with a server, if it seems to set CORS headers.
+    cors_config: Option<PathBuf>,
 }
 
 impl Build {
-    /// The project that a folder is a part of, if there is any sign of one.
-    pub fn of(tree: &Tree, folder: &Path) -> Option<Self> {
+    /// Looks for the project that a folder belongs to, in the folder and above it.
+    pub fn of(tree: &FileTree, folder: &Path) -> Option<Self> {
         let mut projects = tree.upwards(folder).take(1 + MAX_DEPTH).filter_map(|root| Project::at(tree, root));
         projects.find_map(|project| Self::within(tree, project, folder))
     }
 
-    pub fn within(tree: &Tree, project: Project, folder: &Path) -> Option<Self> {
-        let is_named_as_source = SOURCE_NAMES.iter().any(|name| project.root.join(name) == folder);
-        let stage = if project.built_folders().iter().any(|built| built == folder) {
-            Stage::Built
-        } else if project.framework.is_none() && !project.has_build_script() {
-            return None;
-        } else if is_named_as_source || project.source_folders().iter().any(|source| source == folder) {
-            Stage::Source
-        } else {
-            return None;
-        };
+    /// Returns `None` if the folder is neither a source folder nor a built folder of the project.
+    pub fn within(tree: &FileTree, project: Project, folder: &Path) -> Option<Self> {
+        let stage = stage_of(&project, folder)?;
         let mut routes = Routes::default();
         if let Some(framework) = project.framework
             && (stage == Stage::Source || (framework.has_server)(tree, &project, folder))
         {
             (framework.routes)(tree, &project, &mut routes);
         }
-        let writes = project.framework.map_or(Writes::Anything, |framework| framework.writes);
-        let serves_the_folder = stage == Stage::Source && writes != Writes::Anything;
-        let sets_headers =
-            project.config_with(tree, &["access-control-allow-origin", "cors:"]).filter(|_| serves_the_folder);
-        Some(Self { project, stage, routes, writes, sets_headers })
+        let generated_files = project.framework.map_or(GeneratedFiles::Anything, |framework| framework.generated_files);
+        let framework_serves_folder = stage == Stage::Source && generated_files != GeneratedFiles::Anything;
+        let cors_config = if framework_serves_folder {
+            project.config_with(tree, &["access-control-allow-origin", "cors:"])
+        } else {
+            None
+        };
+        Some(Self { project, stage, routes, generated_files, cors_config })
     }
 
-    /// With no framework to say otherwise, a `public` that the host deploys as it stands is no source.
-    pub fn deployed_as_it_stands(&mut self) {
+    /// Records that the host's configuration names this folder. It then counts as built, unless a framework or the
+    /// project's own build step uses it as a source.
+    pub fn mark_as_deployed(&mut self) {
         if self.project.framework.is_none() && !self.project.has_own_build_step() {
             self.stage = Stage::Built;
         }
@@ -74,32 +73,55 @@ impl Build {
         self.stage == Stage::Source && self.generator() == jekyll::JEKYLL.name
     }
 
-    pub fn has_catalog_route(&self, tree: &Tree) -> bool {
-        CATALOG_PATHS.iter().any(|path| self.routes.answer(tree, path).is_some_and(|code| code.source == Source::Code))
+    pub fn has_catalog_route(&self, tree: &FileTree) -> bool {
+        let mut routes = CATALOG_PATHS.iter().filter_map(|path| self.routes.answer(tree, path));
+        routes.any(|route| route.source == UnknownKind::Code)
     }
 
-    /// What may supply a path that has no file.
-    pub fn supplier(&self, folder: &Folder, path: &str) -> Option<Unknown> {
-        self.routes.answer(&folder.tree, path).or_else(|| Some(may_write(self.writer(folder, path)?)))
+    /// The route or the build step that may supply a path which has no file.
+    pub fn supplier(&self, folder: &PublishedFolder, path: &str) -> Option<UnknownAnswer> {
+        self.routes.answer(&folder.tree, path).or_else(|| self.writer(folder, path).map(may_write))
     }
 
-    fn writer(&self, folder: &Folder, path: &str) -> Option<&'static str> {
-        // A generator could write a catalog, but hardly ever does: taking it so would hide every missing one.
-        let has_template = || ["njk", "liquid", "11ty.js"].iter().any(|ending| folder.has(&format!("{path}.{ending}")));
-        let generates = if is_catalog_path(path) { has_template() } else { self.writes.includes(path) };
-        match self.stage {
-            Stage::Built => None,
-            Stage::Source if generates || folder.look_up(path) == Found::Linked => Some(self.generator()),
-            Stage::Source => self.project.has_own_build_step().then_some("the build script of package.json"),
+    /// The name of the tool that may write this path during the build.
+    fn writer(&self, folder: &PublishedFolder, path: &str) -> Option<&'static str> {
+        if self.stage == Stage::Built {
+            return None;
+        }
+        // A generator could write a catalog, but hardly ever does. Assuming so would hide every missing catalog.
+        let is_generated =
+            if is_catalog_path(path) { has_template(folder, path) } else { self.generated_files.includes(path) };
+        if is_generated || folder.look_up(path) == FileLookup::Linked {
+            Some(self.generator())
+        } else if self.project.has_own_build_step() {
+            Some("the build script of package.json")
+        } else {
+            None
         }
     }
 
     /// The configuration of a framework with a server, if it seems to set CORS headers.
-    pub fn sets_headers(&self) -> Option<&Path> {
-        self.sets_headers.as_deref()
+    pub fn cors_config(&self) -> Option<&Path> {
+        self.cors_config.as_deref()
     }
 }
 
-pub fn may_write(generator: &str) -> Unknown {
-    Unknown { source: Source::Build, reason: format!("this is a source folder, and {generator} may write that file") }
+pub fn may_write(generator: &str) -> UnknownAnswer {
+    UnknownAnswer {
+        source: UnknownKind::Build,
+        reason: format!("this is a source folder, and {generator} may write that file"),
+    }
+}
+
+fn stage_of(project: &Project, folder: &Path) -> Option<Stage> {
+    if project.built_folders().iter().any(|built| built == folder) {
+        return Some(Stage::Built);
+    }
+    let has_source_name = SOURCE_NAMES.iter().any(|name| project.root.join(name) == folder);
+    let is_source = has_source_name || project.source_folders().iter().any(|source| source == folder);
+    (project.has_build() && is_source).then_some(Stage::Source)
+}
+
+fn has_template(folder: &PublishedFolder, path: &str) -> bool {
+    ["njk", "liquid", "11ty.js"].iter().any(|extension| folder.has(&format!("{path}.{extension}")))
 }

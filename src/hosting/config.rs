@@ -1,4 +1,5 @@
-//! Hosting files: read with care, since they come from pull requests, into one shape for JSON, TOML and YAML.
+//! Reads hosting files, and parses JSON, TOML and YAML into one kind of value. The files may come from a stranger's
+//! pull request, so their size and their links are checked first.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::tree::{Tree, has_hidden_part};
+use super::tree::{FileTree, has_hidden_part};
 use crate::document::{Address, BOM, Document, Edit, Fault, Kind, Language, Node, Place, decode, syntax};
 use crate::text;
 
@@ -16,7 +17,7 @@ const MAX_NODES: usize = 1_000_000;
 
 /// Something in a hosting file that will not do what its author meant.
 #[derive(Clone, Debug)]
-pub struct Problem {
+pub struct ConfigProblem {
     pub place: Place,
     pub message: String,
     pub help: String,
@@ -30,31 +31,30 @@ pub enum Syntax {
     Yaml,
 }
 
+/// The text of a hosting file, such as `netlify.toml` or `_headers`.
 #[derive(Clone, Debug)]
 pub struct ConfigFile {
-    /// Its text keeps a byte order mark, so that offsets are those of the file.
+    /// The text keeps any byte order mark, so that offsets are those of the file.
     document: Arc<Document>,
-    /// A link may lead to any file of the repository, and then its text is never shown.
-    is_ours: bool,
+    /// False for a link to a file of another name. That may be any file of the repository, so its text is never shown.
+    may_show_text: bool,
     /// Whether writing the text back would give the same bytes.
     is_lossless: bool,
 }
 
 impl ConfigFile {
-    /// `None` if there is no such file.
-    pub fn read(tree: &Tree, path: &Path) -> Result<Option<Self>, Problem> {
+    /// Returns `None` if there is no such file.
+    pub fn read(tree: &FileTree, path: &Path) -> Result<Option<Self>, ConfigProblem> {
         if !tree.has(path) {
             return Ok(None);
         }
         let address = Address::of_file(tree.shown(path));
-        let refuse = |why: String, help: &str| Problem {
+        let refuse = |why: String, help: &str| ConfigProblem {
             place: Place::whole(address.clone()),
             message: format!("{} was not read: {why}", address.uri),
             help: help.into(),
         };
-        let real = if tree.overlaid(path).is_some() { Some(path.to_owned()) } else { tree.follow(path) };
-        let is_open = |real: &PathBuf| real == path || !real.strip_prefix(tree.root()).is_ok_and(has_hidden_part);
-        let Some(real) = real.filter(is_open).filter(|real| real.is_file() || tree.overlaid(path).is_some()) else {
+        let Some(real) = readable_file(tree, path) else {
             return Err(refuse("it leads to no plain file of the repository".into(), "Put the file itself there."));
         };
         let bytes = tree.read(path, MAX_SIZE).map_err(|error| refuse(error.to_string(), "Check its permissions."))?;
@@ -67,17 +67,18 @@ impl ConfigFile {
         }
         let mark = if bytes.starts_with(BOM.as_bytes()) { BOM } else { "" };
         let text = format!("{mark}{}", decode(&bytes));
-        let (is_ours, is_lossless) = (real.file_name() == path.file_name(), text.as_bytes() == bytes);
-        Ok(Some(Self { document: Document::of_text(address, text), is_ours, is_lossless }))
+        let may_show_text = real.file_name() == path.file_name();
+        let is_lossless = text.as_bytes() == bytes;
+        Ok(Some(Self { document: Document::of_text(address, text), may_show_text, is_lossless }))
     }
 
-    /// For a file that is only looked into, and whose faults are not ours to report.
-    pub fn peek(tree: &Tree, path: &Path) -> Option<Self> {
+    /// Reads a file without reporting why it cannot be read.
+    pub fn read_quietly(tree: &FileTree, path: &Path) -> Option<Self> {
         Self::read(tree, path).ok().flatten()
     }
 
     pub fn of_text(path: PathBuf, text: &str) -> Self {
-        Self { document: Document::of_text(Address::of_file(path), text), is_ours: true, is_lossless: true }
+        Self { document: Document::of_text(Address::of_file(path), text), may_show_text: true, is_lossless: true }
     }
 
     pub fn text(&self) -> &str {
@@ -92,18 +93,18 @@ impl ConfigFile {
         &self.document.address.uri
     }
 
-    /// Where to write it, unless an edit would lose bytes or show what is not ours.
+    /// The path to write edits to, unless an edit would lose bytes or reveal a linked file's text.
     pub fn editable_path(&self) -> Option<&Path> {
-        self.document.address.path.as_deref().filter(|_| self.is_ours && self.is_lossless)
+        if self.may_show_text && self.is_lossless { self.document.address.path.as_deref() } else { None }
     }
 
     pub fn place(&self, span: Range<usize>) -> Place {
-        if self.is_ours { self.document.place(span) } else { Place::whole(self.document.address.clone()) }
+        if self.may_show_text { self.document.place(span) } else { Place::whole(self.document.address.clone()) }
     }
 
-    /// `message` must not quote the file.
-    pub fn problem(&self, span: Range<usize>, message: impl Into<String>, help: &str) -> Problem {
-        Problem { place: self.place(span), message: message.into(), help: help.into() }
+    /// Makes a problem at a span. `message` must not quote the file, whose text may be private.
+    pub fn problem(&self, span: Range<usize>, message: impl Into<String>, help: &str) -> ConfigProblem {
+        ConfigProblem { place: self.place(span), message: message.into(), help: help.into() }
     }
 
     /// The lines that are neither empty nor comments, trimmed, each with its span.
@@ -114,11 +115,14 @@ impl ConfigFile {
             end += raw.len();
             let start = end - raw.trim_start_matches(is_blank).len();
             let line = raw.trim_matches(is_blank);
-            (!line.is_empty() && !line.starts_with('#')).then_some((line, start..start + line.len()))
+            if line.is_empty() || line.starts_with('#') {
+                return None;
+            }
+            Some((line, start..start + line.len()))
         })
     }
 
-    pub fn parse(&self, syntax: Syntax) -> Result<Setting, Problem> {
+    pub fn parse(&self, syntax: Syntax) -> Result<Setting, ConfigProblem> {
         let parsed = match syntax {
             Syntax::Toml => self.parse_toml(),
             Syntax::Json => parse_tree(self.text(), Language::Json),
@@ -126,29 +130,44 @@ impl ConfigFile {
             // The YAML reader drops a byte order mark, and a comment line of its length keeps the offsets.
             Syntax::Yaml => parse_tree(&self.text().replacen(BOM, "# \n", 1), Language::Yaml),
         };
-        parsed.map_err(|Mistake { offset, cause, help }| {
-            let cause = if self.is_ours { format!(": {cause}") } else { String::new() };
+        parsed.map_err(|ParseError { offset, cause, help }| {
+            let cause = if self.may_show_text { format!(": {cause}") } else { String::new() };
             self.problem(offset..offset, format!("{} does not parse{cause}", self.name()), help)
         })
     }
 
-    fn parse_toml(&self) -> Result<Setting, Mistake> {
+    fn parse_toml(&self) -> Result<Setting, ParseError> {
         let table = DeTable::parse(self.text()).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
-            let plain = || Mistake { offset, cause: error.message().into(), help: "Correct the TOML here." };
-            syntax::pasting_fault(self.text(), offset).map_or_else(plain, |fault| Mistake::from(&fault))
+            match syntax::pasting_fault(self.text(), offset) {
+                Some(fault) => ParseError::from(&fault),
+                None => ParseError { offset, cause: error.message().into(), help: "Correct the TOML here." },
+            }
         })?;
         Ok(Setting::of_toml(&Spanned::new(table.span(), DeValue::Table(table.into_inner()))))
     }
 }
 
-struct Mistake {
+/// The plain file that `path` leads to. A link may lead neither out of the repository nor to anything hidden.
+fn readable_file(tree: &FileTree, path: &Path) -> Option<PathBuf> {
+    if tree.overlaid(path).is_some() {
+        return Some(path.to_owned());
+    }
+    let real = tree.follow(path)?;
+    let links_to_hidden = real != path && real.strip_prefix(tree.root()).is_ok_and(has_hidden_part);
+    if links_to_hidden || !real.is_file() {
+        return None;
+    }
+    Some(real)
+}
+
+struct ParseError {
     offset: usize,
     cause: String,
     help: &'static str,
 }
 
-impl From<&Fault> for Mistake {
+impl From<&Fault> for ParseError {
     fn from(fault: &Fault) -> Self {
         Self { offset: fault.offset, cause: fault.message.clone(), help: fault.help }
     }
@@ -158,11 +177,16 @@ fn parse_document(text: &str, language: Language) -> Arc<Document> {
     Document::parse(Address::default(), text.to_owned().into(), language, MAX_NODES)
 }
 
-fn parse_tree(text: &str, language: Language) -> Result<Setting, Mistake> {
+fn parse_tree(text: &str, language: Language) -> Result<Setting, ParseError> {
     let document = parse_document(text, language);
-    match &document.fault {
-        Some(fault) if language == Language::Json || !is_only_comments(text) => Err(fault.into()),
-        _ => Ok(document.root().map_or(Setting { span: 0..0, value: Value::Other }, Setting::of_node)),
+    if let Some(fault) = &document.fault
+        && (language == Language::Json || !is_only_comments(text))
+    {
+        return Err(fault.into());
+    }
+    match document.root() {
+        Some(root) => Ok(Setting::of_node(root)),
+        None => Ok(Setting { span: 0..0, value: Value::Other }),
     }
 }
 
@@ -170,12 +194,18 @@ fn is_only_comments(yaml: &str) -> bool {
     yaml.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#'))
 }
 
-/// Comments and trailing commas become spaces, so that every offset stays.
+/// Replaces comments and trailing commas with spaces, so that every offset stays the same.
 fn without_comments(text: &str) -> String {
     let removals = syntax::repair(&parse_document(text, Language::Json), MAX_NODES).unwrap_or_default();
-    let is_fence = |edit: &&Edit| text[edit.span.clone()].trim_start().starts_with("```");
-    let blank = |edit: &Edit| Edit::replace(edit.span.clone(), " ".repeat(edit.span.len()));
-    Edit::apply(text, &removals.iter().filter(|edit| !is_fence(edit)).map(blank).collect::<Vec<_>>())
+    let mut blanks = Vec::new();
+    for removal in &removals {
+        // No host accepts a Markdown fence, so that one must stay an error.
+        let is_fence = text[removal.span.clone()].trim_start().starts_with("```");
+        if !is_fence {
+            blanks.push(Edit::replace(removal.span.clone(), " ".repeat(removal.span.len())));
+        }
+    }
+    Edit::apply(text, &blanks)
 }
 
 /// A value in a hosting file.
@@ -187,7 +217,7 @@ pub struct Setting {
 
 #[derive(Clone, Debug)]
 enum Value {
-    /// Numbers and booleans too, as they are spelt.
+    /// Numbers and booleans are kept as text too.
     Text(String),
     List(Vec<Setting>),
     Table(Vec<(Setting, Setting)>),
@@ -265,6 +295,12 @@ impl Setting {
         self.text(name)?.parse().ok().filter(|status| (200..600).contains(status))
     }
 
+    /// The members of the table under `name`, or none if there is no such table.
+    pub fn table(&self, name: &str) -> &[(Self, Self)] {
+        self.get(name).map_or(&[], Self::members)
+    }
+
+    /// The items of the list under `name`, or none if there is no such list.
     pub fn list(&self, name: &str) -> &[Self] {
         self.get(name).map_or(&[], Self::items)
     }

@@ -1,143 +1,180 @@
-//! Which host will serve a folder, from the files in it and above it.
+//! Detects which host will serve a folder, from the files in it and above it.
 
 use std::path::{Path, PathBuf};
 
 use super::build::{Build, Stage};
-use super::folder::Folder;
-use super::hosts::{PROFILES, Profile, Publishes, Sign};
+use super::folder::PublishedFolder;
+use super::hosts::{HostMarker, HostProfile, PROFILES, Publishes};
 use super::project::SOURCE_NAMES;
-use super::{HostChoice, Wishes};
+use super::{HostChoice, HostingOptions};
 
 /// Parts of the paths that builds write to.
 const BUILT_NAMES: [&str; 10] =
     ["dist", "build", "out", "_site", "site", "public", ".next", ".output", ".open-next", ".svelte-kit"];
 
+/// A host that may serve the folder.
 pub struct Candidate {
-    pub profile: &'static Profile,
-    /// The file that shows it.
+    pub profile: &'static HostProfile,
+    /// The file that shows that the host is in use.
     pub evidence: Option<PathBuf>,
-    /// The folder from which its configuration is read.
+    /// The folder from which the host's configuration is read.
     pub base: PathBuf,
-    pub strength: Strength,
+    pub confidence: Confidence,
 }
 
-/// How surely a sign is about this folder, from least to most.
+/// How surely a host's marker file is about the folder being checked, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Strength {
-    /// It names another folder.
-    Elsewhere,
+pub enum Confidence {
+    /// The marker is about another folder.
+    OtherFolder,
+    /// The marker is used with other hosts too, or there is none.
     Weak,
-    Unsaid,
-    /// It names the folder that this one is built into.
-    ItsBuild,
-    Named,
+    /// The marker names no folder.
+    Unspecified,
+    /// The marker names the folder that this one is built into.
+    NamesBuildOutput,
+    /// The marker names this folder.
+    NamesThisFolder,
 }
 
+/// Finds the hosts that may serve a folder.
 pub struct Detector<'a> {
-    pub folder: &'a Folder,
+    pub folder: &'a PublishedFolder,
     pub build: Option<&'a Build>,
 }
 
 impl Detector<'_> {
-    /// One host if it is known. Several, or none, if it is not.
-    pub fn candidates(&self, wishes: &Wishes) -> Vec<Candidate> {
-        let by_domain = |profile: &&Profile| {
-            profile.domains.iter().any(|ending| wishes.domain.as_ref().is_some_and(|domain| domain.ends_with(ending)))
-        };
-        let told = match wishes.host {
-            HostChoice::None => return Vec::new(),
-            HostChoice::Auto => PROFILES.into_iter().find(by_domain),
-            choice => PROFILES.into_iter().find(|profile| profile.choice == choice),
-        };
-        if let Some(profile) = told {
-            return vec![self.best_sign(profile).unwrap_or_else(|| self.unsigned(profile))];
+    /// Returns one host if the host is known, and otherwise several or none.
+    pub fn candidates(&self, options: &HostingOptions) -> Vec<Candidate> {
+        if options.host == HostChoice::None {
+            return Vec::new();
         }
-        let mut found: Vec<Candidate> = PROFILES.into_iter().filter_map(|profile| self.best_sign(profile)).collect();
+        match chosen_host(options) {
+            Some(profile) => vec![self.best_marker(profile).unwrap_or_else(|| self.without_marker(profile))],
+            None => self.detected_hosts(),
+        }
+    }
+
+    fn detected_hosts(&self) -> Vec<Candidate> {
+        let mut found: Vec<Candidate> = PROFILES.into_iter().filter_map(|profile| self.best_marker(profile)).collect();
         let has_rule_files = self.folder.tree.first_of(&self.folder.root, &["_headers", "_redirects"]).is_some();
-        let least = if has_rule_files { Strength::Unsaid } else { Strength::Weak };
-        let best =
-            found.iter().filter(|candidate| candidate.strength >= least).max_by_key(|candidate| candidate.strength);
-        let Some((strength, base)) = best.map(|best| (best.strength, best.base.clone())) else {
-            let readers = [HostChoice::Netlify, HostChoice::CloudflarePages];
-            return if has_rule_files { self.all_of(&readers) } else { Vec::new() };
+        let minimum = if has_rule_files { Confidence::Unspecified } else { Confidence::Weak };
+        let eligible = found.iter().filter(|candidate| candidate.confidence >= minimum);
+        let Some(best) = eligible.max_by_key(|candidate| candidate.confidence) else {
+            let rule_file_readers = [HostChoice::Netlify, HostChoice::CloudflarePages];
+            return if has_rule_files { self.all_of(&rule_file_readers) } else { Vec::new() };
         };
-        // A project that is set up for two hosts may name its folder for only one. A CNAME is often left behind.
-        let is_rival = |other: &Candidate| {
-            other.strength == Strength::Unsaid && other.base == base && other.profile.choice != HostChoice::GithubPages
+        let best_confidence = best.confidence;
+        let best_base = best.base.clone();
+        // A project that is set up for two hosts may name its folder for only one. GitHub Pages does not count as the
+        // second, because a CNAME is often left behind.
+        let is_second_host = |other: &Candidate| {
+            other.confidence == Confidence::Unspecified
+                && other.base == best_base
+                && other.profile.choice != HostChoice::GithubPages
         };
-        found.retain(|candidate| candidate.strength == strength || is_rival(candidate));
+        found.retain(|candidate| candidate.confidence == best_confidence || is_second_host(candidate));
         found
     }
 
     /// A host's file that would count, if it did not publish another folder.
-    pub fn passed_over(&self) -> Option<PathBuf> {
-        let mut signs = PROFILES.into_iter().filter_map(|profile| self.best_sign(profile));
-        signs.find(|sign| sign.strength == Strength::Elsewhere)?.evidence
+    pub fn marker_for_other_folder(&self) -> Option<PathBuf> {
+        let mut candidates = PROFILES.into_iter().filter_map(|profile| self.best_marker(profile));
+        candidates.find(|candidate| candidate.confidence == Confidence::OtherFolder)?.evidence
     }
 
-    /// Hosts that need no configuration to run the functions that the project has.
-    pub fn suspects(&self) -> Vec<Candidate> {
-        let folders =
+    /// The hosts that would run the project's functions without any configuration.
+    pub fn function_hosts(&self) -> Vec<Candidate> {
+        let function_folders =
             [("api", HostChoice::Vercel), ("functions", HostChoice::CloudflarePages), ("netlify", HostChoice::Netlify)];
         let base = self.default_base();
-        let present = folders.into_iter().filter(|(name, _)| self.folder.tree.is_folder(&base.join(name)));
-        self.all_of(&present.map(|(_, choice)| choice).collect::<Vec<_>>())
+        let mut choices = Vec::new();
+        for (name, choice) in function_folders {
+            if self.folder.tree.is_folder(&base.join(name)) {
+                choices.push(choice);
+            }
+        }
+        self.all_of(&choices)
     }
 
     fn all_of(&self, choices: &[HostChoice]) -> Vec<Candidate> {
         PROFILES
             .into_iter()
             .filter(|profile| choices.contains(&profile.choice))
-            .map(|profile| self.unsigned(profile))
+            .map(|profile| self.without_marker(profile))
             .collect()
     }
 
-    fn unsigned(&self, profile: &'static Profile) -> Candidate {
-        Candidate { profile, evidence: None, base: self.default_base(), strength: Strength::Weak }
+    fn without_marker(&self, profile: &'static HostProfile) -> Candidate {
+        Candidate { profile, evidence: None, base: self.default_base(), confidence: Confidence::Weak }
     }
 
+    /// The folder in which a host's configuration is expected when no file shows where it is.
     fn default_base(&self) -> PathBuf {
-        let (tree, root) = (&self.folder.tree, &self.folder.root);
-        let above = tree.upwards(root).nth(1).filter(|_| !tree.has(&root.join("package.json")));
-        self.build.map(|build| build.project.root.as_path()).or(above).unwrap_or(root).into()
+        if let Some(build) = self.build {
+            return build.project.root.clone();
+        }
+        let PublishedFolder { tree, root } = self.folder;
+        if tree.has(&root.join("package.json")) {
+            return root.clone();
+        }
+        let parent = tree.upwards(root).nth(1);
+        parent.unwrap_or(root).into()
     }
 
-    /// The strongest, and of those the nearest.
-    fn best_sign(&self, profile: &'static Profile) -> Option<Candidate> {
-        let (tree, mut best) = (&self.folder.tree, None::<Candidate>);
+    /// The candidate that a host's strongest marker gives. Of equally strong markers, the nearest wins.
+    fn best_marker(&self, profile: &'static HostProfile) -> Option<Candidate> {
+        let tree = &self.folder.tree;
+        let mut best: Option<Candidate> = None;
         for folder in tree.upwards(&self.folder.root) {
-            for sign in (profile.signs)(tree, folder) {
-                let strength = self.strength(&sign, folder);
-                if best.as_ref().is_none_or(|best| strength > best.strength) {
-                    // `_routes.json` and its like are published with the site, and are no part of the project's set-up.
-                    let is_published =
-                        sign.file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"_"));
-                    let base = if is_published { self.default_base() } else { folder.into() };
-                    best = Some(Candidate { profile, evidence: Some(sign.file), base, strength });
+            for marker in (profile.markers)(tree, folder) {
+                let confidence = self.confidence(&marker, folder);
+                if best.as_ref().is_some_and(|best| best.confidence >= confidence) {
+                    continue;
                 }
+                // Files such as `_routes.json` are published with the site, so they do not show the project's root.
+                let is_published =
+                    marker.file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"_"));
+                let base = if is_published { self.default_base() } else { folder.into() };
+                best = Some(Candidate { profile, evidence: Some(marker.file), base, confidence });
             }
         }
         best
     }
 
-    fn strength(&self, sign: &Sign, found_in: &Path) -> Strength {
+    fn confidence(&self, marker: &HostMarker, found_in: &Path) -> Confidence {
         let root = &self.folder.root;
-        match &sign.publishes {
-            Publishes::Folder(named) if named == root => Strength::Named,
-            Publishes::Folder(named) if self.is_built_into(named) => Strength::ItsBuild,
-            Publishes::Unsaid => Strength::Unsaid,
-            Publishes::Perhaps if found_in == root || Some(found_in) == root.parent() => Strength::Weak,
-            _ => Strength::Elsewhere,
+        match &marker.publishes {
+            Publishes::Folder(named) if named == root => Confidence::NamesThisFolder,
+            Publishes::Folder(named) if self.is_built_into(named) => Confidence::NamesBuildOutput,
+            Publishes::Unspecified => Confidence::Unspecified,
+            Publishes::Ambiguous if found_in == root || Some(found_in) == root.parent() => Confidence::Weak,
+            _ => Confidence::OtherFolder,
         }
     }
 
+    /// Whether the folder being checked is a source folder, and `named` looks like the output of its build.
     fn is_built_into(&self, named: &Path) -> bool {
-        let root = &self.folder.root;
-        let project = match self.build {
-            Some(build) => (build.stage == Stage::Source).then_some(build.project.root.as_path()),
-            None => root.parent().filter(|_| SOURCE_NAMES.iter().any(|name| root.ends_with(name))),
-        };
-        let below = project.and_then(|project| named.strip_prefix(project).ok());
-        below.is_some_and(|below| below.iter().any(|part| BUILT_NAMES.iter().any(|name| part == *name)))
+        let Some(project_root) = self.root_of_source_project() else { return false };
+        let Ok(relative) = named.strip_prefix(project_root) else { return false };
+        relative.iter().any(|part| BUILT_NAMES.iter().any(|name| part == *name))
     }
+
+    fn root_of_source_project(&self) -> Option<&Path> {
+        if let Some(build) = self.build {
+            return (build.stage == Stage::Source).then_some(&build.project.root);
+        }
+        let root = &self.folder.root;
+        let has_source_name = SOURCE_NAMES.iter().any(|name| root.ends_with(name));
+        if has_source_name { root.parent() } else { None }
+    }
+}
+
+/// The host that `--host` names, or else the one that hands out the site's domain.
+fn chosen_host(options: &HostingOptions) -> Option<&'static HostProfile> {
+    if options.host != HostChoice::Auto {
+        return PROFILES.into_iter().find(|profile| profile.choice == options.host);
+    }
+    let domain = options.domain.as_ref()?;
+    PROFILES.into_iter().find(|profile| profile.domains.iter().any(|suffix| domain.ends_with(suffix)))
 }

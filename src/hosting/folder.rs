@@ -1,52 +1,57 @@
-//! The published folder: which file a URL's path names.
+//! Maps a URL's path to a file in the published folder.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::answer::Cause;
-use super::tree::{Kind, Overlay, Tree, has_hidden_part, is_hidden};
+use super::answer::ReplyCause;
+use super::tree::{EntryKind, FileTree, Overlay, has_hidden_part, is_hidden};
 
+/// The folder whose files a host serves.
 #[derive(Clone)]
-pub struct Folder {
-    pub tree: Arc<Tree>,
-    /// Absolute, and without links.
+pub struct PublishedFolder {
+    pub tree: Arc<FileTree>,
+    /// The folder's absolute path, with links resolved.
     pub root: PathBuf,
 }
 
 /// What a path leads to.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Found {
+pub enum FileLookup {
     File(PathBuf),
-    /// It is there, and we never read it.
+    /// The file exists, but it is hidden and so is never read.
     Hidden,
     /// A link to elsewhere in the repository, which a build may turn into a copy.
     Linked,
     Nothing,
 }
 
-impl Folder {
-    /// That very folder, with no search for a published one inside it.
+impl PublishedFolder {
+    /// Opens exactly this folder, without searching inside it for a published one.
     pub fn open(typed: &Path) -> Result<Self, String> {
-        let tree = Tree::open(typed, Overlay::default())?;
+        let tree = FileTree::open(typed, Overlay::default())?;
         Ok(Self { root: tree.target().into(), tree: Arc::new(tree) })
     }
 
-    /// `path` is decoded, and starts with a slash.
-    pub fn look_up(&self, path: &str) -> Found {
+    /// Looks up a decoded path that starts with a slash.
+    pub fn look_up(&self, path: &str) -> FileLookup {
         if path.ends_with('/') {
-            return Found::Nothing;
+            return FileLookup::Nothing;
         }
-        let tried = self.root.join(path.trim_start_matches('/'));
-        if self.tree.overlaid(&tried).is_some() {
-            return Found::File(tried);
+        let full_path = self.root.join(path.trim_start_matches('/'));
+        if self.tree.overlaid(&full_path).is_some() {
+            return FileLookup::File(full_path);
         }
-        let (mut file, mut kind, mut hidden) = (self.root.clone(), Kind::Folder, false);
+        let mut file = self.root.clone();
+        let mut kind = EntryKind::Folder;
+        let mut hidden = false;
         for name in path.split('/').filter(|name| !name.is_empty()) {
-            let Some(&listed) = self.tree.list(&file).get(name) else { return Found::Nothing };
+            let Some(&listed) = self.tree.list(&file).get(name) else { return FileLookup::Nothing };
             file.push(name);
-            hidden |= is_hidden(name);
+            if is_hidden(name) {
+                hidden = true;
+            }
             kind = match listed {
-                Kind::Link => match self.through_link(&file) {
+                EntryKind::Link => match self.through_link(&file) {
                     Ok(kind) => kind,
                     Err(found) => return found,
                 },
@@ -54,46 +59,52 @@ impl Folder {
             };
         }
         match kind {
-            Kind::File if hidden => Found::Hidden,
-            Kind::File => Found::File(file),
-            _ => Found::Nothing,
+            EntryKind::File if hidden => FileLookup::Hidden,
+            EntryKind::File => FileLookup::File(file),
+            _ => FileLookup::Nothing,
         }
     }
 
-    fn through_link(&self, link: &Path) -> Result<Kind, Found> {
-        let real = self.tree.follow(link).ok_or(Found::Nothing)?;
-        match real.strip_prefix(&self.root) {
-            Ok(below) if has_hidden_part(below) => Err(Found::Nothing),
-            Ok(_) if real.is_file() => Ok(Kind::File),
-            Ok(_) if real.is_dir() => Ok(Kind::Folder),
-            Ok(_) => Err(Found::Nothing),
-            Err(_) if real.strip_prefix(self.tree.root()).is_ok_and(has_hidden_part) => Err(Found::Nothing),
-            Err(_) => Err(Found::Linked),
+    /// The kind of entry that a link leads to. If the link may not be followed, the error is the lookup's result.
+    fn through_link(&self, link: &Path) -> Result<EntryKind, FileLookup> {
+        let real = self.tree.follow(link).ok_or(FileLookup::Nothing)?;
+        let Ok(relative) = real.strip_prefix(&self.root) else {
+            let is_hidden = real.strip_prefix(self.tree.root()).is_ok_and(has_hidden_part);
+            return Err(if is_hidden { FileLookup::Nothing } else { FileLookup::Linked });
+        };
+        if has_hidden_part(relative) {
+            Err(FileLookup::Nothing)
+        } else if real.is_file() {
+            Ok(EntryKind::File)
+        } else if real.is_dir() {
+            Ok(EntryKind::Folder)
+        } else {
+            Err(FileLookup::Nothing)
         }
     }
 
-    /// Whether the host has a file to serve, be it one that we would not read.
+    /// Whether the host has a file to serve at this path, even a hidden one.
     pub fn has(&self, path: &str) -> bool {
-        matches!(self.look_up(path), Found::File(_) | Found::Hidden)
+        matches!(self.look_up(path), FileLookup::File(_) | FileLookup::Hidden)
     }
 
-    /// The file that any static server would give: the path itself, its folder's index, or its page.
+    /// The file that any static server would give: the path itself, its `index.html`, or the path with `.html` added.
     pub fn plain_file(&self, path: &str) -> Option<String> {
         let stem = path.trim_end_matches('/');
         [stem.to_owned(), format!("{stem}/index.html"), format!("{stem}.html")].into_iter().find(|file| self.has(file))
     }
 
-    /// Why there is no file at a path where the user may well see one.
-    pub fn explain_absence(&self, path: &str) -> Option<Cause> {
+    /// Explains why a path has no file although the user may see one there.
+    pub fn explain_absence(&self, path: &str) -> Option<ReplyCause> {
         /// Larger folders are not searched for each missing file.
         const MAX_NAMES: usize = 2000;
-        let cause = |effect, advice| Some(Cause { place: None, effect, advice });
+        let cause = |effect, advice| Some(ReplyCause { place: None, effect, advice });
         let mut folder = self.root.clone();
         for name in path.split('/').filter(|name| !name.is_empty()) {
             let listing = self.tree.list(&folder);
             folder.push(name);
             match listing.get(name) {
-                Some(Kind::Link) if self.through_link(&folder).is_err() => {
+                Some(EntryKind::Link) if self.through_link(&folder).is_err() => {
                     return cause(
                         "its link leads to no file of this folder that may be read",
                         "Put a copy of the file in place of the link.",
@@ -114,9 +125,8 @@ impl Folder {
 
     /// The path to report, whether or not the file is there.
     pub fn shown(&self, path: &str) -> PathBuf {
-        match self.tree.shown(&self.root) {
-            here if here == *"." => path.trim_start_matches('/').into(),
-            folder => folder.join(path.trim_start_matches('/')),
-        }
+        let folder = self.tree.shown(&self.root);
+        let relative = path.trim_start_matches('/');
+        if folder == *"." { relative.into() } else { folder.join(relative) }
     }
 }

@@ -5,12 +5,13 @@ use reqwest::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CONTENT_TYPE, HeaderMap, Head
 use super::config::{ConfigFile, Setting};
 use crate::document::Place;
 
+/// The headers of a predicted reply, with the lines of hosting files that set them.
 #[derive(Clone, Debug, Default)]
 pub struct Headers {
     pub map: HeaderMap,
     /// The lines that set or removed a header.
     lines: Vec<(HeaderName, Place)>,
-    /// Why Access-Control-Allow-Origin may be other than `map` has it.
+    /// The reason why the real `Access-Control-Allow-Origin` may differ from the one in `map`.
     pub doubt: Option<String>,
 }
 
@@ -28,7 +29,7 @@ impl HeaderLine {
         Some(Self { name: name.trim().parse().ok()?, value: Some(one_line.parse().ok()?), place })
     }
 
-    /// `[{"key": "Name", "value": "text"}]`, as Vercel and Firebase have it.
+    /// Reads `[{"key": "Name", "value": "text"}]`, the form that Vercel and Firebase use.
     pub fn of_pairs(file: &ConfigFile, pairs: &[Setting]) -> Vec<Self> {
         let line = |pair: &Setting| {
             let value = pair.get("value")?;
@@ -37,40 +38,42 @@ impl HeaderLine {
         pairs.iter().filter_map(line).collect()
     }
 
-    /// A table from names to a value or a list of values.
-    pub fn of_table(file: &ConfigFile, table: Option<&Setting>) -> Vec<Self> {
+    /// Reads a table from names to a value or a list of values.
+    pub fn of_table(file: &ConfigFile, members: &[(Setting, Setting)]) -> Vec<Self> {
         let line = |(name, value): &(Setting, Setting)| {
             let values: Vec<&str> = value.one_or_many().iter().filter_map(Setting::as_text).collect();
             Self::new(name.as_text()?, &values.join(", "), file.place(value.span.clone()))
         };
-        table.map_or(&[][..], Setting::members).iter().filter_map(line).collect()
+        members.iter().filter_map(line).collect()
     }
 }
 
 impl Headers {
-    /// The type that a host gives a file by its extension, or else its `fallback`.
-    pub(super) fn typed(mut self, file: Option<&str>, fallback: Option<&'static str>) -> Self {
+    /// Sets `Content-Type` by the file's extension, or to `fallback` if the extension is unknown.
+    pub(super) fn with_content_type(mut self, file: Option<&str>, fallback: Option<&'static str>) -> Self {
         if let Some(media_type) = file.and_then(|file| media_type(file).or(fallback)) {
             self.map.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
         }
         self
     }
 
-    pub(super) fn open_to_all(mut self) -> Self {
+    pub(super) fn with_open_cors(mut self) -> Self {
         self.map.insert(ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
         self
     }
 
-    /// A later rule replaces what an earlier one set. Within one rule, values add up.
+    /// Applies a rule that replaces what earlier rules set. Within one rule, values add up.
     pub(super) fn replace(&mut self, rule: &[HeaderLine]) {
         for line in rule {
             self.map.remove(&line.name);
         }
         self.lines.retain(|(name, _)| self.map.contains_key(name));
-        rule.iter().for_each(|line| self.append(line));
+        for line in rule {
+            self.append(line);
+        }
     }
 
-    /// A rule replaces the host's default, but adds to what another rule set. Removals come first.
+    /// Applies a rule that replaces the host's default but adds to what other rules set. Its removals come first.
     pub(super) fn add(&mut self, rule: &[HeaderLine]) {
         for line in rule.iter().filter(|line| line.value.is_none()) {
             self.map.remove(&line.name);
@@ -98,10 +101,10 @@ impl Headers {
 
     /// The lines responsible for a header.
     pub fn lines(&self, name: &HeaderName) -> impl Iterator<Item = &Place> {
-        self.lines.iter().filter(move |(set, _)| set == name).map(|(_, place)| place)
+        self.lines.iter().filter(move |(line_name, _)| line_name == name).map(|(_, place)| place)
     }
 
-    /// All its values, joined as a client sees them.
+    /// All of a header's values, joined as a client sees them.
     pub fn joined(&self, name: &HeaderName) -> Option<String> {
         let values: Vec<_> =
             self.map.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();

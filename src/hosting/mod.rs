@@ -1,12 +1,13 @@
-//! What a host will make of a folder. Nothing of the project's is run, and nothing outside its repository is read.
+//! Predicts how a static host will serve a folder. None of the project's code is run, and nothing outside its
+//! repository is read.
 
 mod agreement;
 mod answer;
 mod build;
 mod config;
-mod cure;
 mod deployment;
 mod detect;
+mod fix;
 mod folder;
 mod frameworks;
 mod headers;
@@ -17,13 +18,24 @@ mod published;
 mod routes;
 mod tree;
 
-pub use answer::{Cause, Content, Reply, Request, Source, Unknown};
-pub use cure::{Cure, Dropped, Need, Remedy, is_curable};
+pub use answer::{Content, Reply, ReplyCause, Request, UnknownAnswer, UnknownKind};
 pub use deployment::Deployment;
-pub use folder::{Folder, Found};
+pub use fix::{ConfigFix, DroppedFile, HeaderAdvice, RequiredHeader, is_fixable_config};
+pub use folder::{FileLookup, PublishedFolder};
 pub use tree::Overlay;
 
+// These are the older names, which other modules still use.
+pub use self::{
+    ConfigFix as Cure, DroppedFile as Dropped, FileLookup as Found, FolderPurpose as Purpose, HeaderAdvice as Remedy,
+    HostingOptions as Wishes, PublishedFolder as Folder, ReplyCause as Cause, RequiredHeader as Need,
+    UnknownAnswer as Unknown, UnknownKind as Source, is_fixable_config as is_curable,
+};
+
+use std::io;
+use std::path::PathBuf;
+
 use crate::named::named_enum;
+use crate::text;
 
 const CATALOG_PATHS: [&str; 2] = ["/.well-known/ard.json", "/.well-known/ai-catalog.json"];
 
@@ -32,7 +44,7 @@ fn is_catalog_path(path: &str) -> bool {
 }
 
 named_enum! {
-    /// `--host`.
+    /// The value of `--host`.
     pub enum HostChoice {
         Auto = "auto",
         None = "none",
@@ -45,22 +57,39 @@ named_enum! {
     }
 }
 
-/// What the user said of a folder.
+/// The user's options for checking a folder.
 #[derive(Clone, Debug)]
-pub struct Wishes {
+pub struct HostingOptions {
     pub host: HostChoice,
-    pub purpose: Purpose,
+    pub purpose: FolderPurpose,
     /// The site's public domain.
     pub domain: Option<String>,
 }
 
-/// Decides between a project's source folder and its built one, when both hold a catalog.
+/// What a folder is opened for. It decides between a project's source folder and its built one, when both hold a
+/// catalog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    /// The built folder is what will be served.
+pub enum FolderPurpose {
+    /// The built folder is preferred, because it is what will be served.
     Check,
-    /// A change to it would be lost with the next build.
+    /// The source folder is preferred, because the next build would undo a change to the built one.
     Edit,
+}
+
+/// Why a folder cannot be checked.
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("cannot read the directory {}: {error}", .path.display())]
+    Unreadable { path: PathBuf, error: io::Error },
+    #[error("{folder} holds several sites: {}. Name the folder of one", text::list(.sites, "and"))]
+    SeveralSites { folder: String, sites: Vec<String> },
+}
+
+/// The command line reports every error as text.
+impl From<OpenError> for String {
+    fn from(error: OpenError) -> Self {
+        error.to_string()
+    }
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
-//! A folder that holds a site's source: its framework, and its package.json.
+//! Recognises a site's project by its framework's configuration and its package.json.
 
 use std::path::{Path, PathBuf};
 
 use super::config::{ConfigFile, Setting, Syntax};
 use super::frameworks::{FRAMEWORKS, Framework};
-use super::tree::Tree;
+use super::tree::FileTree;
 
 /// The folders that projects copy into their sites, whatever builds them.
 pub const SOURCE_NAMES: [&str; 2] = ["public", "static"];
@@ -27,6 +27,7 @@ const OWN_STEPS: [&str; 14] = [
     "npm-run-all",
 ];
 
+/// A folder that holds a site's source code.
 pub struct Project {
     pub root: PathBuf,
     pub framework: Option<&'static Framework>,
@@ -35,9 +36,10 @@ pub struct Project {
 }
 
 impl Project {
-    /// `None` if the folder has neither a framework nor a package.json.
-    pub fn at(tree: &Tree, root: &Path) -> Option<Self> {
-        let package = ConfigFile::peek(tree, &root.join("package.json")).and_then(|file| file.parse(Syntax::Json).ok());
+    /// Returns `None` if the folder has neither a framework nor a package.json.
+    pub fn at(tree: &FileTree, root: &Path) -> Option<Self> {
+        let package =
+            ConfigFile::read_quietly(tree, &root.join("package.json")).and_then(|file| file.parse(Syntax::Json).ok());
         let mut project = Self { root: root.into(), framework: None, config: None, package };
         for framework in FRAMEWORKS {
             project.config = (framework.config)(tree, root);
@@ -46,20 +48,24 @@ impl Project {
                 break;
             }
         }
-        (project.framework.is_some() || project.package.is_some()).then_some(project)
+        if project.framework.is_none() && project.package.is_none() {
+            return None;
+        }
+        Some(project)
     }
 
     pub fn depends_on(&self, name: &str) -> bool {
-        let lists = |list| self.package.as_ref().and_then(|package| package.get(list)?.get(name)).is_some();
-        lists("dependencies") || lists("devDependencies")
+        let Some(package) = &self.package else { return false };
+        let is_listed_in = |section| package.get(section).is_some_and(|packages| packages.get(name).is_some());
+        is_listed_in("dependencies") || is_listed_in("devDependencies")
     }
 
     fn script(&self, name: &str) -> Option<&str> {
         self.package.as_ref()?.get("scripts")?.text(name)
     }
 
-    pub fn has_build_script(&self) -> bool {
-        self.script("build").is_some()
+    pub fn has_build(&self) -> bool {
+        self.framework.is_some() || self.script("build").is_some()
     }
 
     /// Whether the build runs the project's own code, which can write any file.
@@ -70,9 +76,9 @@ impl Project {
     }
 
     /// The framework's configuration, if it holds one of these lower-case words. It is searched, never evaluated.
-    pub fn config_with(&self, tree: &Tree, words: &[&str]) -> Option<PathBuf> {
+    pub fn config_with(&self, tree: &FileTree, words: &[&str]) -> Option<PathBuf> {
         let path = self.config.as_ref()?;
-        let text = ConfigFile::peek(tree, path)?.text().to_lowercase();
+        let text = ConfigFile::read_quietly(tree, path)?.text().to_lowercase();
         words.iter().any(|word| text.contains(word)).then(|| path.clone())
     }
 
@@ -85,6 +91,7 @@ impl Project {
     }
 
     fn folders(&self, names: &[&str]) -> Vec<PathBuf> {
+        // Unlike `join`, collecting the parts adds no trailing slash for the empty name.
         names.iter().map(|name| self.root.iter().chain(Path::new(name)).collect()).collect()
     }
 }

@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use super::build::Build;
 use super::hosts::{PROFILES, Publishes};
 use super::project::{Project, SOURCE_NAMES};
-use super::tree::{Kind, Tree, is_hidden};
-use super::{CATALOG_PATHS, Purpose};
-use crate::text;
+use super::tree::{EntryKind, FileTree, is_hidden};
+use super::{CATALOG_PATHS, FolderPurpose, OpenError};
 
 const MAX_DEPTH: usize = 5;
 const MAX_FOLDERS: usize = 10_000;
 
-/// What these hold belongs to others, or is only a specimen.
+/// These folders hold dependencies, tests or examples, so they are not searched for a site.
 const NEVER_PUBLISHED: [&str; 14] = [
     "node_modules",
     "vendor",
@@ -35,53 +34,56 @@ const NEVER_PUBLISHED: [&str; 14] = [
 const HIDDEN_BUILDS: [&str; 7] =
     [".output", ".vercel", ".svelte-kit", ".vitepress", ".vuepress", ".open-next", ".well-known"];
 
-/// The error lists the candidates, if there are several.
-pub fn find(tree: &Tree, purpose: Purpose) -> Result<PathBuf, String> {
-    let (search, target) = (Search { tree, purpose }, tree.target());
+/// Finds the published folder at or below the target. It is an error if there are several.
+pub fn find(tree: &FileTree, purpose: FolderPurpose) -> Result<PathBuf, OpenError> {
+    let search = Search { tree, purpose };
+    let target = tree.target();
     if search.holds_catalog(target) || !search.is_root(target) {
         return Ok(target.into());
     }
-    let own = search.folders_of(target);
-    if let Some(folder) = search.with_catalog(target, &own) {
+    let own_folders = search.folders_of(target);
+    if let Some(folder) = search.with_catalog(target, &own_folders) {
         return Ok(folder);
     }
-    let own = own.into_iter().find(|folder| tree.is_folder(folder));
-    let has = |names| tree.first_of(target, names).is_some();
-    if own.is_none() && has(&["robots.txt", "ard.json", "ai-catalog.json"]) {
+    let own_folder = own_folders.into_iter().find(|folder| tree.is_folder(folder));
+    if own_folder.is_none() && tree.first_of(target, &["robots.txt", "ard.json", "ai-catalog.json"]).is_some() {
         return Ok(target.into());
     }
     let below = search.folders_below(target);
     let mut candidates = search.catalogs_in(&below);
     if candidates.is_empty() {
-        let unmade = || {
-            Project::at(tree, target).filter(|project| project.framework.is_some())?.source_folders().into_iter().next()
-        };
-        match own.or_else(unmade).filter(|folder| tree.resolve(folder, "").as_ref() == Some(folder)) {
-            Some(folder) => return Ok(folder),
-            None if has(&["index.html"]) => return Ok(target.into()),
-            None => candidates = search.sites_in(&below),
+        if let Some(folder) = own_folder.or_else(|| search.usual_source_folder(target))
+            && tree.resolve(&folder, "").as_ref() == Some(&folder)
+        {
+            return Ok(folder);
         }
+        if tree.has(&target.join("index.html")) {
+            return Ok(target.into());
+        }
+        candidates = below.iter().filter_map(|folder| search.site_without_catalog(folder)).collect();
     }
     if candidates.len() > 1 {
-        let names = text::list(candidates.iter().map(|folder| tree.name(folder)), "and");
-        return Err(format!("{} holds several sites: {names}. Name the folder of one", tree.name(target)));
+        let sites = candidates.iter().map(|folder| tree.name(folder)).collect();
+        return Err(OpenError::SeveralSites { folder: tree.name(target), sites });
     }
     Ok(candidates.pop_first().unwrap_or_else(|| target.into()))
 }
 
 struct Search<'a> {
-    tree: &'a Tree,
-    purpose: Purpose,
+    tree: &'a FileTree,
+    purpose: FolderPurpose,
 }
 
 impl Search<'_> {
     fn holds_catalog(&self, folder: &Path) -> bool {
-        // A route's folder can bear a catalog's name.
-        let is_file = |path: &&str| self.tree.kind(&folder.join(&path[1..])).is_some_and(|kind| kind != Kind::Folder);
+        // A framework's route can be a folder with a catalog's name.
+        let is_file =
+            |path: &&str| self.tree.kind(&folder.join(&path[1..])).is_some_and(|kind| kind != EntryKind::Folder);
         self.tree.has(&folder.join(".well-known")) && CATALOG_PATHS.iter().any(is_file)
     }
 
-    /// Any other folder is taken at its word: a catalog further down in it would be served further down too.
+    /// Whether a folder is the root of a repository or a project. Any other folder is taken to be the published one,
+    /// since a catalog further down in it would be served further down too.
     fn is_root(&self, folder: &Path) -> bool {
         let configs = [
             ".git",
@@ -98,49 +100,71 @@ impl Search<'_> {
 
     /// The folders that a project may publish, the best for our purpose first.
     fn folders_of(&self, root: &Path) -> Vec<PathBuf> {
-        let signs = PROFILES.iter().flat_map(|profile| (profile.signs)(self.tree, root));
-        let mut built: Vec<PathBuf> = signs
-            .filter_map(|sign| if let Publishes::Folder(folder) = sign.publishes { Some(folder) } else { None })
-            .collect();
-        let mut source = Vec::new();
-        match Project::at(self.tree, root).filter(|project| project.framework.is_some() || project.has_build_script()) {
-            Some(project) => {
-                built.extend(project.built_folders());
-                source = project.source_folders();
+        let mut built = Vec::new();
+        for marker in PROFILES.iter().flat_map(|profile| (profile.markers)(self.tree, root)) {
+            if let Publishes::Folder(folder) = marker.publishes {
+                built.push(folder);
             }
-            // Beside a home page, `static` is only a folder of assets.
-            None if self.tree.has(&root.join("index.html")) => {}
-            None => built.extend(SOURCE_NAMES.map(|name| root.join(name))),
         }
-        let mut folders = if self.purpose == Purpose::Check { [built, source] } else { [source, built] }.concat();
+        let mut source = Vec::new();
+        if let Some(project) = Project::at(self.tree, root).filter(Project::has_build) {
+            built.extend(project.built_folders());
+            source = project.source_folders();
+        } else if !self.tree.has(&root.join("index.html")) {
+            // Beside a home page, `static` would only be a folder of assets.
+            built.extend(SOURCE_NAMES.map(|name| root.join(name)));
+        }
+        let mut folders = match self.purpose {
+            FolderPurpose::Check => [built, source].concat(),
+            FolderPurpose::Edit => [source, built].concat(),
+        };
         folders.retain(|folder| self.may_enter(folder));
         folders
     }
 
-    /// A link, too, may lead neither out of the repository nor into what is hidden.
+    /// The folder that a project's framework copies into the site. It need not exist yet.
+    fn usual_source_folder(&self, root: &Path) -> Option<PathBuf> {
+        let project = Project::at(self.tree, root).filter(|project| project.framework.is_some())?;
+        project.source_folders().into_iter().next()
+    }
+
+    /// Whether a folder is inside the repository, is not hidden, and is not reached through a link.
     fn may_enter(&self, folder: &Path) -> bool {
-        let is_open = |name: &str| !is_hidden(name) || HIDDEN_BUILDS.contains(&name);
-        let below = folder.strip_prefix(self.tree.target()).or(folder.strip_prefix(self.tree.root()));
-        below.is_ok_and(|below| below.iter().all(|name| is_open(&name.to_string_lossy())))
-            && folder.canonicalize().ok().is_none_or(|real| real == folder)
+        let Ok(relative) = folder.strip_prefix(self.tree.target()).or(folder.strip_prefix(self.tree.root())) else {
+            return false;
+        };
+        let is_allowed = |name: &str| !is_hidden(name) || HIDDEN_BUILDS.contains(&name);
+        if !relative.iter().all(|name| is_allowed(&name.to_string_lossy())) {
+            return false;
+        }
+        let is_linked = folder.canonicalize().is_ok_and(|real| real != folder);
+        !is_linked
     }
 
     /// The first folder with a catalog, or the source folder if a route answers with one.
     fn with_catalog(&self, root: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
-        folders.iter().find(|folder| self.holds_catalog(folder)).cloned().or_else(|| {
-            let project = Project::at(self.tree, root)?;
-            let source = project.source_folders().into_iter().find(|source| folders.contains(source))?;
-            Build::within(self.tree, project, &source)?.has_catalog_route(self.tree).then_some(source)
-        })
+        if let Some(folder) = folders.iter().find(|folder| self.holds_catalog(folder)) {
+            return Some(folder.clone());
+        }
+        let project = Project::at(self.tree, root)?;
+        let source = project.source_folders().into_iter().find(|source| folders.contains(source))?;
+        let build = Build::within(self.tree, project, &source)?;
+        build.has_catalog_route(self.tree).then_some(source)
     }
 
-    /// Nearest first.
+    /// Lists `top` and the folders below it, nearest first.
     fn folders_below(&self, top: &Path) -> Vec<PathBuf> {
-        let (mut found, mut waiting) = (Vec::new(), VecDeque::from([(top.to_owned(), 0)]));
-        while let Some((folder, depth)) = waiting.pop_front().filter(|_| found.len() < MAX_FOLDERS) {
-            for (name, kind) in self.tree.list(&folder).iter().filter(|_| depth < MAX_DEPTH) {
-                if *kind == Kind::Folder && !name.starts_with('.') && !NEVER_PUBLISHED.contains(&name.as_str()) {
-                    waiting.push_back((folder.join(name), depth + 1));
+        let mut found = Vec::new();
+        let mut waiting = VecDeque::from([(top.to_owned(), 0)]);
+        while found.len() < MAX_FOLDERS
+            && let Some((folder, depth)) = waiting.pop_front()
+        {
+            if depth < MAX_DEPTH {
+                for (name, kind) in self.tree.list(&folder).iter() {
+                    if *kind == EntryKind::Folder && !name.starts_with('.') && !NEVER_PUBLISHED.contains(&name.as_str())
+                    {
+                        waiting.push_back((folder.join(name), depth + 1));
+                    }
                 }
             }
             found.push(folder);
@@ -150,29 +174,33 @@ impl Search<'_> {
 
     /// One folder for each site with a catalog. A project's source and its build are one site.
     fn catalogs_in(&self, folders: &[PathBuf]) -> BTreeSet<PathBuf> {
-        let (mut sites, mut taken) = (BTreeSet::new(), BTreeSet::new());
+        let mut sites = BTreeSet::new();
+        let mut taken = BTreeSet::new();
         for folder in folders {
             if folder.ancestors().any(|ancestor| taken.contains(ancestor)) {
                 continue;
             }
-            let own = if self.is_root(folder) { self.folders_of(folder) } else { Vec::new() };
-            if let Some(site) = self.with_catalog(folder, &own).or(self.holds_catalog(folder).then(|| folder.clone())) {
-                taken.extend(own.into_iter().chain([site.clone()]));
-                sites.insert(site);
-            }
+            let own_folders = if self.is_root(folder) { self.folders_of(folder) } else { Vec::new() };
+            let site = match self.with_catalog(folder, &own_folders) {
+                Some(site) => site,
+                None if self.holds_catalog(folder) => folder.clone(),
+                None => continue,
+            };
+            taken.extend(own_folders);
+            taken.insert(site.clone());
+            sites.insert(site);
         }
         sites
     }
 
-    /// The sites that have no catalog yet.
-    fn sites_in(&self, folders: &[PathBuf]) -> BTreeSet<PathBuf> {
-        let site = |folder: &PathBuf| {
-            let has_framework = Project::at(self.tree, folder).is_some_and(|project| project.framework.is_some());
-            let own = || self.folders_of(folder).into_iter().find(|own| self.tree.is_folder(own));
-            let is_for_pages =
-                folder.ends_with("docs") && self.tree.first_of(folder, &["CNAME", "index.html"]).is_some();
-            has_framework.then(own).flatten().or(is_for_pages.then(|| folder.clone()))
-        };
-        folders.iter().filter_map(site).collect()
+    /// The published folder of a site that has no catalog yet, if `folder` holds such a site.
+    fn site_without_catalog(&self, folder: &Path) -> Option<PathBuf> {
+        let has_framework = Project::at(self.tree, folder).is_some_and(|project| project.framework.is_some());
+        if has_framework && let Some(own) = self.folders_of(folder).into_iter().find(|own| self.tree.is_folder(own)) {
+            return Some(own);
+        }
+        let is_for_github_pages =
+            folder.ends_with("docs") && self.tree.first_of(folder, &["CNAME", "index.html"]).is_some();
+        is_for_github_pages.then(|| folder.to_owned())
     }
 }

@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::answer::Unknown;
-use super::patterns::{Pattern, Rules};
-use super::tree::Tree;
+use super::answer::UnknownAnswer;
+use super::patterns::{Pattern, RuleList};
+use super::tree::FileTree;
 
 pub const SCRIPTS: &[&str] = &["js", "ts", "jsx", "tsx", "mjs", "mts", "cjs"];
 
+/// URL patterns, each with the source file whose code answers it.
 #[derive(Debug, Default)]
-pub struct Routes(Rules<PathBuf>);
+pub struct Routes(RuleList<PathBuf>);
 
 impl Routes {
     pub fn add(&mut self, pattern: Pattern, file: PathBuf) {
@@ -21,7 +22,7 @@ impl Routes {
     }
 
     /// Adds each file below a folder to which `route_of` gives a route.
-    pub fn add_folder(&mut self, tree: &Tree, folder: &Path, route_of: impl Fn(&str) -> Option<String>) {
+    pub fn add_folder(&mut self, tree: &FileTree, folder: &Path, route_of: impl Fn(&str) -> Option<String>) {
         for file in tree.files_below(folder) {
             if let Some(route) = route_of(&file) {
                 self.add(bracketed(&route), folder.join(file));
@@ -29,37 +30,49 @@ impl Routes {
         }
     }
 
-    /// The code for a decoded path: the route made for it if there is one, else the first that takes it in.
-    pub fn answer(&self, tree: &Tree, path: &str) -> Option<Unknown> {
-        let mut broad = None;
+    /// Names the code that answers a decoded path. An exact route wins, and otherwise the first that matches.
+    pub fn answer(&self, tree: &FileTree, path: &str) -> Option<UnknownAnswer> {
+        let mut first_wildcard = None;
         for found in self.0.matching(path) {
-            match found {
-                Ok(found) if found.is_exact => return Some(Unknown::code(tree, found.rule, true)),
-                Ok(found) => _ = broad.get_or_insert_with(|| Unknown::code(tree, found.rule, false)),
-                Err(undecided) => return broad.or(Some(undecided.into())),
+            let found = match found {
+                Ok(found) => found,
+                Err(undecided) => return first_wildcard.or(Some(undecided.into())),
+            };
+            if found.is_exact() {
+                return Some(UnknownAnswer::code(tree, found.rule, found.specificity));
+            }
+            if first_wildcard.is_none() {
+                first_wildcard = Some(UnknownAnswer::code(tree, found.rule, found.specificity));
             }
         }
-        broad
+        first_wildcard
     }
 }
 
 /// A file's path without its extension, if that is one of these.
 pub fn without_extension<'a>(file: &'a str, extensions: &[&str]) -> Option<&'a str> {
-    file.rsplit_once('.').filter(|(_, extension)| extensions.contains(extension)).map(|(stem, _)| stem)
+    let (stem, extension) = file.rsplit_once('.')?;
+    extensions.contains(&extension).then_some(stem)
 }
 
 /// `a/index` is the route `a`.
 pub fn without_index(route: &str) -> String {
-    if route == "index" { "" } else { route.strip_suffix("/index").unwrap_or(route) }.into()
+    if route == "index" {
+        return String::new();
+    }
+    route.strip_suffix("/index").unwrap_or(route).into()
 }
 
 /// The route of a file that is named after it. A leading underscore marks a helper.
 pub fn named_route(file: &str, extensions: &[&str]) -> Option<String> {
     let is_helper = file.split('/').any(|name| name.starts_with('_'));
-    without_extension(file, extensions).filter(|_| !is_helper).map(without_index)
+    if is_helper {
+        return None;
+    }
+    without_extension(file, extensions).map(without_index)
 }
 
-/// The frameworks' common spelling: `[name]` is a segment or a part of one, `[[name]]` an optional segment,
+/// Parses the frameworks' common syntax: `[name]` is a segment or a part of one, `[[name]]` an optional segment,
 /// `[...name]` any number of them, and `(name)` only groups files.
 fn bracketed(route: &str) -> Pattern {
     let mut pattern = Pattern::default();
@@ -81,8 +94,8 @@ fn bracketed(route: &str) -> Pattern {
 
 fn add_parts(pattern: &mut Pattern, segment: &str) {
     let mut rest = segment;
-    while let Some((before, (name, after))) =
-        rest.split_once('[').and_then(|(before, inside)| Some((before, inside.split_once(']')?)))
+    while let Some((before, inside)) = rest.split_once('[')
+        && let Some((name, after)) = inside.split_once(']')
     {
         pattern.literal(before);
         pattern.wildcard(if name.contains("...") { ".*" } else { "[^/]+" });

@@ -1,4 +1,4 @@
-//! The repository's files, as far as a pull request may point us at them.
+//! Access to the repository's files. Paths may come from a stranger's pull request, so none leads outside it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -8,29 +8,32 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytes::Bytes;
 use foldhash::HashMap;
 
+use super::OpenError;
 use crate::files::{self, Repository};
 
 /// The most files that one walk gives.
 const MAX_WALKED: usize = 50_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum EntryKind {
     File,
     Folder,
     Link,
 }
 
-/// Names are compared with a listing, never by the disk, so letter case counts everywhere.
-pub type Listing = BTreeMap<String, Kind>;
+/// The entries of a folder. Names are looked up here and not on the disk, so letter case counts on every system.
+pub type Listing = BTreeMap<String, EntryKind>;
 
 /// Contents to read in place of the real ones, by the path that reports show.
 pub type Overlay = HashMap<String, Bytes>;
 
-/// Every path that goes in or comes out is absolute, except for [`Tree::shown`].
-pub struct Tree {
+/// The files of the repository around a target folder, with cached listings.
+/// All paths are absolute, except those that [`FileTree::shown`] returns.
+pub struct FileTree {
     repository: Repository,
-    /// The target as the user typed it, and where that is.
+    /// The target as the user typed it.
     typed: PathBuf,
+    /// The target's absolute path, with links resolved.
     target: PathBuf,
     working_folder: PathBuf,
     overlay: Overlay,
@@ -47,9 +50,9 @@ pub fn has_hidden_part(relative: &Path) -> bool {
     relative.iter().any(|name| is_hidden(&name.to_string_lossy()))
 }
 
-impl Tree {
-    pub fn open(typed: &Path, overlay: Overlay) -> Result<Self, String> {
-        let unreadable = |error| format!("cannot read the directory {}: {error}", typed.display());
+impl FileTree {
+    pub fn open(typed: &Path, overlay: Overlay) -> Result<Self, OpenError> {
+        let unreadable = |error| OpenError::Unreadable { path: typed.into(), error };
         typed.read_dir().map_err(unreadable)?;
         let target = typed.canonicalize().map_err(unreadable)?;
         let working_folder = Path::new(".").canonicalize().unwrap_or_else(|_| target.clone());
@@ -69,12 +72,11 @@ impl Tree {
 
     /// The same files, as they would be with these contents.
     pub fn with(&self, overlay: Overlay) -> Self {
-        let (typed, target, working_folder) = (self.typed.clone(), self.target.clone(), self.working_folder.clone());
         Self {
             repository: self.repository.clone(),
-            typed,
-            target,
-            working_folder,
+            typed: self.typed.clone(),
+            target: self.target.clone(),
+            working_folder: self.working_folder.clone(),
             overlay,
             listings: Mutex::default(),
             opened: Mutex::default(),
@@ -109,7 +111,7 @@ impl Tree {
         self.shown(path).display().to_string()
     }
 
-    /// Empty for a folder that is missing or outside the repository.
+    /// Lists a folder. The listing is empty if the folder is missing or outside the repository.
     pub fn list(&self, folder: &Path) -> Arc<Listing> {
         let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(listing) = listings.get(folder) {
@@ -120,8 +122,8 @@ impl Tree {
         listing
     }
 
-    /// Without following a link.
-    pub fn kind(&self, path: &Path) -> Option<Kind> {
+    /// The kind of entry at a path. A link is not followed.
+    pub fn kind(&self, path: &Path) -> Option<EntryKind> {
         self.list(path.parent()?).get(path.file_name()?.to_str()?).copied()
     }
 
@@ -130,7 +132,7 @@ impl Tree {
     }
 
     pub fn is_folder(&self, path: &Path) -> bool {
-        path == self.root() || self.kind(path) == Some(Kind::Folder)
+        path == self.root() || self.kind(path) == Some(EntryKind::Folder)
     }
 
     /// The first of these names that a folder holds.
@@ -138,7 +140,7 @@ impl Tree {
         names.iter().map(|name| folder.join(name)).find(|path| self.has(path))
     }
 
-    /// A script of this name, in any spelling of JavaScript.
+    /// Finds the JavaScript or TypeScript file with this stem.
     pub fn script(&self, folder: &Path, stem: &str) -> Option<PathBuf> {
         let names = ["ts", "js", "mjs", "mts", "cjs", "cts"].map(|extension| format!("{stem}.{extension}"));
         names.iter().map(|name| folder.join(name)).find(|path| self.has(path))
@@ -167,7 +169,7 @@ impl Tree {
         if self.overlay.is_empty() { None } else { self.overlay.get(&self.name(path)) }
     }
 
-    /// At most `limit` bytes and one more.
+    /// Reads at most `limit` bytes and one more, so that the caller can tell that the file is larger.
     pub fn read(&self, path: &Path, limit: usize) -> std::io::Result<Bytes> {
         if let Some(bytes) = self.overlaid(path) {
             return Ok(bytes.clone());
@@ -184,14 +186,20 @@ impl Tree {
 
     /// The files below a folder, as paths from it with forward slashes. No link is followed.
     pub fn files_below(&self, folder: &Path) -> Vec<String> {
-        let (mut found, mut waiting, mut seen) = (Vec::new(), vec![String::new()], 0);
-        while let Some(prefix) = waiting.pop().filter(|_| seen < MAX_WALKED) {
+        let mut found = Vec::new();
+        let mut waiting = vec![String::new()];
+        let mut seen = 0;
+        while seen < MAX_WALKED
+            && let Some(prefix) = waiting.pop()
+        {
             for (name, kind) in self.list(&folder.join(&prefix)).iter() {
                 seen += 1;
+                if is_hidden(name) || name == "node_modules" {
+                    continue;
+                }
                 match kind {
-                    _ if is_hidden(name) || name == "node_modules" => {}
-                    Kind::Folder => waiting.push(format!("{prefix}{name}/")),
-                    Kind::File | Kind::Link => found.push(format!("{prefix}{name}")),
+                    EntryKind::Folder => waiting.push(format!("{prefix}{name}/")),
+                    EntryKind::File | EntryKind::Link => found.push(format!("{prefix}{name}")),
                 }
             }
         }
@@ -201,16 +209,22 @@ impl Tree {
 
 /// Pipes and devices are left out, since reading one may never end.
 fn read_listing(folder: &Path) -> Listing {
-    let describe = |entry: fs::DirEntry| {
-        let kind = match entry.file_type().ok()? {
-            kind if kind.is_file() => Kind::File,
-            kind if kind.is_dir() => Kind::Folder,
-            kind if kind.is_symlink() => Kind::Link,
-            _ => return None,
-        };
-        Some((entry.file_name().into_string().ok()?, kind))
+    let Ok(entries) = fs::read_dir(folder) else { return Listing::new() };
+    entries.filter_map(|entry| name_and_kind(&entry.ok()?)).collect()
+}
+
+fn name_and_kind(entry: &fs::DirEntry) -> Option<(String, EntryKind)> {
+    let file_type = entry.file_type().ok()?;
+    let kind = if file_type.is_file() {
+        EntryKind::File
+    } else if file_type.is_dir() {
+        EntryKind::Folder
+    } else if file_type.is_symlink() {
+        EntryKind::Link
+    } else {
+        return None;
     };
-    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(describe).collect()
+    Some((entry.file_name().into_string().ok()?, kind))
 }
 
 fn relative_to(folder: &Path, path: &Path) -> PathBuf {

@@ -60,14 +60,19 @@ pub fn text(rng: &mut Rng) -> String {
     (0..rng.usize(..8)).map(|_| PIECES[rng.usize(..PIECES.len())]).collect()
 }
 
-/// A few bytes cut, changed or added.
+/// Returns the source with a few bytes cut, changed or added.
 pub fn mutated(rng: &mut Rng, source: &str) -> Vec<u8> {
     let mut bytes = source.as_bytes().to_vec();
     for _ in 0..rng.usize(1..4) {
         let start = rng.usize(..=bytes.len());
         let end = bytes.len().min(start + rng.usize(..3));
         let piece = if rng.u8(..8) == 0 { &[rng.u8(..)] } else { PIECES[rng.usize(..PIECES.len())].as_bytes() };
-        bytes.splice(start..end, piece.iter().copied().filter(|_| end == start || start.is_multiple_of(2)));
+        let only_cuts = end > start && !start.is_multiple_of(2);
+        if only_cuts {
+            bytes.drain(start..end);
+        } else {
+            bytes.splice(start..end, piece.iter().copied());
+        }
     }
     bytes
 }

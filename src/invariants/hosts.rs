@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::document::decode;
-use crate::hosting::patterns::{Pattern, Rules, glob, named};
-use crate::hosting::{Deployment, HostChoice, Overlay, Purpose, Request, Wishes};
+use crate::hosting::patterns::{Pattern, RuleList, glob, vercel_source};
+use crate::hosting::{Deployment, FolderPurpose, HostChoice, HostingOptions, Overlay, Request};
 
 const CATALOG: &str = "/.well-known/ard.json";
 
@@ -14,21 +14,24 @@ pub fn host_patterns(bytes: &[u8]) {
     let text = decode(bytes);
     let (path, source) = text.split_once('\n').unwrap_or((&text, &text));
     let path = format!("/{}", path.trim_start_matches('/'));
-    let patterns =
-        [Pattern::with_splats(source), Pattern::of_regex(source), glob::parse(source), glob::ignored_by(source)];
-    for pattern in patterns.into_iter().chain(named::parse(source)) {
+    let patterns = [Pattern::with_splats(source), Pattern::of_regex(source), glob::parse(source)];
+    for pattern in patterns.into_iter().chain(vercel_source::parse(source)) {
         let Ok(alone) = pattern.find(&path) else { continue };
-        let mut rules = Rules::default();
+        let mut rules = RuleList::default();
         rules.push(pattern, ());
         assert_eq!(rules.first(&path).map(|found| found.is_some()), Ok(alone.is_some()), "{source:?} on {path:?}");
-        alone.map(|captures| captures.fill(source));
+        if let Some(captures) = alone {
+            captures.fill(source);
+        }
     }
-    for pattern in [glob::parse(&glob::escape(&path)), named::parse(&named::escape_path(&path)).unwrap()] {
+    for pattern in
+        [glob::parse(&glob::escape(&path)), vercel_source::parse(&vercel_source::escape_path(&path)).unwrap()]
+    {
         assert!(matches!(pattern.find(&path), Ok(Some(_))), "{path:?}");
     }
 }
 
-/// The input is read as each file of each host. Every problem points into it, and a cure adds no problem.
+/// The input is read as each file of each host. Every problem points into it, and a fix adds no problem.
 pub fn host_files(bytes: &[u8]) {
     static FOLDER: std::sync::LazyLock<tempfile::TempDir> = std::sync::LazyLock::new(|| tempfile::tempdir().unwrap());
     for (host, names) in [
@@ -36,7 +39,7 @@ pub fn host_files(bytes: &[u8]) {
         (HostChoice::Netlify, &["_headers", "_redirects"]),
         (HostChoice::CloudflarePages, &["_headers", "_redirects", "_routes.json"]),
         (HostChoice::CloudflareWorkers, &["wrangler.jsonc", ".assetsignore"]),
-        (HostChoice::Vercel, &["vercel.json"]),
+        (HostChoice::Vercel, &["vercel.json", ".vercelignore"]),
         (HostChoice::Firebase, &["firebase.json"]),
         (HostChoice::GithubPages, &["_config.yml", "CNAME"]),
     ] {
@@ -44,15 +47,17 @@ pub fn host_files(bytes: &[u8]) {
         let mut overlay: Overlay =
             names.iter().map(|file| (name(&FOLDER.path().join(file)), bytes.to_vec().into())).collect();
         overlay.insert(name(&FOLDER.path().join(&CATALOG[1..])), "{}".into());
-        let wishes = Wishes { host, purpose: Purpose::Check, domain: None };
-        let deployment = Deployment::open(FOLDER.path(), &wishes, overlay.clone()).unwrap();
+        let options = HostingOptions { host, purpose: FolderPurpose::Check, domain: None };
+        let deployment = Deployment::open(FOLDER.path(), &options, overlay.clone()).unwrap();
         let problems = deployment.problems();
         assert!(problems.iter().all(|problem| problem.place.document.text().get(problem.place.span.clone()).is_some()));
         for path in [CATALOG, "/", "/a/b.html?c=d"] {
             _ = deployment.answer(&Request::new("a.test", path));
         }
         deployment.domain();
-        overlay.extend(deployment.cures(&[CATALOG]).into_iter().map(|cure| (name(&cure.path), cure.after.into())));
+        for cure in deployment.cures(&[CATALOG]) {
+            overlay.insert(name(&cure.path), cure.after.into());
+        }
         assert!(deployment.with(overlay).problems().len() <= problems.len());
     }
 }
@@ -70,7 +75,9 @@ mod tests {
         for sample in
             ["/a/b.json\n/a/:name*", "/a/b\n**/@(a|c)/{b,[d-f]}", "/ab\n/((?!c).*)", "/a.b\n^/a\\.bc?$", "/a/b\n/:x/*"]
         {
-            (0..30).for_each(|_| host_patterns(&mutated(&mut rng, sample)));
+            for _ in 0..30 {
+                host_patterns(&mutated(&mut rng, sample));
+            }
         }
     }
 
@@ -84,7 +91,9 @@ mod tests {
             r#"{"hosting": {"headers": [{"source": "**"}]}, /* */ "routes": [{"src": "/(.*)", "dest": "/$1"}]}"#,
             "include:\n  - a\nexclude: [b]\n",
         ] {
-            (0..10).for_each(|_| host_files(&mutated(&mut rng, sample)));
+            for _ in 0..10 {
+                host_files(&mutated(&mut rng, sample));
+            }
         }
     }
 }

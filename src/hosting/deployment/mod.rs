@@ -1,63 +1,67 @@
-//! A folder, its host and its build together: what each URL of the site will give.
+//! Combines a folder, its host and its build, to predict what each URL of the site will answer.
 
-mod cures;
+mod fixes;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::answer::{Answer, Content, Reply, Request, Source, Unknown};
+use super::answer::{Answer, Content, Reply, Request, UnknownAnswer, UnknownKind};
 use super::build::{self, Build, Stage};
-use super::config::{ConfigFile, Problem};
-use super::detect::{Candidate, Detector, Strength};
-use super::folder::{Folder, Found};
+use super::config::{ConfigFile, ConfigProblem};
+use super::detect::{Candidate, Confidence, Detector};
+use super::folder::{FileLookup, PublishedFolder};
 use super::frameworks::jekyll;
-use super::hosts::{Model, plain_answer};
+use super::hosts::{HostModel, plain_answer};
 use super::patterns::{MAX_LENGTH, Undecided};
-use super::tree::{Overlay, Tree};
-use super::{HostChoice, Wishes, agreement, is_catalog_path, published};
+use super::tree::{FileTree, Overlay};
+use super::{HostChoice, HostingOptions, agreement, is_catalog_path, published};
 use crate::text;
 
+/// A published folder, together with the host that will serve it and the build that makes it.
 pub struct Deployment {
-    pub files: Folder,
-    typed: PathBuf,
-    wishes: Wishes,
+    pub files: PublishedFolder,
+    options: HostingOptions,
     build: Option<Build>,
-    /// One if the host is known.
-    models: Vec<Model>,
-    /// The file that shows the host. With no candidate, one that is about another folder.
+    /// The hosts that may serve the folder. There is exactly one if the host is known.
+    models: Vec<HostModel>,
+    /// The file that shows which host is in use. If no host was found, it may be a file about another folder.
     evidence: Option<PathBuf>,
-    /// With the host unknown, those that would run the project's functions.
-    suspects: Vec<Model>,
+    /// If the host is unknown, these are the hosts that would run the project's functions.
+    function_hosts: Vec<HostModel>,
 }
 
 impl Deployment {
-    /// `folder` is the published folder, or a project's root. The error is for the user.
-    pub fn open(folder: &Path, wishes: &Wishes, overlay: Overlay) -> Result<Self, String> {
-        let tree = Tree::open(folder, overlay)?;
-        let root = published::find(&tree, wishes.purpose)?;
-        Ok(Self::at(Folder { tree: Arc::new(tree), root }, folder, wishes))
+    /// Opens a published folder, or finds one from a project's root.
+    pub fn open(folder: &Path, options: &HostingOptions, overlay: Overlay) -> Result<Self, String> {
+        let tree = FileTree::open(folder, overlay)?;
+        let root = published::find(&tree, options.purpose)?;
+        Ok(Self::at(PublishedFolder { tree: Arc::new(tree), root }, options))
     }
 
     /// The same folder, as it would be with these contents.
     pub fn with(&self, overlay: Overlay) -> Self {
-        let files = Folder { tree: Arc::new(self.files.tree.with(overlay)), root: self.files.root.clone() };
-        Self::at(files, &self.typed, &self.wishes)
+        let files = PublishedFolder { tree: Arc::new(self.files.tree.with(overlay)), root: self.files.root.clone() };
+        Self::at(files, &self.options)
     }
 
-    fn at(files: Folder, typed: &Path, wishes: &Wishes) -> Self {
+    fn at(files: PublishedFolder, options: &HostingOptions) -> Self {
         let mut build = Build::of(&files.tree, &files.root);
         let detector = Detector { folder: &files, build: build.as_ref() };
-        let candidates = detector.candidates(wishes);
-        let evidence = candidates.first().map_or_else(|| detector.passed_over(), |host| host.evidence.clone());
-        let suspects =
-            if candidates.len() == 1 || wishes.host == HostChoice::None { Vec::new() } else { detector.suspects() };
-        if let Some(build) = build.as_mut().filter(|_| candidates.iter().any(|host| host.strength == Strength::Named)) {
-            build.deployed_as_it_stands();
+        let candidates = detector.candidates(options);
+        let evidence = match candidates.first() {
+            Some(candidate) => candidate.evidence.clone(),
+            None => detector.marker_for_other_folder(),
+        };
+        let is_host_settled = candidates.len() == 1 || options.host == HostChoice::None;
+        let function_hosts = if is_host_settled { Vec::new() } else { detector.function_hosts() };
+        let is_folder_named = candidates.iter().any(|candidate| candidate.confidence == Confidence::NamesThisFolder);
+        if is_folder_named && let Some(build) = &mut build {
+            build.mark_as_deployed();
         }
-        let load =
-            |hosts: &[Candidate]| hosts.iter().map(|host| Model::load(host.profile, &files, &host.base)).collect();
-        let (models, suspects) = (load(&candidates), load(&suspects));
-        Self { files, typed: typed.into(), wishes: wishes.clone(), build, models, evidence, suspects }
+        let load = |candidate: &Candidate| HostModel::load(candidate.profile, &files, &candidate.base);
+        let models = candidates.iter().map(load).collect();
+        let function_hosts = function_hosts.iter().map(load).collect();
+        Self { files, options: options.clone(), build, models, evidence, function_hosts }
     }
 
     /// The published folder, as the user would type it.
@@ -65,11 +69,11 @@ impl Deployment {
         self.files.tree.shown(&self.files.root)
     }
 
-    fn model(&self) -> Option<&Model> {
+    fn model(&self) -> Option<&HostModel> {
         if let [model] = &self.models[..] { Some(model) } else { None }
     }
 
-    /// `None` if it is unknown.
+    /// The host, if it is known.
     pub fn host(&self) -> Option<HostChoice> {
         self.model().map(|model| model.profile.choice)
     }
@@ -78,9 +82,10 @@ impl Deployment {
         self.model().map(|model| model.profile.title)
     }
 
-    /// The file that shows the host.
+    /// The file that shows which host is in use, if the host is known.
     pub fn evidence(&self) -> Option<String> {
-        self.model().and(self.evidence.as_ref()).map(|file| self.files.tree.name(file))
+        let file = self.evidence.as_ref()?;
+        self.model().is_some().then(|| self.files.tree.name(file))
     }
 
     /// What builds the site, if this is its source folder.
@@ -95,20 +100,25 @@ impl Deployment {
         build.project.source_folders().into_iter().find(is_source).map(|folder| self.files.tree.shown(&folder))
     }
 
-    /// Which folder and host were chosen, unless that is just what the user typed.
+    /// Says which folder and host were chosen, unless that is just what the user typed.
     pub fn choice(&self) -> Option<String> {
-        let source =
-            self.generator().map(|generator| format!(" (the source folder of {generator})")).unwrap_or_default();
-        let from = self.evidence().map(|file| format!(", going by {file}")).unwrap_or_default();
-        let host = match (self.host_title(), self.titles()) {
-            (Some(title), _) => format!(" as {title} will serve it{from}"),
-            (None, titles) if titles.is_empty() && source.is_empty() && self.files.root == self.files.tree.target() => {
-                return None;
+        let mut description = self.folder().display().to_string();
+        if let Some(generator) = self.generator() {
+            description += &format!(" (the source folder of {generator})");
+        }
+        if let Some(title) = self.host_title() {
+            description += &format!(" as {title} will serve it");
+            if let Some(file) = self.evidence() {
+                description += &format!(", going by {file}");
             }
-            (None, titles) if titles.is_empty() => ", with no host known".into(),
-            (None, titles) => format!(", which {} may serve", text::list(titles, "or")),
-        };
-        Some(format!("{}{source}{host}", self.folder().display()))
+        } else if !self.models.is_empty() {
+            description += &format!(", which {} may serve", text::list(self.titles(), "or"));
+        } else if self.generator().is_some() || self.files.root != self.files.tree.target() {
+            description += ", with no host known";
+        } else {
+            return None;
+        }
+        Some(description)
     }
 
     fn titles(&self) -> Vec<&'static str> {
@@ -117,39 +127,54 @@ impl Deployment {
 
     /// The domain in the site's CNAME file.
     pub fn domain(&self) -> Option<String> {
-        let tree = &self.files.tree;
-        let above = self.files.root.parent().filter(|_| self.host() == Some(HostChoice::GithubPages));
-        let project = self.build.as_ref().map(|build| build.project.root.as_path());
-        let file = [Some(&*self.files.root), project, above]
-            .into_iter()
-            .flatten()
-            .find_map(|folder| ConfigFile::peek(tree, &folder.join("CNAME")))?;
-        let (line, _) = file.lines().next().filter(|_| file.editable_path().is_some())?;
+        let file = self.cname_file()?;
+        // The domain is printed, so it must not come from a link to some other file.
+        file.editable_path()?;
+        let (line, _) = file.lines().next()?;
         let name = line.trim_start_matches("https://").trim_end_matches(['/', '.']);
-        let is_name = name.contains('.') && name.chars().all(|c| c.is_alphanumeric() || "-.".contains(c));
-        url::Host::parse(name)
-            .ok()
-            .filter(|host| is_name && matches!(host, url::Host::Domain(_)))
-            .map(|host| host.to_string())
+        if !name.contains('.') || !name.chars().all(|c| c.is_alphanumeric() || "-.".contains(c)) {
+            return None;
+        }
+        match url::Host::parse(name) {
+            Ok(url::Host::Domain(domain)) => Some(domain),
+            _ => None,
+        }
+    }
+
+    fn cname_file(&self) -> Option<ConfigFile> {
+        let mut folders = vec![self.files.root.as_path()];
+        if let Some(build) = &self.build {
+            folders.push(&build.project.root);
+        }
+        if self.host() == Some(HostChoice::GithubPages)
+            && let Some(parent) = self.files.root.parent()
+        {
+            folders.push(parent);
+        }
+        folders.into_iter().find_map(|folder| ConfigFile::read_quietly(&self.files.tree, &folder.join("CNAME")))
     }
 
     /// The file that becomes the home page. Vite keeps it beside the source folder.
     pub fn home_page(&self) -> Option<PathBuf> {
-        let beside =
-            self.build.as_ref().filter(|_| self.generator() == Some("Vite")).map(|build| build.project.root.clone());
-        let mut folders =
-            beside.into_iter().chain([self.files.root.clone()]).map(|root| Folder { root, ..self.files.clone() });
-        folders
-            .find(|folder| folder.has("/index.html"))
-            .map(|folder| self.files.tree.shown(&folder.root.join("index.html")))
+        let index_in = |root: &Path| {
+            let folder = PublishedFolder { tree: self.files.tree.clone(), root: root.into() };
+            folder.has("/index.html").then(|| self.files.tree.shown(&root.join("index.html")))
+        };
+        if self.generator() == Some("Vite")
+            && let Some(build) = &self.build
+            && let Some(page) = index_in(&build.project.root)
+        {
+            return Some(page);
+        }
+        index_in(&self.files.root)
     }
 
-    /// With several candidates, a line that only some of them refuse is no problem yet.
-    pub fn problems(&self) -> Vec<Problem> {
-        let is_at = |a: &Problem, b: &Problem| {
+    /// The problems in the hosting files. With several possible hosts, a line counts only if all of them refuse it.
+    pub fn problems(&self) -> Vec<ConfigProblem> {
+        let is_at = |a: &ConfigProblem, b: &ConfigProblem| {
             a.place.document.address.uri == b.place.document.address.uri && a.place.span == b.place.span
         };
-        let mut problems: Vec<Problem> = Vec::new();
+        let mut problems: Vec<ConfigProblem> = Vec::new();
         for model in &self.models {
             for problem in &model.problems {
                 let is_shared =
@@ -171,17 +196,20 @@ impl Deployment {
             [] => self.hostless_answer(request),
             [model] => self.answer_of(model, request)?,
             models => {
-                let answers = models.iter().map(|model| self.settled_answer_of(model, request)).collect();
+                let answers = models.iter().map(|model| self.canonical_answer_of(model, request)).collect();
                 agreement::merge(&request.decoded(), &self.titles(), answers)?
             }
         };
         if let Some(unknown) = self.supplier(request, &reply).or_else(|| self.unreadable(&reply)) {
             return Err(unknown);
         }
-        if reply.cause.as_ref().is_none_or(|cause| cause.place.is_none()) {
-            reply.cause = reply.absent.first().and_then(|path| self.files.explain_absence(path)).or(reply.cause);
+        if !reply.is_caused_by_rule()
+            && let Some(path) = reply.absent.first()
+            && let Some(cause) = self.files.explain_absence(path)
+        {
+            reply.cause = Some(cause);
         }
-        if let Some(config) = self.build.as_ref().and_then(Build::sets_headers) {
+        if let Some(config) = self.build.as_ref().and_then(Build::cors_config) {
             reply.headers.doubt = Some(format!(
                 "{} may set headers, and no code is run here; check the running server",
                 self.files.tree.name(config)
@@ -191,45 +219,59 @@ impl Deployment {
     }
 
     fn hostless_answer(&self, request: &Request) -> Reply {
+        let reason = if self.options.host == HostChoice::None {
+            "--host none was given".into()
+        } else if let Some(file) = &self.evidence {
+            let file = self.files.tree.name(file);
+            format!("the host is unknown, since {file} is about another folder; name it with --host")
+        } else {
+            "the host is unknown; name it with --host".into()
+        };
         let mut reply = plain_answer(&self.files, request);
-        reply.headers.doubt = Some(match self.evidence.as_ref().map(|file| self.files.tree.name(file)) {
-            _ if self.wishes.host == HostChoice::None => "--host none was given".into(),
-            Some(file) => format!("the host is unknown, since {file} is about another folder; name it with --host"),
-            None => "the host is unknown; name it with --host".into(),
-        });
+        reply.headers.doubt = Some(reason);
         reply
     }
 
-    fn answer_of(&self, model: &Model, request: &Request) -> Answer {
+    fn answer_of(&self, model: &HostModel, request: &Request) -> Answer {
         let path = request.decoded();
-        let code = model.code_first.answer(&self.files.tree, &path).filter(|_| model.host.runs_code_for(&path));
-        let sees_every_url = || model.code_first.answer(&self.files.tree, "/-").is_some();
-        let lets_through =
-            |code: &Unknown| code.source == Source::CatchAll && (is_catalog_path(&path) || sees_every_url());
-        let mut reply = match (model.host.answer(&self.files, request), code) {
-            // Without its catalog nothing of a site could be checked.
-            (Err(unknown), None)
-                if unknown.source == Source::Limit && is_catalog_path(&path) && self.files.has(&path) =>
-            {
-                Reply::file(&path).despite(&unknown)
-            }
-            (answer, None) => answer?,
-            // Code that sees every URL usually lets a file through, so the file is still worth checking.
-            (Ok(reply), Some(code)) if reply.is_own_file() && lets_through(&code) => reply.despite(&code),
-            (_, Some(code)) => return Err(code),
+        let static_answer = model.host.answer(&self.files, request);
+        let mut reply = match model.code_before_files(&self.files.tree, &path) {
+            Some(code) => self.answer_behind_code(model, &path, static_answer, code)?,
+            None => static_answer.or_else(|unknown| self.catalog_despite_limit(&path, unknown))?,
         };
         if let Some(file) = &model.unread {
             let reason = format!("the rules in {file} could not be read");
-            if !reply.absent.is_empty() && !is_catalog_path(&path) {
-                return Err(Unknown { source: Source::Config, reason });
+            if reply.is_for_lack_of_a_file() && !is_catalog_path(&path) {
+                return Err(UnknownAnswer { source: UnknownKind::Config, reason });
             }
             reply.headers.doubt = Some(reason);
         }
         Ok(reply)
     }
 
-    /// Hosts spell pages differently, which is no disagreement.
-    fn settled_answer_of(&self, model: &Model, request: &Request) -> Answer {
+    /// Code that sees every URL usually lets a file through, so the file is still worth checking.
+    fn answer_behind_code(&self, model: &HostModel, path: &str, static_answer: Answer, code: UnknownAnswer) -> Answer {
+        if let Ok(reply) = static_answer
+            && reply.is_own_file()
+            && code.source == UnknownKind::CatchAll
+            && (is_catalog_path(path) || model.has_code_for_every_url(&self.files.tree))
+        {
+            return Ok(reply.with_caveat(&code));
+        }
+        Err(code)
+    }
+
+    /// Without its catalog nothing of a site could be checked, so that file is served even if matching hit a limit.
+    fn catalog_despite_limit(&self, path: &str, unknown: UnknownAnswer) -> Answer {
+        if unknown.source == UnknownKind::Limit && is_catalog_path(path) && self.files.has(path) {
+            return Ok(Reply::file(path).with_caveat(&unknown));
+        }
+        Err(unknown)
+    }
+
+    /// A host's answer after its redirect to a page's preferred path. Hosts differ on those paths, which must not
+    /// count as disagreement.
+    fn canonical_answer_of(&self, model: &HostModel, request: &Request) -> Answer {
         let reply = self.answer_of(model, request)?;
         match &reply.content {
             Content::Respelt(path) => self.answer_of(model, &Request::new(&request.domain, path)),
@@ -242,35 +284,36 @@ impl Deployment {
             || self.model().is_some_and(|model| model.host.runs_jekyll())
     }
 
-    /// The code or the build that may supply a file for lack of which this was the reply.
-    fn supplier(&self, request: &Request, reply: &Reply) -> Option<Unknown> {
-        let by_build = |path: &String| self.build.as_ref()?.supplier(&self.files, path);
-        let is_jekylls = |path: &String| self.runs_jekyll() && jekyll::has_markdown_for(&self.files, path);
-        let by_suspect = |model| self.answer_of(model, request).err();
+    /// The code or the build that may supply a file which the reply found missing.
+    fn supplier(&self, request: &Request, reply: &Reply) -> Option<UnknownAnswer> {
+        let first_absent = reply.absent.first()?;
         // A catalog that falls through to the home page is missing, whoever writes that page.
-        let absent = if is_catalog_path(&request.path) && reply.absent.first() == Some(&request.path) {
-            &reply.absent[..1]
-        } else {
-            &reply.absent
-        };
-        let found = absent
-            .iter()
-            .find_map(by_build)
-            .or_else(|| absent.iter().any(is_jekylls).then(|| build::may_write("Jekyll")));
-        found.or_else(|| self.suspects.iter().filter(|_| !absent.is_empty()).find_map(by_suspect))
+        let is_missing_catalog = is_catalog_path(&request.path) && *first_absent == request.path;
+        let absent = if is_missing_catalog { &reply.absent[..1] } else { &reply.absent };
+        if let Some(build) = &self.build
+            && let Some(unknown) = absent.iter().find_map(|path| build.supplier(&self.files, path))
+        {
+            return Some(unknown);
+        }
+        if self.runs_jekyll() && absent.iter().any(|path| jekyll::has_markdown_for(&self.files, path)) {
+            return Some(build::may_write("Jekyll"));
+        }
+        self.function_hosts.iter().find_map(|model| self.answer_of(model, request).err())
     }
 
     /// Why the file that would be served cannot be judged.
-    fn unreadable(&self, reply: &Reply) -> Option<Unknown> {
+    fn unreadable(&self, reply: &Reply) -> Option<UnknownAnswer> {
         let file = reply.served_file()?;
-        if self.files.look_up(file) == Found::Hidden {
-            return Some(Unknown {
-                source: Source::Limit,
+        if self.files.look_up(file) == FileLookup::Hidden {
+            return Some(UnknownAnswer {
+                source: UnknownKind::Limit,
                 reason: "hidden files outside .well-known are never read".into(),
             });
         }
-        let is_template = self.runs_jekyll() && !file.ends_with(".md") && jekyll::has_front_matter(&self.files, file);
-        is_template
-            .then(|| Unknown { source: Source::Build, reason: "the file is a template, which Jekyll fills in".into() })
+        if self.runs_jekyll() && !file.ends_with(".md") && jekyll::has_front_matter(&self.files, file) {
+            let reason = "the file is a template, which Jekyll fills in".into();
+            return Some(UnknownAnswer { source: UnknownKind::Build, reason });
+        }
+        None
     }
 }

@@ -1,9 +1,9 @@
 //! Astro.
 
-use super::{Framework, Writes};
+use super::{Framework, GeneratedFiles};
 use crate::hosting::project::Project;
 use crate::hosting::routes::{self, Routes};
-use crate::hosting::tree::Tree;
+use crate::hosting::tree::FileTree;
 
 const ADAPTERS: [&str; 4] = ["@astrojs/node", "@astrojs/vercel", "@astrojs/netlify", "@astrojs/cloudflare"];
 
@@ -13,18 +13,20 @@ pub static ASTRO: Framework = Framework {
     package: Some("astro"),
     source: &["public"],
     built: &["dist/client", ".vercel/output/static", "dist"],
-    writes: Writes::PagesAndFeeds,
+    generated_files: GeneratedFiles::PagesAndFeeds,
     routes: add_routes,
     has_server: |_, project, built| built.ends_with("client") || ADAPTERS.iter().any(|name| project.depends_on(name)),
 };
 
-fn add_routes(tree: &Tree, project: &Project, routes: &mut Routes) {
+fn add_routes(tree: &FileTree, project: &Project, routes: &mut Routes) {
     let source = project.root.join("src");
     let route = |file: &str| routes::named_route(file, &["astro", "md", "mdx", "html", "js", "ts"]);
     routes.add_folder(tree, &source.join("pages"), route);
     let middleware = tree.script(&source, "middleware").or_else(|| tree.script(&source.join("middleware"), "index"));
-    middleware
-        .into_iter()
-        .chain(project.config_with(tree, &["redirects:", "redirects,"]))
-        .for_each(|file| routes.add_catch_all(file));
+    if let Some(middleware) = middleware {
+        routes.add_catch_all(middleware);
+    }
+    if let Some(config) = project.config_with(tree, &["redirects:", "redirects,"]) {
+        routes.add_catch_all(config);
+    }
 }

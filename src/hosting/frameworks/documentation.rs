@@ -1,6 +1,7 @@
 //! Generators of documentation sites, of which we know only the folders.
 
 use super::{Framework, STATIC};
+use crate::hosting::config::ConfigFile;
 
 pub static VITEPRESS: Framework = Framework {
     name: "VitePress",
@@ -23,7 +24,8 @@ pub static MINTLIFY: Framework = Framework {
     name: "Mintlify",
     config: |tree, folder| {
         let file = tree.first_of(folder, &["docs.json", "mint.json"])?;
-        crate::hosting::config::ConfigFile::peek(tree, &file)?.text().contains("mintlify").then_some(file)
+        let names_mintlify = ConfigFile::read_quietly(tree, &file)?.text().contains("mintlify");
+        names_mintlify.then_some(file)
     },
     source: &[""],
     ..STATIC

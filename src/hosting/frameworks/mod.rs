@@ -16,52 +16,57 @@ use std::path::{Path, PathBuf};
 
 use super::project::Project;
 use super::routes::Routes;
-use super::tree::Tree;
+use super::tree::FileTree;
 
+/// What is known of one site generator or web framework.
 pub struct Framework {
     pub name: &'static str,
-    /// Its configuration file in a project's folder, which shows that it is used.
-    pub config: fn(&Tree, &Path) -> Option<PathBuf>,
-    /// The dependency that shows the same.
+    /// Finds the framework's configuration file in a project's folder, which shows that the framework is used.
+    pub config: fn(&FileTree, &Path) -> Option<PathBuf>,
+    /// The dependency in package.json that also shows it.
     pub package: Option<&'static str>,
     /// The folders that are copied into the site, the usual one first. The empty name is the project's own.
     pub source: &'static [&'static str],
     pub built: &'static [&'static str],
-    pub writes: Writes,
+    pub generated_files: GeneratedFiles,
     /// Adds the URLs that the project's code answers.
-    pub routes: fn(&Tree, &Project, &mut Routes),
+    pub routes: fn(&FileTree, &Project, &mut Routes),
     /// Whether that code still runs once this folder is built.
-    pub has_server: fn(&Tree, &Project, &Path) -> bool,
+    pub has_server: fn(&FileTree, &Project, &Path) -> bool,
 }
 
 /// What a build may add to the files that it copies, its routes aside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Writes {
+pub enum GeneratedFiles {
     Nothing,
     /// Pages, and the feeds and indexes that plugins commonly add.
     PagesAndFeeds,
     Anything,
 }
 
-impl Writes {
+impl GeneratedFiles {
     pub fn includes(self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or_default();
         let is_page = (!name.contains('.') && !path.starts_with("/.well-known/")) || name.ends_with(".html");
         let is_feed = ["sitemap", "feed", "rss", "atom", "llms", "robots", "manifest"]
             .iter()
             .any(|start| name.starts_with(start));
-        self == Self::Anything || (self == Self::PagesAndFeeds && (is_page || is_feed))
+        match self {
+            Self::Nothing => false,
+            Self::PagesAndFeeds => is_page || is_feed,
+            Self::Anything => true,
+        }
     }
 }
 
-/// A generator that runs only at build time.
+/// The defaults, which describe a generator that runs only at build time.
 const STATIC: Framework = Framework {
     name: "",
     config: |_, _| None,
     package: None,
     source: &[],
     built: &[],
-    writes: Writes::Anything,
+    generated_files: GeneratedFiles::Anything,
     routes: |_, _, _| {},
     has_server: |_, _, _| false,
 };

@@ -1,9 +1,9 @@
 //! Next.js, with the App Router and the Pages Router.
 
-use super::{Framework, STATIC, Writes};
+use super::{Framework, GeneratedFiles, STATIC};
 use crate::hosting::project::Project;
 use crate::hosting::routes::{self, Routes};
-use crate::hosting::tree::Tree;
+use crate::hosting::tree::FileTree;
 
 const PAGES: &[&str] = &["js", "jsx", "ts", "tsx", "md", "mdx"];
 
@@ -13,24 +13,31 @@ pub static NEXT: Framework = Framework {
     package: Some("next"),
     source: &["public"],
     built: &["out"],
-    writes: Writes::Nothing,
+    generated_files: GeneratedFiles::Nothing,
     routes: add_routes,
     ..STATIC
 };
 
-fn add_routes(tree: &Tree, project: &Project, routes: &mut Routes) {
+fn add_routes(tree: &FileTree, project: &Project, routes: &mut Routes) {
     for base in [project.root.clone(), project.root.join("src")] {
         routes.add_folder(tree, &base.join("app"), app_route);
-        routes.add_folder(tree, &base.join("pages"), |file| {
-            let route =
-                routes::without_extension(file, PAGES).filter(|route| !["_app", "_document", "_error"].contains(route));
-            route.map(routes::without_index)
-        });
+        routes.add_folder(tree, &base.join("pages"), pages_route);
         for stem in ["middleware", "proxy"] {
-            tree.script(&base, stem).into_iter().for_each(|file| routes.add_catch_all(file));
+            if let Some(file) = tree.script(&base, stem) {
+                routes.add_catch_all(file);
+            }
         }
     }
-    project.config_with(tree, &["rewrites", "redirects"]).into_iter().for_each(|file| routes.add_catch_all(file));
+    if let Some(config) = project.config_with(tree, &["rewrites", "redirects"]) {
+        routes.add_catch_all(config);
+    }
+}
+
+fn pages_route(file: &str) -> Option<String> {
+    match routes::without_extension(file, PAGES)? {
+        "_app" | "_document" | "_error" => None,
+        route => Some(routes::without_index(route)),
+    }
 }
 
 /// The folders make the route. The file's name says what kind it is.

@@ -1,9 +1,11 @@
 //! Nuxt.
 
-use super::{Framework, Writes};
+use std::path::Path;
+
+use super::{Framework, GeneratedFiles};
 use crate::hosting::project::Project;
 use crate::hosting::routes::{self, Routes, SCRIPTS};
-use crate::hosting::tree::Tree;
+use crate::hosting::tree::FileTree;
 
 pub static NUXT: Framework = Framework {
     name: "Nuxt",
@@ -11,16 +13,19 @@ pub static NUXT: Framework = Framework {
     package: Some("nuxt"),
     source: &["public", "static"],
     built: &[".output/public", ".vercel/output/static", "dist"],
-    writes: Writes::PagesAndFeeds,
+    generated_files: GeneratedFiles::PagesAndFeeds,
     routes: add_routes,
-    has_server: |tree, project, built| {
-        let is_beside = |name| built.parent().is_some_and(|parent| tree.has(&parent.join(name)));
-        (!built.ends_with("dist") && ["server", "functions"].into_iter().any(is_beside))
-            || tree.has(&project.root.join(".netlify/functions-internal"))
-    },
+    has_server,
 };
 
-fn add_routes(tree: &Tree, project: &Project, routes: &mut Routes) {
+fn has_server(tree: &FileTree, project: &Project, built: &Path) -> bool {
+    let has_bundle_beside =
+        built.parent().is_some_and(|parent| tree.first_of(parent, &["server", "functions"]).is_some());
+    let has_netlify_bundle = tree.has(&project.root.join(".netlify/functions-internal"));
+    (has_bundle_beside && !built.ends_with("dist")) || has_netlify_bundle
+}
+
+fn add_routes(tree: &FileTree, project: &Project, routes: &mut Routes) {
     let server = project.root.join("server");
     routes.add_folder(tree, &server.join("routes"), server_route);
     routes.add_folder(tree, &server.join("api"), |file| Some(format!("api/{}", server_route(file)?)));
@@ -28,7 +33,9 @@ fn add_routes(tree: &Tree, project: &Project, routes: &mut Routes) {
         routes.add_folder(tree, &project.root.join(pages), |file| routes::named_route(file, &["vue"]));
     }
     routes.add_folder(tree, &server.join("middleware"), |_| Some("[...all]".into()));
-    project.config_with(tree, &["redirect:", "proxy:"]).into_iter().for_each(|file| routes.add_catch_all(file));
+    if let Some(config) = project.config_with(tree, &["redirect:", "proxy:"]) {
+        routes.add_catch_all(config);
+    }
 }
 
 /// `name.get.ts` answers GET, and `name.post.ts` does not.
@@ -36,5 +43,8 @@ fn server_route(file: &str) -> Option<String> {
     let route = routes::without_extension(file, SCRIPTS)?;
     let is_for_other_method =
         routes::without_extension(route, &["post", "put", "patch", "delete", "options", "head"]).is_some();
-    (!is_for_other_method).then(|| routes::without_index(route.strip_suffix(".get").unwrap_or(route)))
+    if is_for_other_method {
+        return None;
+    }
+    Some(routes::without_index(route.strip_suffix(".get").unwrap_or(route)))
 }

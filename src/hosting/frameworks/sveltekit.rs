@@ -1,21 +1,21 @@
 //! SvelteKit.
 
-use super::{Framework, Writes};
+use super::{Framework, GeneratedFiles};
 use crate::hosting::project::Project;
 use crate::hosting::routes::Routes;
-use crate::hosting::tree::Tree;
+use crate::hosting::tree::FileTree;
 
 pub static SVELTEKIT: Framework = Framework {
     name: "SvelteKit",
     // Svelte without the Kit has this file too.
     config: |tree, folder| {
-        tree.script(folder, "svelte.config")
-            .filter(|_| tree.has(&folder.join("static")) || tree.has(&folder.join("src/routes")))
+        let has_kit_folder = tree.first_of(folder, &["static", "src/routes"]).is_some();
+        if has_kit_folder { tree.script(folder, "svelte.config") } else { None }
     },
     package: Some("@sveltejs/kit"),
     source: &["static"],
     built: &["build/client", ".svelte-kit/cloudflare", ".vercel/output/static", "build"],
-    writes: Writes::Nothing,
+    generated_files: GeneratedFiles::Nothing,
     routes: add_routes,
     has_server: |_, project, built| {
         !built.ends_with("build")
@@ -24,11 +24,14 @@ pub static SVELTEKIT: Framework = Framework {
     },
 };
 
-fn add_routes(tree: &Tree, project: &Project, routes: &mut Routes) {
+fn add_routes(tree: &FileTree, project: &Project, routes: &mut Routes) {
     let source = project.root.join("src");
     routes.add_folder(tree, &source.join("routes"), |file| {
         let (folders, name) = file.rsplit_once('/').unwrap_or(("", file));
-        (name.starts_with("+page") || name.starts_with("+server")).then(|| folders.replace("[x+2e]", "."))
+        let is_route = name.starts_with("+page") || name.starts_with("+server");
+        is_route.then(|| folders.replace("[x+2e]", "."))
     });
-    tree.script(&source, "hooks.server").into_iter().for_each(|file| routes.add_catch_all(file));
+    if let Some(hooks) = tree.script(&source, "hooks.server") {
+        routes.add_catch_all(hooks);
+    }
 }

@@ -3,7 +3,7 @@
 use super::{Framework, STATIC};
 use crate::hosting::project::Project;
 use crate::hosting::routes::Routes;
-use crate::hosting::tree::Tree;
+use crate::hosting::tree::FileTree;
 
 pub static VITE: Framework = Framework {
     name: "Vite",
@@ -17,7 +17,8 @@ pub static VITE: Framework = Framework {
 };
 
 /// A server's bundle beside the client's may answer any URL.
-fn add_server(tree: &Tree, project: &Project, routes: &mut Routes) {
-    let server = tree.first_of(&project.root, &["dist/server", "build/server", ".output/server"]);
-    server.into_iter().for_each(|bundle| routes.add_catch_all(bundle));
+fn add_server(tree: &FileTree, project: &Project, routes: &mut Routes) {
+    if let Some(bundle) = tree.first_of(&project.root, &["dist/server", "build/server", ".output/server"]) {
+        routes.add_catch_all(bundle);
+    }
 }

@@ -1,26 +1,26 @@
-//! What Cloudflare Pages and Workers share: Wrangler's file, `_redirects`, `_headers`, and the spelling of pages.
+//! What Cloudflare Pages and Workers share: Wrangler's file, `_redirects`, `_headers`, and the URLs of pages.
 
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use super::Loader;
-use super::headers_file::{HeadersFile, Overlap};
+use super::ConfigLoader;
+use super::headers_file::{HeadersDialect, HeadersFile};
 use crate::document::Place;
-use crate::hosting::answer::{Answer, Cause, Reply, Request, Unknown, split_domain};
+use crate::hosting::answer::{Answer, Reply, ReplyCause, Request, UnknownAnswer, has_domain, split_domain};
 use crate::hosting::config::{ConfigFile, Syntax};
-use crate::hosting::cure::{Need, Reach, Remedy};
-use crate::hosting::folder::Folder;
+use crate::hosting::fix::{HeaderAdvice, RequiredHeader, RuleScope};
+use crate::hosting::folder::PublishedFolder;
 use crate::hosting::headers::{HeaderLine, Headers};
-use crate::hosting::patterns::{Pattern, Rules};
-use crate::hosting::tree::Tree;
+use crate::hosting::patterns::{Pattern, RuleList};
+use crate::hosting::tree::FileTree;
 
 const MAX_HEADER_RULES: usize = 100;
 const MAX_STATIC_REDIRECTS: usize = 2000;
 /// Every line after the first with a wildcard counts as dynamic.
 const MAX_DYNAMIC_REDIRECTS: usize = 100;
 
-pub fn wrangler_file(tree: &Tree, folder: &Path) -> Option<(PathBuf, Syntax)> {
+pub fn wrangler_file(tree: &FileTree, folder: &Path) -> Option<(PathBuf, Syntax)> {
     let file = tree.first_of(folder, &["wrangler.json", "wrangler.jsonc", "wrangler.toml"])?;
     let syntax = if file.ends_with("wrangler.toml") { Syntax::Toml } else { Syntax::JsonWithComments };
     Some((file, syntax))
@@ -32,9 +32,10 @@ pub enum Product {
     Workers,
 }
 
-pub struct Assets {
-    redirects: Rules<Redirect>,
-    headers: Rules<HeaderRule>,
+/// The rules of `_redirects` and `_headers`.
+pub struct AssetRules {
+    redirects: RuleList<Redirect>,
+    headers: RuleList<HeaderRule>,
     headers_file: HeadersFile,
 }
 
@@ -49,8 +50,8 @@ struct HeaderRule {
     lines: Vec<HeaderLine>,
 }
 
-impl Assets {
-    pub fn load(loader: &mut Loader, product: Product) -> Self {
+impl AssetRules {
+    pub fn load(loader: &mut ConfigLoader, product: Product) -> Self {
         let root = &loader.folder.root;
         loader.report_misnamed_files("Cloudflare");
         for name in ["_headers", "_redirects"] {
@@ -59,31 +60,29 @@ impl Assets {
                 loader.report_ignored(&loader.base.join(name), "Cloudflare", &help);
             }
         }
-        let redirects = loader.read(&root.join("_redirects")).map(|file| redirects(loader, &file)).unwrap_or_default();
-        let headers_file = HeadersFile::load(loader, &root.join("_headers"), Overlap::Doubles);
+        let redirects = match loader.read(&root.join("_redirects")) {
+            Some(file) => read_redirects(loader, &file),
+            None => RuleList::default(),
+        };
+        let headers_file = HeadersFile::load(loader, &root.join("_headers"), HeadersDialect::Cloudflare);
         Self { redirects, headers: header_rules(loader, &headers_file, product), headers_file }
     }
 
     /// A redirect or rewrite beats a file. `serve` answers for the path that is left.
     pub fn route(&self, request: &Request, serve: impl Fn(&Request) -> Answer) -> Answer {
         let Some(found) = self.redirects.first(&request.path)? else { return serve(request) };
-        let (rule, destination) = (found.rule, found.captures.fill(&found.rule.destination));
+        let rule = found.rule;
+        let destination = found.captures.fill(&rule.destination);
         let advice = "On Cloudflare a line of _redirects beats a file of the same name. Narrow it, or remove it.";
-        Ok(match rule.status {
-            200 => serve(&request.rewritten(&destination)?)?.because(Cause::rule(
-                &rule.place,
-                "this rule rewrites it",
-                advice,
-            )),
-            status => Reply::redirect(status, request, &destination).because(Cause::rule(
-                &rule.place,
-                "this rule redirects it",
-                advice,
-            )),
-        })
+        let cause = |effect| ReplyCause::rule(&rule.place, effect, advice);
+        if rule.status == 200 {
+            let reply = serve(&request.rewritten(&destination)?)?;
+            return Ok(reply.because(cause("this rule rewrites it")));
+        }
+        Ok(Reply::redirect(rule.status, request, &destination).because(cause("this rule redirects it")))
     }
 
-    pub fn headers(&self, request: &Request, mut headers: Headers) -> Result<Headers, Unknown> {
+    pub fn headers(&self, request: &Request, mut headers: Headers) -> Result<Headers, UnknownAnswer> {
         for found in self.headers.matching(&request.path) {
             let rule = found?.rule;
             if rule.domain.as_ref().is_none_or(|domain| matches!(domain.find(&request.domain), Ok(Some(_)))) {
@@ -93,19 +92,23 @@ impl Assets {
         Ok(headers)
     }
 
-    pub fn remedy(&self, need: Need, reaches: &[Reach]) -> Remedy {
-        let remedy = self.headers_file.remedy(need, reaches, Overlap::Doubles);
-        let has_room = self.headers_file.blocks.len() + reaches.len() <= MAX_HEADER_RULES;
-        Remedy { cure: remedy.cure.filter(|_| has_room), ..remedy }
+    pub fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> HeaderAdvice {
+        let mut remedy = self.headers_file.remedy(required, scopes);
+        if self.headers_file.blocks.len() + scopes.len() > MAX_HEADER_RULES {
+            remedy.cure = None;
+        }
+        remedy
     }
 }
 
-fn redirects(loader: &mut Loader, file: &ConfigFile) -> Rules<Redirect> {
-    let (mut rules, mut seen, mut dynamic) = (Rules::default(), HashSet::default(), 0);
+fn read_redirects(loader: &mut ConfigLoader, file: &ConfigFile) -> RuleList<Redirect> {
+    let mut rules = RuleList::default();
+    let mut seen = HashSet::default();
+    let mut dynamic = 0;
     for (line, span) in file.lines() {
         let words: Vec<&str> = line.split_whitespace().take_while(|word| !word.starts_with('#')).collect();
-        let (source, destination, status) = match parse_redirect(&words) {
-            Ok(parts) => parts,
+        let RedirectLine { source, destination, status } = match parse_redirect(&words) {
+            Ok(redirect) => redirect,
             Err(why) => {
                 let help = "Write `/from /to` and optionally 200, 301, 302, 303, 307 or 308.";
                 loader.report(file.problem(span, format!("Cloudflare ignores this line: {why}"), help));
@@ -113,7 +116,9 @@ fn redirects(loader: &mut Loader, file: &ConfigFile) -> Rules<Redirect> {
             }
         };
         let pattern = Pattern::with_splats(&source);
-        dynamic += usize::from(dynamic > 0 || !pattern.is_exact());
+        if dynamic > 0 || !pattern.is_exact() {
+            dynamic += 1;
+        }
         if dynamic > MAX_DYNAMIC_REDIRECTS || (dynamic == 0 && rules.len() >= MAX_STATIC_REDIRECTS) {
             let help = "It takes 2,000 plain lines, then 100 from the first wildcard on. Put the plain ones first.";
             loader.report(file.problem(span, "Cloudflare ignores the redirects from here on: they are too many", help));
@@ -130,22 +135,40 @@ fn redirects(loader: &mut Loader, file: &ConfigFile) -> Rules<Redirect> {
     rules
 }
 
-fn parse_redirect(words: &[&str]) -> Result<(String, String, u16), &'static str> {
+struct RedirectLine {
+    source: String,
+    destination: String,
+    status: u16,
+}
+
+/// Why Cloudflare ignores a line of `_redirects`.
+#[derive(Debug, thiserror::Error)]
+enum RedirectError {
+    #[error("it takes two or three words, and no conditions")]
+    WordCount,
+    #[error("it does not have that status, or Netlify's `!`")]
+    Status,
+    #[error("the source must be a path, without a domain")]
+    DomainInSource,
+    #[error("it cannot proxy to another domain")]
+    Proxy,
+}
+
+fn parse_redirect(words: &[&str]) -> Result<RedirectLine, RedirectError> {
     let (source, destination, status) = match *words {
         [source, destination] => (source, destination, "302"),
         [source, destination, status] => (source, destination, status),
-        _ => return Err("it takes two or three words, and no conditions"),
+        _ => return Err(RedirectError::WordCount),
     };
-    let status = status.parse().ok().filter(|status| matches!(status, 200 | 301..=303 | 307 | 308));
-    let status = status.ok_or("it does not have that status, or Netlify's `!`")?;
-    let is_remote = split_domain(destination).0.is_some();
-    if split_domain(source).0.is_some() {
-        Err("the source must be a path, without a domain")
-    } else if status == 200 && is_remote {
-        Err("it cannot proxy to another domain")
-    } else {
-        Ok((as_requested(source), if is_remote { destination.into() } else { rooted(destination) }, status))
+    let Ok(status @ (200 | 301..=303 | 307 | 308)) = status.parse::<u16>() else { return Err(RedirectError::Status) };
+    if has_domain(source) {
+        return Err(RedirectError::DomainInSource);
     }
+    if status == 200 && has_domain(destination) {
+        return Err(RedirectError::Proxy);
+    }
+    let destination = if has_domain(destination) { destination.into() } else { rooted(destination) };
+    Ok(RedirectLine { source: as_requested(source), destination, status })
 }
 
 fn rooted(path: &str) -> String {
@@ -154,12 +177,15 @@ fn rooted(path: &str) -> String {
 
 /// A pattern is compared with the path as clients send it: encoded, and without a query.
 fn as_requested(pattern: &str) -> String {
-    url::Url::parse(&format!("https://host{}", rooted(pattern)))
-        .map_or_else(|_| pattern.into(), |url| url.path().into())
+    match url::Url::parse(&format!("https://host{}", rooted(pattern))) {
+        Ok(url) => url.path().into(),
+        Err(_) => pattern.into(),
+    }
 }
 
-fn header_rules(loader: &mut Loader, file: &HeadersFile, product: Product) -> Rules<HeaderRule> {
-    let (mut merged, mut positions) = (Vec::<(&str, Vec<HeaderLine>)>::new(), HashMap::default());
+fn header_rules(loader: &mut ConfigLoader, file: &HeadersFile, product: Product) -> RuleList<HeaderRule> {
+    let mut merged: Vec<(&str, Vec<HeaderLine>)> = Vec::new();
+    let mut positions = HashMap::default();
     for (count, block) in file.blocks.iter().filter(|block| !block.lines.is_empty()).enumerate() {
         let mut report = |message, help| loader.report(file.file.problem(block.span.clone(), message, help));
         if count == MAX_HEADER_RULES {
@@ -170,6 +196,7 @@ fn header_rules(loader: &mut Loader, file: &HeadersFile, product: Product) -> Ru
             report("Cloudflare ignores this rule: it takes one `*` in a path", "Use `:name` for a single segment.");
             continue;
         }
+        // Workers joins two blocks for one pattern, and Pages keeps only the later one.
         let position = *positions.entry(&block.pattern).or_insert(merged.len());
         match merged.get_mut(position) {
             None => merged.push((&block.pattern, block.lines.clone())),
@@ -177,7 +204,7 @@ fn header_rules(loader: &mut Loader, file: &HeadersFile, product: Product) -> Ru
             Some((_, lines)) => lines.clone_from(&block.lines),
         }
     }
-    let mut rules = Rules::default();
+    let mut rules = RuleList::default();
     for (pattern, lines) in merged {
         let (domain, path) = split_domain(pattern);
         rules.push(
@@ -190,15 +217,15 @@ fn header_rules(loader: &mut Loader, file: &HeadersFile, product: Product) -> Ru
 
 /// Whether a page's URL ends in a slash.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Slash {
-    /// Only for a folder's index.
+pub enum TrailingSlash {
+    /// Only the URL of a folder's index ends in a slash.
     Auto,
     Always,
     Never,
 }
 
-/// The file for a path, or a redirect to the page's one spelling, which never has `.html` or `index`.
-pub fn asset(folder: &Folder, request: &Request, slash: Slash, status: u16) -> Option<Reply> {
+/// The file for a path, or a redirect to the page's preferred path, which never has `.html` or `index`.
+pub fn asset(folder: &PublishedFolder, request: &Request, slash: TrailingSlash, redirect_status: u16) -> Option<Reply> {
     let path = request.decoded();
     if ["/_headers", "/_redirects", "/_worker.js", "/_routes.json"].contains(&path.as_str()) {
         return None;
@@ -208,11 +235,16 @@ pub fn asset(folder: &Folder, request: &Request, slash: Slash, status: u16) -> O
     }
     let as_folder = ["/index.html", "/index", "/"].iter().find_map(|ending| path.strip_suffix(ending));
     let stem = as_folder.or(path.strip_suffix(".html")).unwrap_or(&path);
-    let (page, index) = (format!("{stem}.html"), format!("{stem}/index.html"));
+    let page = format!("{stem}.html");
+    let index = format!("{stem}/index.html");
     let order = if as_folder.is_some() { [&index, &page] } else { [&page, &index] };
     let file = order.into_iter().find(|file| folder.has(file))?;
-    let ends_in_slash = stem.is_empty() || slash == Slash::Always || (slash == Slash::Auto && *file == index);
-    let spelling = format!("{stem}{}", if ends_in_slash { "/" } else { "" });
-    let is_taken = folder.has(&spelling);
-    Some(if spelling == path || is_taken { Reply::file(file) } else { Reply::respelt(status, request, &spelling) })
+    let ends_in_slash =
+        stem.is_empty() || slash == TrailingSlash::Always || (slash == TrailingSlash::Auto && *file == index);
+    let preferred = if ends_in_slash { format!("{stem}/") } else { stem.to_owned() };
+    // There is no redirect to a path that another file has taken.
+    if preferred == path || folder.has(&preferred) {
+        return Some(Reply::file(file));
+    }
+    Some(Reply::canonical_redirect(redirect_status, request, &preferred))
 }

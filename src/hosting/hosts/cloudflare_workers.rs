@@ -2,63 +2,67 @@
 
 use std::path::{Path, PathBuf};
 
-use super::cloudflare::{self, Assets, Product, Slash};
+use super::cloudflare::{self, AssetRules, Product, TrailingSlash};
 use super::ignore_file::IgnoreFile;
-use super::{Host, Loader, Profile, Sign};
+use super::{ConfigLoader, Host, HostMarker, HostProfile};
 use crate::document::Place;
 use crate::hosting::HostChoice;
-use crate::hosting::answer::{Answer, Cause, Reply, Request, Unknown};
+use crate::hosting::answer::{Answer, Reply, ReplyCause, Request, UnknownAnswer};
 use crate::hosting::config::{ConfigFile, Setting};
-use crate::hosting::cure::{Dropped, Need, Reach, Remedy};
-use crate::hosting::folder::Folder;
+use crate::hosting::fix::{DroppedFile, HeaderAdvice, RequiredHeader, RuleScope};
+use crate::hosting::folder::PublishedFolder;
 use crate::hosting::headers::Headers;
-use crate::hosting::patterns::{Pattern, Rules};
-use crate::hosting::tree::Tree;
+use crate::hosting::patterns::{Pattern, RuleList, Specificity};
+use crate::hosting::tree::FileTree;
 
-pub static PROFILE: Profile = Profile {
+pub static PROFILE: HostProfile = HostProfile {
     choice: HostChoice::CloudflareWorkers,
     title: "Cloudflare Workers",
     domains: &[".workers.dev"],
-    signs,
+    markers,
     load,
 };
 
 /// A worker without assets serves no folder. It is often an API that lives beside the site.
-fn signs(tree: &Tree, folder: &Path) -> Vec<Sign> {
+fn markers(tree: &FileTree, folder: &Path) -> Vec<HostMarker> {
     let Some((path, syntax)) = cloudflare::wrangler_file(tree, folder) else { return Vec::new() };
-    let file = ConfigFile::peek(tree, &path);
+    let file = ConfigFile::read_quietly(tree, &path);
     let Some(settings) = file.as_ref().and_then(|file| file.parse(syntax).ok()) else {
         let is_for_pages = file.is_some_and(|file| file.text().contains("pages_build_output_dir"));
-        return (!is_for_pages).then(|| Sign::new(tree, &path, folder, None)).into_iter().collect();
+        return if is_for_pages { Vec::new() } else { vec![HostMarker::new(tree, &path, folder, None)] };
     };
-    let assets = settings.get("assets").map(|assets| assets.text("directory"));
-    let bucket = settings.get("site").map(|site| site.text("bucket"));
-    assets.or(bucket).map(|published| Sign::new(tree, &path, folder, published)).into_iter().collect()
+    if let Some(assets) = settings.get("assets") {
+        vec![HostMarker::new(tree, &path, folder, assets.text("directory"))]
+    } else if let Some(site) = settings.get("site") {
+        vec![HostMarker::new(tree, &path, folder, site.text("bucket"))]
+    } else {
+        Vec::new()
+    }
 }
 
 struct Workers {
-    assets: Assets,
-    ignored: IgnoreFile,
-    /// `None` if pages are served under their file names only.
-    slash: Option<Slash>,
+    assets: AssetRules,
+    ignored: Option<IgnoreFile>,
+    /// How pages are redirected, or `None` if they are served under their file names only.
+    slash: Option<TrailingSlash>,
     /// The worker, if it gets the requests that no file answers.
     fallback_worker: Option<PathBuf>,
     /// The setting that makes the home page the fallback.
     single_page: Option<Place>,
     /// The `!` patterns of `run_worker_first`.
-    assets_first: Rules<()>,
+    assets_first: RuleList<()>,
 }
 
-fn load(loader: &mut Loader) -> Box<dyn Host> {
+fn load(loader: &mut ConfigLoader) -> Box<dyn Host> {
     let config =
         cloudflare::wrangler_file(loader.tree, loader.base).and_then(|(path, syntax)| loader.parse(&path, syntax));
     let mut workers = Workers {
-        assets: Assets::load(loader, Product::Workers),
+        assets: AssetRules::load(loader, Product::Workers),
         ignored: IgnoreFile::load(loader, &loader.folder.root.join(".assetsignore")),
-        slash: Some(Slash::Auto),
+        slash: Some(TrailingSlash::Auto),
         fallback_worker: None,
         single_page: None,
-        assets_first: Rules::default(),
+        assets_first: RuleList::default(),
     };
     if let Some((file, settings)) = &config {
         workers.configure(loader, file, settings);
@@ -67,13 +71,13 @@ fn load(loader: &mut Loader) -> Box<dyn Host> {
 }
 
 impl Workers {
-    fn configure(&mut self, loader: &mut Loader, file: &ConfigFile, settings: &Setting) {
+    fn configure(&mut self, loader: &mut ConfigLoader, file: &ConfigFile, settings: &Setting) {
         let option = |name| settings.get("assets").and_then(|assets| assets.get(name));
         self.slash = match option("html_handling").and_then(Setting::as_text) {
             Some("none") => None,
-            Some("force-trailing-slash") => Some(Slash::Always),
-            Some("drop-trailing-slash") => Some(Slash::Never),
-            _ => Some(Slash::Auto),
+            Some("force-trailing-slash") => Some(TrailingSlash::Always),
+            Some("drop-trailing-slash") => Some(TrailingSlash::Never),
+            _ => Some(TrailingSlash::Auto),
         };
         let not_found = option("not_found_handling").filter(|setting| setting.as_text() != Some("none"));
         let single_page = not_found.filter(|setting| setting.as_text() == Some("single-page-application"));
@@ -85,40 +89,45 @@ impl Workers {
         if first.and_then(Setting::as_text) == Some("true") || settings.get("site").is_some() {
             loader.code_first.add_catch_all(worker.clone());
         }
-        for pattern in first.map_or(&[][..], Setting::items).iter().filter_map(Setting::as_text) {
+        let worker_paths = first.map(Setting::items).unwrap_or_default();
+        for pattern in worker_paths.iter().filter_map(Setting::as_text) {
             match pattern.strip_prefix('!') {
                 Some(exception) => self.assets_first.push(Pattern::with_splats(exception), ()),
                 None => loader.code_first.add(Pattern::with_splats(pattern), worker.clone()),
             }
         }
-        // A list says all that the worker gets, once there is a fallback for the rest.
+        // With a fallback for missing files, the worker gets only the paths that the list names.
         let is_confined = first.is_some_and(Setting::is_list) && not_found.is_some();
-        self.fallback_worker = Some(worker).filter(|_| !is_confined);
+        if !is_confined {
+            self.fallback_worker = Some(worker);
+        }
     }
 
-    fn serve(&self, folder: &Folder, request: &Request) -> Answer {
+    fn serve(&self, folder: &PublishedFolder, request: &Request) -> Answer {
         let path = request.decoded();
         let found = match self.slash {
             Some(slash) => cloudflare::asset(folder, request, slash, 307),
             None => folder.has(&path).then(|| Reply::file(&path)),
         };
-        match (found, &self.fallback_worker, &self.single_page) {
-            (Some(reply), ..) => Ok(reply),
-            (None, Some(worker), _) if self.runs_code_for(&path) => Err(Unknown::code(&folder.tree, worker, false)),
-            (None, _, Some(setting)) => {
-                let home = Reply::file_or_missing(folder.plain_file("/index.html"), "/index.html");
-                let effect = "this setting answers every missing file with the home page";
-                Ok(home.for_lack_of(&path).because(Cause::rule(setting, effect, "Add the file or correct the URL.")))
-            }
-            _ => Ok(Reply::missing(&path)),
+        if let Some(reply) = found {
+            return Ok(reply);
         }
+        if let Some(worker) = &self.fallback_worker
+            && self.runs_code_for(&path)
+        {
+            return Err(UnknownAnswer::code(&folder.tree, worker, Specificity::Wildcard));
+        }
+        let Some(setting) = &self.single_page else { return Ok(Reply::missing(&path)) };
+        let home = Reply::file_or_missing(folder.plain_file("/index.html"), "/index.html");
+        let effect = "this setting answers every missing file with the home page";
+        Ok(home.for_lack_of(&path).because(ReplyCause::rule(setting, effect, "Add the file or correct the URL.")))
     }
 }
 
 impl Host for Workers {
-    fn answer(&self, folder: &Folder, request: &Request) -> Answer {
+    fn answer(&self, folder: &PublishedFolder, request: &Request) -> Answer {
         let mut reply = self.assets.route(request, |request| self.serve(folder, request))?;
-        let defaults = Headers::default().typed(reply.served_file(), None);
+        let defaults = Headers::default().with_content_type(reply.served_file(), None);
         reply.headers = self.assets.headers(request, defaults)?;
         Ok(reply)
     }
@@ -127,11 +136,11 @@ impl Host for Workers {
         !matches!(self.assets_first.first(path), Ok(Some(_)))
     }
 
-    fn remedy(&self, need: Need, reaches: &[Reach]) -> Option<Remedy> {
-        Some(self.assets.remedy(need, reaches))
+    fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
+        Some(self.assets.remedy(required, scopes))
     }
 
-    fn drops(&self, _: &Folder, file: &str) -> Option<Dropped> {
-        self.ignored.drops(file)
+    fn drops(&self, _: &PublishedFolder, file: &str) -> Option<DroppedFile> {
+        self.ignored.as_ref()?.drops(file)
     }
 }

@@ -1,4 +1,4 @@
-//! A model of each host: a request in, a reply and the line responsible out.
+//! A model of each host, which takes a request and gives a reply with the line responsible for it.
 
 mod cloudflare;
 mod cloudflare_pages;
@@ -17,20 +17,21 @@ mod workflows;
 use std::path::{Path, PathBuf};
 
 use super::HostChoice;
-use super::answer::{Answer, Reply, Request};
-use super::config::{ConfigFile, Problem, Setting, Syntax};
-use super::cure::{Dropped, Need, Reach, Remedy};
-use super::folder::Folder;
+use super::answer::{Answer, Reply, Request, UnknownAnswer};
+use super::config::{ConfigFile, ConfigProblem, Setting, Syntax};
+use super::fix::{DroppedFile, HeaderAdvice, RequiredHeader, RuleScope};
+use super::folder::PublishedFolder;
 use super::routes::Routes;
-use super::tree::Tree;
+use super::tree::FileTree;
 
 /// More problems than this in one host's files would only repeat the first ones.
 const MAX_PROBLEMS: usize = 50;
 
+/// The behaviour of one host, with its configuration already read.
 pub trait Host: Send + Sync {
-    fn answer(&self, folder: &Folder, request: &Request) -> Answer;
+    fn answer(&self, folder: &PublishedFolder, request: &Request) -> Answer;
 
-    /// False for a path that the host is told to keep away from code.
+    /// Returns false for a path that the host is told to keep away from code.
     fn runs_code_for(&self, _path: &str) -> bool {
         true
     }
@@ -40,29 +41,29 @@ pub trait Host: Send + Sync {
         false
     }
 
-    /// `None` if the host cannot be told to send headers.
-    fn remedy(&self, _need: Need, _reaches: &[Reach]) -> Option<Remedy> {
+    /// How to make the host send a header, or `None` if it takes no header rules.
+    fn remedy(&self, _required: RequiredHeader, _scopes: &[RuleScope]) -> Option<HeaderAdvice> {
         None
     }
 
     /// Whether a file of the folder will be left out of the deploy.
-    fn drops(&self, _folder: &Folder, _file: &str) -> Option<Dropped> {
+    fn drops(&self, _folder: &PublishedFolder, _file: &str) -> Option<DroppedFile> {
         None
     }
 }
 
 /// What is known of a kind of host before its files are read.
-pub struct Profile {
+pub struct HostProfile {
     pub choice: HostChoice,
     pub title: &'static str,
-    /// The endings of the domains that it hands out.
+    /// The suffixes of the domains that the host hands out.
     pub domains: &'static [&'static str],
-    /// The signs of this host in one folder.
-    pub signs: fn(&Tree, &Path) -> Vec<Sign>,
-    load: fn(&mut Loader) -> Box<dyn Host>,
+    /// Finds this host's marker files in one folder.
+    pub markers: fn(&FileTree, &Path) -> Vec<HostMarker>,
+    load: fn(&mut ConfigLoader) -> Box<dyn Host>,
 }
 
-pub static PROFILES: [&Profile; 6] = [
+pub static PROFILES: [&HostProfile; 6] = [
     &netlify::PROFILE,
     &cloudflare_pages::PROFILE,
     &cloudflare_workers::PROFILE,
@@ -73,85 +74,96 @@ pub static PROFILES: [&Profile; 6] = [
 
 /// A file that shows that a host is in use.
 #[derive(Clone, Debug)]
-pub struct Sign {
+pub struct HostMarker {
     pub file: PathBuf,
     pub publishes: Publishes,
 }
 
+/// What a marker file says about the published folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Publishes {
     Folder(PathBuf),
-    /// It is set elsewhere, or the framework decides.
-    Unsaid,
+    /// The folder is set elsewhere, or the framework decides.
+    Unspecified,
     /// The file is used with other hosts too, so it counts only when nothing else does.
-    Perhaps,
+    Ambiguous,
 }
 
-impl Sign {
-    /// `folder` is the setting that names the published folder, from `base`.
-    fn new(tree: &Tree, file: &Path, base: &Path, folder: Option<&str>) -> Self {
-        let publishes =
-            folder.and_then(|folder| tree.resolve(base, folder)).map_or(Publishes::Unsaid, Publishes::Folder);
+impl HostMarker {
+    /// `folder` is the setting that names the published folder, relative to `base`.
+    fn new(tree: &FileTree, file: &Path, base: &Path, folder: Option<&str>) -> Self {
+        let publishes = match folder.and_then(|folder| tree.resolve(base, folder)) {
+            Some(folder) => Publishes::Folder(folder),
+            None => Publishes::Unspecified,
+        };
         Self { file: file.into(), publishes }
     }
 }
 
 /// A file's settings, if it is there and parses.
-fn peek(tree: &Tree, file: &Path, syntax: Syntax) -> Option<Setting> {
-    ConfigFile::peek(tree, file)?.parse(syntax).ok()
+fn parse_quietly(tree: &FileTree, file: &Path, syntax: Syntax) -> Option<Setting> {
+    ConfigFile::read_quietly(tree, file)?.parse(syntax).ok()
 }
 
-/// What a host's files are read with, and what reading them turns up.
-pub struct Loader<'a> {
-    folder: &'a Folder,
-    tree: &'a Tree,
+/// Reads a host's files, and collects the problems and the routes that reading them turns up.
+pub struct ConfigLoader<'a> {
+    folder: &'a PublishedFolder,
+    tree: &'a FileTree,
     /// The folder that holds the host's own file, or would.
     base: &'a Path,
-    problems: Vec<Problem>,
+    problems: Vec<ConfigProblem>,
     code_first: Routes,
     unread: Option<String>,
 }
 
-impl Loader<'_> {
+impl ConfigLoader<'_> {
     fn read(&mut self, path: &Path) -> Option<ConfigFile> {
-        ConfigFile::read(self.tree, path).map_err(|problem| self.give_up(problem)).ok().flatten()
+        match ConfigFile::read(self.tree, path) {
+            Ok(file) => file,
+            Err(problem) => {
+                self.report_unread(problem);
+                None
+            }
+        }
     }
 
     fn parse(&mut self, path: &Path, syntax: Syntax) -> Option<(ConfigFile, Setting)> {
         let file = self.read(path)?;
-        let settings = file.parse(syntax).map_err(|problem| self.give_up(problem)).ok()?;
-        Some((file, settings))
+        match file.parse(syntax) {
+            Ok(settings) => Some((file, settings)),
+            Err(problem) => {
+                self.report_unread(problem);
+                None
+            }
+        }
     }
 
-    fn give_up(&mut self, problem: Problem) {
+    fn report_unread(&mut self, problem: ConfigProblem) {
         self.unread = Some(problem.place.document.address.uri.clone());
         self.report(problem);
     }
 
-    fn report(&mut self, problem: Problem) {
+    fn report(&mut self, problem: ConfigProblem) {
         if self.problems.len() < MAX_PROBLEMS {
             self.problems.push(problem);
         }
     }
 
-    /// Reports a file that looks like configuration, if it is there.
+    /// Reports that the host does not read the file at `path`, if that file exists and holds a rule.
     fn report_ignored(&mut self, path: &Path, title: &str, help: &str) {
-        if let Some(file) = ConfigFile::peek(self.tree, path) {
-            let first_rule = file.lines().next().map(|(_, span)| span);
-            if let Some(span) = first_rule {
-                self.report(file.problem(span, format!("{title} does not read {}", file.name()), help));
-            }
-        }
+        let Some(file) = ConfigFile::read_quietly(self.tree, path) else { return };
+        let Some((_, first_rule)) = file.lines().next() else { return };
+        self.report(file.problem(first_rule, format!("{title} does not read {}", file.name()), help));
     }
 
-    /// For a host that reads neither `_headers` nor `_redirects`.
+    /// Reports `_headers` and `_redirects`, for a host that reads neither.
     fn report_foreign_files(&mut self, title: &str, help: &str) {
         for name in ["_headers", "_redirects"] {
             self.report_ignored(&self.folder.root.join(name), title, help);
         }
     }
 
-    /// For a host that reads both, under exactly these names.
+    /// Reports `_headers.txt` and `_redirects.txt`, for a host that reads those files only without the extension.
     fn report_misnamed_files(&mut self, title: &str) {
         for name in ["_headers", "_redirects"] {
             if !self.tree.has(&self.folder.root.join(name)) {
@@ -163,27 +175,44 @@ impl Loader<'_> {
 }
 
 /// One host, with its files read.
-pub struct Model {
-    pub profile: &'static Profile,
+pub struct HostModel {
+    pub profile: &'static HostProfile,
     pub host: Box<dyn Host>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<ConfigProblem>,
     /// Code that sees a request before any file or rule does.
-    pub code_first: Routes,
-    /// A file of rules that could not be read.
+    code_first: Routes,
+    /// The name of a file of rules that could not be read.
     pub unread: Option<String>,
 }
 
-impl Model {
-    pub fn load(profile: &'static Profile, folder: &Folder, base: &Path) -> Self {
-        let (problems, code_first) = (Vec::new(), Routes::default());
-        let mut loader = Loader { folder, tree: &folder.tree, base, problems, code_first, unread: None };
+impl HostModel {
+    pub fn load(profile: &'static HostProfile, folder: &PublishedFolder, base: &Path) -> Self {
+        let mut loader = ConfigLoader {
+            folder,
+            tree: &folder.tree,
+            base,
+            problems: Vec::new(),
+            code_first: Routes::default(),
+            unread: None,
+        };
         let host = (profile.load)(&mut loader);
         Self { profile, host, problems: loader.problems, code_first: loader.code_first, unread: loader.unread }
+    }
+
+    /// The code that sees a request for this decoded path before any file or rule does.
+    pub fn code_before_files(&self, tree: &FileTree, path: &str) -> Option<UnknownAnswer> {
+        let code = self.code_first.answer(tree, path)?;
+        self.host.runs_code_for(path).then_some(code)
+    }
+
+    pub fn has_code_for_every_url(&self, tree: &FileTree) -> bool {
+        // No real route has this path, so only a catch-all matches it.
+        self.code_first.answer(tree, "/-").is_some()
     }
 }
 
 /// What any static server would do.
-pub fn plain_answer(folder: &Folder, request: &Request) -> Reply {
+pub fn plain_answer(folder: &PublishedFolder, request: &Request) -> Reply {
     let path = request.decoded();
     Reply::file_or_missing(folder.plain_file(&path), &path)
 }

@@ -4,95 +4,111 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::headers_file::{HeadersFile, Overlap};
+use super::headers_file::{HeadersDialect, HeadersFile};
 use super::netlify_redirects::{self, Applies, Redirect};
-use super::{Host, Loader, Profile, Sign, netlify_code};
+use super::{ConfigLoader, Host, HostMarker, HostProfile, netlify_code};
 use crate::hosting::HostChoice;
-use crate::hosting::answer::{Answer, Cause, Reply, Request, Unknown, encode, split_domain};
-use crate::hosting::config::{ConfigFile, Syntax};
-use crate::hosting::cure::{self, Cure, Need, Reach, Remedy};
-use crate::hosting::folder::Folder;
+use crate::hosting::answer::{Answer, Reply, ReplyCause, Request, UnknownAnswer, encode, has_domain};
+use crate::hosting::config::{ConfigFile, Setting, Syntax};
+use crate::hosting::fix::{self, ConfigFix, HeaderAdvice, RequiredHeader, RuleScope};
+use crate::hosting::folder::PublishedFolder;
 use crate::hosting::headers::{HeaderLine, Headers};
-use crate::hosting::patterns::{Pattern, Rules};
+use crate::hosting::patterns::{Pattern, RuleList, Specificity};
 use crate::hosting::routes::Routes;
-use crate::hosting::tree::Tree;
+use crate::hosting::tree::FileTree;
 
-pub static PROFILE: Profile =
-    Profile { choice: HostChoice::Netlify, title: "Netlify", domains: &[".netlify.app"], signs, load };
+pub static PROFILE: HostProfile =
+    HostProfile { choice: HostChoice::Netlify, title: "Netlify", domains: &[".netlify.app"], markers, load };
 
-fn signs(tree: &Tree, folder: &Path) -> Vec<Sign> {
+fn markers(tree: &FileTree, folder: &Path) -> Vec<HostMarker> {
     let Some(file) = tree.first_of(folder, &["netlify.toml"]) else { return Vec::new() };
-    let settings = super::peek(tree, &file, Syntax::Toml);
+    let settings = super::parse_quietly(tree, &file, Syntax::Toml);
     let build = |name| settings.as_ref()?.get("build")?.text(name);
     let production = || settings.as_ref()?.get("context")?.get("production")?.text("publish");
-    vec![Sign::new(tree, &file, &base_folder(tree, folder, build("base")), production().or(build("publish")))]
+    let base = base_folder(tree, folder, build("base"));
+    let published = production().or(build("publish"));
+    vec![HostMarker::new(tree, &file, &base, published)]
 }
 
-fn base_folder(tree: &Tree, folder: &Path, base: Option<&str>) -> PathBuf {
+fn base_folder(tree: &FileTree, folder: &Path, base: Option<&str>) -> PathBuf {
     base.and_then(|base| tree.resolve(folder, base)).unwrap_or_else(|| folder.into())
 }
 
 struct Netlify {
     config: Option<ConfigFile>,
     headers_file: HeadersFile,
-    redirects: Rules<Redirect>,
-    headers: Rules<Vec<HeaderLine>>,
-    /// Under `/.netlify/functions`.
+    redirects: RuleList<Redirect>,
+    headers: RuleList<Vec<HeaderLine>>,
+    /// The functions at their default URLs, under `/.netlify/functions`.
     functions: Routes,
 }
 
-fn load(loader: &mut Loader) -> Box<dyn Host> {
-    let (tree, root) = (loader.tree, &loader.folder.root);
+fn load(loader: &mut ConfigLoader) -> Box<dyn Host> {
+    let PublishedFolder { tree, root } = loader.folder;
     loader.report_misnamed_files("Netlify");
     let config = loader.parse(&loader.base.join("netlify.toml"), Syntax::Toml);
     let settings = config.as_ref().map(|(_, settings)| settings);
     let base = base_folder(tree, loader.base, settings.and_then(|settings| settings.get("build")?.text("base")));
 
-    // The files' rules come first: the first redirect wins, and the last header.
-    let (mut redirects, mut headers) = (Rules::default(), Rules::default());
+    // The rules of `_redirects` and `_headers` come before those of netlify.toml. The first matching redirect wins,
+    // and the last matching header.
+    let mut redirects = RuleList::default();
     let folders = if base == *root { vec![root] } else { vec![root, &base] };
-    for folder in &folders {
+    for folder in folders {
         if let Some(file) = loader.read(&folder.join("_redirects")) {
             netlify_redirects::read_lines(loader, &file, &mut redirects);
         }
     }
-    let beside = folders.get(1).map(|base| HeadersFile::load(loader, &base.join("_headers"), Overlap::Replaces));
-    let headers_file = HeadersFile::load(loader, &root.join("_headers"), Overlap::Replaces);
-    for block in beside.iter().chain([&headers_file]).flat_map(|file| &file.blocks) {
-        if block.pattern.starts_with('/') {
-            headers.push(header_pattern(&block.pattern), block.lines.clone());
-        }
+    let mut headers = RuleList::default();
+    if base != *root {
+        add_header_blocks(&HeadersFile::load(loader, &base.join("_headers"), HeadersDialect::Netlify), &mut headers);
     }
+    let headers_file = HeadersFile::load(loader, &root.join("_headers"), HeadersDialect::Netlify);
+    add_header_blocks(&headers_file, &mut headers);
     if let Some((file, settings)) = &config {
         netlify_redirects::read_tables(loader, file, settings, &mut redirects);
-        for rule in settings.list("headers") {
-            match rule.text("for") {
-                Some(path) => headers.push(header_pattern(path), HeaderLine::of_table(file, rule.get("values"))),
-                None => loader.report(file.problem(
-                    rule.span.clone(),
-                    "this header rule has no path",
-                    "Add `for = \"/path\"`.",
-                )),
-            }
-        }
+        read_header_tables(loader, file, settings, &mut headers);
     }
     let functions = netlify_code::load(loader, &base, settings);
     Box::new(Netlify { config: config.map(|(file, _)| file), headers_file, redirects, headers, functions })
 }
 
+fn add_header_blocks(file: &HeadersFile, headers: &mut RuleList<Vec<HeaderLine>>) {
+    for block in file.blocks.iter().filter(|block| block.pattern.starts_with('/')) {
+        headers.push(header_pattern(&block.pattern), block.lines.clone());
+    }
+}
+
+fn read_header_tables(
+    loader: &mut ConfigLoader,
+    file: &ConfigFile,
+    settings: &Setting,
+    headers: &mut RuleList<Vec<HeaderLine>>,
+) {
+    for rule in settings.list("headers") {
+        let Some(path) = rule.text("for") else {
+            loader.report(file.problem(rule.span.clone(), "this header rule has no path", "Add `for = \"/path\"`."));
+            continue;
+        };
+        headers.push(header_pattern(path), HeaderLine::of_table(file, rule.table("values")));
+    }
+}
+
 fn header_pattern(text: &str) -> Pattern {
     let mut pattern = Pattern::default();
     for segment in text.split('/').filter(|segment| !segment.is_empty()) {
-        match segment {
-            "*" => pattern.wildcard("/?.*"),
-            _ if segment.starts_with(':') => pattern.wildcard("/[^/]+"),
-            _ => pattern.add_splats(&format!("/{segment}")),
+        if segment == "*" {
+            pattern.wildcard("/?.*");
+        } else if segment.starts_with(':') {
+            pattern.wildcard("/[^/]+");
+        } else {
+            pattern.add_splats(&format!("/{segment}"));
         }
     }
     pattern.with_optional_slash().in_any_case()
 }
 
-fn find_file(folder: &Folder, path: &str) -> Option<String> {
+fn find_file(folder: &PublishedFolder, path: &str) -> Option<String> {
     let stem = path.trim_end_matches('/');
     let names = [
         stem.into(),
@@ -105,7 +121,7 @@ fn find_file(folder: &Folder, path: &str) -> Option<String> {
 }
 
 impl Netlify {
-    fn serve(&self, folder: &Folder, request: &Request) -> Answer {
+    fn serve(&self, folder: &PublishedFolder, request: &Request) -> Answer {
         let path = request.decoded();
         match self.functions.answer(&folder.tree, &path) {
             Some(function) => Err(function),
@@ -113,8 +129,9 @@ impl Netlify {
         }
     }
 
-    fn route(&self, folder: &Folder, request: &Request) -> Answer {
-        let (path, own) = (request.decoded(), self.serve(folder, request)?);
+    fn route(&self, folder: &PublishedFolder, request: &Request) -> Answer {
+        let path = request.decoded();
+        let own = self.serve(folder, request)?;
         for found in self.redirects.matching(&path) {
             let mut found = found?;
             let rule = found.rule;
@@ -126,40 +143,58 @@ impl Netlify {
                 break;
             }
             if applies == Applies::ToSome {
-                return Err(Unknown::by_rule(&rule.place, "makes the answer depend on who asks", false));
+                return Err(UnknownAnswer::by_rule(
+                    &rule.place,
+                    "makes the answer depend on who asks",
+                    Specificity::Wildcard,
+                ));
             }
             let destination = found.captures.fill(&rule.destination);
-            let reply = self.follow(folder, request, rule, &destination, found.is_exact)?;
-            return Ok(if rule.is_forced || found.is_exact { reply } else { reply.for_lack_of(&path) });
+            let reply = self.follow(folder, request, rule, &destination, found.specificity)?;
+            return Ok(if rule.is_forced || found.is_exact() { reply } else { reply.for_lack_of(&path) });
         }
         Ok(own)
     }
 
-    fn follow(&self, folder: &Folder, request: &Request, rule: &Redirect, destination: &str, is_exact: bool) -> Answer {
+    fn follow(
+        &self,
+        folder: &PublishedFolder,
+        request: &Request,
+        rule: &Redirect,
+        destination: &str,
+        specificity: Specificity,
+    ) -> Answer {
         let advice = if rule.is_forced {
             "The rule is forced, so it beats a file of the same name. Drop its `!` or `force`, or narrow it."
         } else {
             "Add the file, or correct the URL or the rule."
         };
-        let cause = |effect| Cause::rule(&rule.place, effect, advice);
-        match rule.status {
-            300..400 => Ok(Reply::redirect(rule.status, request, destination).because(cause("this rule redirects it"))),
-            _ if split_domain(destination).0.is_some() => {
-                Err(Unknown::by_rule(&rule.place, "proxies it to another server", is_exact))
-            }
-            200 => Ok(self.serve(folder, &request.rewritten(destination)?)?.because(cause("this rule rewrites it"))),
-            status => Ok(Reply::refused(status, &request.decoded()).because(cause("this rule answers with an error"))),
+        let cause = |effect| ReplyCause::rule(&rule.place, effect, advice);
+        if (300..400).contains(&rule.status) {
+            Ok(Reply::redirect(rule.status, request, destination).because(cause("this rule redirects it")))
+        } else if has_domain(destination) {
+            Err(UnknownAnswer::by_rule(&rule.place, "proxies it to another server", specificity))
+        } else if rule.status == 200 {
+            let reply = self.serve(folder, &request.rewritten(destination)?)?;
+            Ok(reply.because(cause("this rule rewrites it")))
+        } else {
+            Ok(Reply::refused(rule.status, &request.decoded()).because(cause("this rule answers with an error")))
         }
     }
 }
 
 impl Host for Netlify {
-    fn answer(&self, folder: &Folder, request: &Request) -> Answer {
+    fn answer(&self, folder: &PublishedFolder, request: &Request) -> Answer {
         let mut reply = self.route(folder, request)?;
-        reply.headers = Headers::default().typed(reply.served_file(), Some("text/plain"));
+        reply.headers = Headers::default().with_content_type(reply.served_file(), Some("text/plain"));
         // The documentation does not say which path counts after a rewrite, so both do.
-        let rewritten = reply.served_file().filter(|_| reply.cause.is_some()).map(encode);
-        for path in [&request.path].into_iter().chain(&rewritten) {
+        let mut paths = vec![request.path.clone()];
+        if reply.cause.is_some()
+            && let Some(file) = reply.served_file()
+        {
+            paths.push(encode(file));
+        }
+        for path in &paths {
             for found in self.headers.matching(path) {
                 reply.headers.replace(found?.rule);
             }
@@ -167,15 +202,16 @@ impl Host for Netlify {
         Ok(reply)
     }
 
-    fn remedy(&self, need: Need, reaches: &[Reach]) -> Option<Remedy> {
-        let Some(file) = &self.config else { return Some(self.headers_file.remedy(need, reaches, Overlap::Replaces)) };
-        let (name, value) = need.line();
-        let table = |reach: &Reach| {
-            let path = Value::from(reach.pattern(str::to_owned, "*"));
+    fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
+        let Some(file) = &self.config else { return Some(self.headers_file.remedy(required, scopes)) };
+        let (name, value) = required.name_and_value();
+        let table = |scope: &RuleScope| {
+            let path = Value::from(scope.pattern(str::to_owned, "*"));
             format!("[[headers]]\n  for = {path}\n  [headers.values]\n    {name} = \"{value}\"\n")
         };
-        let lines = reaches.iter().map(table).collect::<Vec<_>>().join("\n");
-        let cure = Cure::edit(file, &[cure::append(file.text(), &lines)]).and_then(|cure| cure.checked(Syntax::Toml));
-        Some(Remedy { destination: file.name().into(), lines: lines.trim_end().into(), cure })
+        let lines = scopes.iter().map(table).collect::<Vec<_>>().join("\n");
+        let cure =
+            ConfigFix::edit(file, &[fix::append(file.text(), &lines)]).and_then(|cure| cure.if_it_parses(Syntax::Toml));
+        Some(HeaderAdvice { destination: file.name().into(), lines: lines.trim_end().into(), cure })
     }
 }

@@ -1,11 +1,12 @@
 //! Netlify's redirect rules, from `_redirects` and from netlify.toml.
 
-use super::Loader;
+use super::ConfigLoader;
 use crate::document::Place;
-use crate::hosting::answer::{Request, split_domain};
+use crate::hosting::answer::{Request, has_domain, split_domain};
 use crate::hosting::config::{ConfigFile, Setting};
-use crate::hosting::patterns::{Captures, Pattern, Rules};
+use crate::hosting::patterns::{Captures, Pattern, RuleList};
 
+/// A rule that redirects, rewrites, proxies or refuses a request, depending on its status and destination.
 pub struct Redirect {
     /// The start of the URL, for a rule that names a domain.
     origin: Option<String>,
@@ -19,20 +20,26 @@ pub struct Redirect {
     pub place: Place,
 }
 
+/// Whether a rule's conditions hold for an agent's request.
 #[derive(PartialEq, Eq)]
 pub enum Applies {
     Yes,
-    /// By their country or their role.
+    /// The rule applies to some agents, depending on their country or their role.
     ToSome,
     No,
 }
 
 impl Redirect {
     fn new(source: &str, destination: &str, place: Place) -> Self {
-        let origin =
-            split_domain(source).0.map(|domain| format!("{}://{domain}", &source[..source.find(':').unwrap_or(0)]));
-        let (query, conditions) = (Vec::new(), Vec::new());
-        Self { origin, query, conditions, destination: destination.into(), status: 301, is_forced: false, place }
+        Self {
+            origin: origin_of(source),
+            query: Vec::new(),
+            conditions: Vec::new(),
+            destination: destination.into(),
+            status: 301,
+            is_forced: false,
+            place,
+        }
     }
 
     /// Agents send no cookie and no language. Placeholders in the query join the `captures`.
@@ -54,9 +61,16 @@ impl Redirect {
     }
 }
 
-/// A slash at the end never counts, and `/a/*` takes in `/a`.
+fn origin_of(source: &str) -> Option<String> {
+    let (scheme, _) = source.split_once(':')?;
+    let (domain, _) = split_domain(source);
+    Some(format!("{scheme}://{}", domain?))
+}
+
+/// A slash at the end never counts, and `/a/*` also matches `/a`.
 fn source_pattern(source: &str) -> Pattern {
-    let path = percent_encoding::percent_decode_str(split_domain(source).1).decode_utf8_lossy();
+    let (_, path) = split_domain(source);
+    let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
     let mut pattern = Pattern::default();
     let mut segments = path.split('/').filter(|segment| !segment.is_empty()).peekable();
     while let Some(segment) = segments.next() {
@@ -76,7 +90,7 @@ fn source_pattern(source: &str) -> Pattern {
     pattern.with_optional_slash()
 }
 
-pub fn read_lines(loader: &mut Loader, file: &ConfigFile, rules: &mut Rules<Redirect>) {
+pub fn read_lines(loader: &mut ConfigLoader, file: &ConfigFile, rules: &mut RuleList<Redirect>) {
     for (line, span) in file.lines() {
         let words: Vec<&str> = line.split_whitespace().take_while(|word| !word.starts_with('#')).collect();
         match parse_line(&words, file.place(span.clone())) {
@@ -89,30 +103,50 @@ pub fn read_lines(loader: &mut Loader, file: &ConfigFile, rules: &mut Rules<Redi
     }
 }
 
-/// `/from [name=value]... /to [status[!]] [Condition=value]...`
-fn parse_line<'a>(words: &[&'a str], place: Place) -> Result<(&'a str, Redirect), &'static str> {
-    let (source, rest) = words.split_first().ok_or("it is empty")?;
-    let is_address = |word: &&str| word.starts_with('/') || split_domain(word).0.is_some();
-    let (query, destination, tail) = match rest.iter().position(is_address) {
-        Some(at) => (&rest[..at], rest[at], &rest[at + 1..]),
+/// Why Netlify ignores a line of `_redirects`.
+#[derive(Debug, thiserror::Error)]
+enum RedirectError {
+    #[error("it is empty")]
+    Empty,
+    #[error("it has no destination that starts with / or https://")]
+    NoDestination,
+    #[error("the word after the destination is no status")]
+    Status,
+}
+
+/// Parses `/from [name=value]... /to [status[!]] [Condition=value]...` into the source and the rule.
+fn parse_line<'a>(words: &[&'a str], place: Place) -> Result<(&'a str, Redirect), RedirectError> {
+    let (source, rest) = words.split_first().ok_or(RedirectError::Empty)?;
+    let mut rule;
+    let after_destination;
+    if let Some(at) = rest.iter().position(|word| word.starts_with('/') || has_domain(word)) {
+        rule = Redirect::new(source, rest[at], place);
+        rule.query = pairs(&rest[..at]).map(|(name, value)| (name.into(), value.into())).collect();
+        after_destination = &rest[at + 1..];
+    } else if rest.first().is_some_and(|status| status.starts_with("200")) {
         // A role rule may leave out a destination that is the source again.
-        None if rest.first().is_some_and(|status| status.starts_with("200")) => (&[][..], "", rest),
-        None => return Err("it has no destination that starts with / or https://"),
-    };
-    let same_path = source.replace('*', ":splat");
-    let mut rule = Redirect::new(source, if destination.is_empty() { &same_path } else { destination }, place);
-    if let Some(status) = tail.first() {
-        let number = status.trim_end_matches('!').parse().ok().filter(|number| (200..600).contains(number));
-        (rule.status, rule.is_forced) =
-            (number.ok_or("the word after the destination is no status")?, status.ends_with('!'));
+        rule = Redirect::new(source, &source.replace('*', ":splat"), place);
+        after_destination = rest;
+    } else {
+        return Err(RedirectError::NoDestination);
     }
-    let pair = |word: &&str| word.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
-    rule.query = query.iter().filter_map(pair).collect();
-    rule.conditions = tail.iter().filter_map(pair).map(|(name, _)| name.to_lowercase()).collect();
+    if let Some(word) = after_destination.first() {
+        let Ok(status @ 200..600) = word.trim_end_matches('!').parse::<u16>() else {
+            return Err(RedirectError::Status);
+        };
+        rule.status = status;
+        rule.is_forced = word.ends_with('!');
+    }
+    rule.conditions = pairs(after_destination).map(|(name, _)| name.to_lowercase()).collect();
     Ok((source, rule))
 }
 
-pub fn read_tables(loader: &mut Loader, file: &ConfigFile, settings: &Setting, rules: &mut Rules<Redirect>) {
+/// The words that have the form `name=value`.
+fn pairs<'a>(words: &[&'a str]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    words.iter().filter_map(|word| word.split_once('='))
+}
+
+pub fn read_tables(loader: &mut ConfigLoader, file: &ConfigFile, settings: &Setting, rules: &mut RuleList<Redirect>) {
     if let Some(table) = settings.get("redirects").filter(|setting| !setting.is_list()) {
         loader.report(file.problem(
             table.span.clone(),
@@ -131,13 +165,11 @@ pub fn read_tables(loader: &mut Loader, file: &ConfigFile, settings: &Setting, r
         };
         let source = from.as_text().unwrap_or_default();
         let mut rule = Redirect::new(source, destination, file.place(from.span.clone()));
-        let pairs = |name| {
-            let members = table.get(name).map_or(&[][..], Setting::members).iter();
-            members.map(|(name, value)| (name.as_text().unwrap_or_default(), value.as_text().unwrap_or_default()))
-        };
-        rule.query = pairs("query").map(|(name, value)| (name.into(), value.into())).collect();
-        rule.conditions = pairs("conditions").map(|(name, _)| name.to_lowercase()).collect();
-        (rule.status, rule.is_forced) = (table.status("status").unwrap_or(301), table.flag("force") == Some(true));
+        let text = |setting: &Setting| setting.as_text().unwrap_or_default().to_owned();
+        rule.query = table.table("query").iter().map(|(name, value)| (text(name), text(value))).collect();
+        rule.conditions = table.table("conditions").iter().map(|(name, _)| text(name).to_lowercase()).collect();
+        rule.status = table.status("status").unwrap_or(301);
+        rule.is_forced = table.flag("force") == Some(true);
         rules.push(source_pattern(source), rule);
     }
 }

@@ -4,28 +4,28 @@ use std::path::Path;
 
 use super::ignore_file::IgnoreFile;
 use super::vercel_routes::{Phases, Route};
-use super::{Host, Loader, Profile, Sign};
+use super::{ConfigLoader, Host, HostMarker, HostProfile};
 use crate::hosting::HostChoice;
-use crate::hosting::answer::{Answer, Cause, Reply, Request, Unknown, split_domain};
+use crate::hosting::answer::{Answer, Reply, ReplyCause, Request, UnknownAnswer, has_domain};
 use crate::hosting::config::{ConfigFile, Setting, Syntax};
-use crate::hosting::cure::{self, Dropped, Need, Reach, Remedy};
-use crate::hosting::folder::Folder;
+use crate::hosting::fix::{self, DroppedFile, HeaderAdvice, RequiredHeader, RuleScope};
+use crate::hosting::folder::PublishedFolder;
 use crate::hosting::headers::{HeaderLine, Headers};
-use crate::hosting::patterns::{Rules, Undecided, named};
+use crate::hosting::patterns::{RuleList, Undecided, vercel_source};
 use crate::hosting::routes::{self, Routes};
-use crate::hosting::tree::Tree;
+use crate::hosting::tree::FileTree;
 
-pub static PROFILE: Profile =
-    Profile { choice: HostChoice::Vercel, title: "Vercel", domains: &[".vercel.app"], signs, load };
+pub static PROFILE: HostProfile =
+    HostProfile { choice: HostChoice::Vercel, title: "Vercel", domains: &[".vercel.app"], markers, load };
 
 const FUNCTIONS: &[&str] = &["js", "ts", "mjs", "mts", "cjs", "tsx", "py", "go", "rb", "rs"];
-/// Rewrites of one request, one after another.
+/// The most rewrites that are followed for one request.
 const MAX_REWRITES: usize = 16;
 
-fn signs(tree: &Tree, folder: &Path) -> Vec<Sign> {
+fn markers(tree: &FileTree, folder: &Path) -> Vec<HostMarker> {
     let Some(file) = tree.first_of(folder, &["vercel.json", "vercel.ts"]) else { return Vec::new() };
-    let settings = super::peek(tree, &file, Syntax::Json);
-    vec![Sign::new(tree, &file, folder, settings.as_ref().and_then(|settings| settings.text("outputDirectory")))]
+    let settings = super::parse_quietly(tree, &file, Syntax::Json);
+    vec![HostMarker::new(tree, &file, folder, settings.as_ref().and_then(|settings| settings.text("outputDirectory")))]
 }
 
 struct Vercel {
@@ -34,35 +34,28 @@ struct Vercel {
     functions: Routes,
     clean_urls: bool,
     trailing_slash: Option<bool>,
-    ignored: IgnoreFile,
+    ignored: Option<IgnoreFile>,
 }
 
-fn load(loader: &mut Loader) -> Box<dyn Host> {
-    let (tree, base) = (loader.tree, loader.base);
-    loader.report_foreign_files(
-        "Vercel",
-        "Move its rules into vercel.json, or pass --host if the site is served elsewhere.",
-    );
+fn load(loader: &mut ConfigLoader) -> Box<dyn Host> {
+    let ConfigLoader { tree, base, .. } = *loader;
+    let help = "Move its rules into vercel.json, or pass --host if the site is served elsewhere.";
+    loader.report_foreign_files("Vercel", help);
     for stem in ["middleware", "vercel"] {
-        tree.script(base, stem).into_iter().for_each(|file| loader.code_first.add_catch_all(file));
+        if let Some(file) = tree.script(base, stem) {
+            loader.code_first.add_catch_all(file);
+        }
     }
     let config = loader.parse(&base.join("vercel.json"), Syntax::Json);
     let settings = config.as_ref().map(|(_, settings)| settings);
-    let mut functions = Routes::default();
-    let api = base.join("api");
-    functions.add_folder(tree, &api, |file| Some(format!("api/{}", routes::named_route(file, FUNCTIONS)?)));
-    functions.add_folder(tree, &api, |file| routes::named_route(file, FUNCTIONS).map(|_| format!("api/{file}")));
-    for build in settings.map_or(&[][..], |settings| settings.list("builds")) {
-        // A builder other than the static one makes functions and files that only it knows.
-        if build.text("use").is_some_and(|builder| !builder.ends_with("/static")) {
-            let source =
-                build.text("src").filter(|source| !source.contains('*')).and_then(|source| tree.resolve(base, source));
-            functions.add_catch_all(source.unwrap_or_else(|| base.join("vercel.json")));
-        }
-    }
+    let phases = match &config {
+        Some((file, settings)) => Phases::read(loader, file, settings),
+        None => Phases::default(),
+    };
+    let builds = settings.map(|settings| settings.list("builds")).unwrap_or_default();
     Box::new(Vercel {
-        phases: config.as_ref().map(|(file, settings)| Phases::read(loader, file, settings)).unwrap_or_default(),
-        functions,
+        phases,
+        functions: function_routes(tree, base, builds),
         clean_urls: settings.and_then(|settings| settings.flag("cleanUrls")) == Some(true),
         trailing_slash: settings.and_then(|settings| settings.flag("trailingSlash")),
         ignored: IgnoreFile::load(loader, &base.join(".vercelignore")),
@@ -70,32 +63,54 @@ fn load(loader: &mut Loader) -> Box<dyn Host> {
     })
 }
 
+fn function_routes(tree: &FileTree, base: &Path, builds: &[Setting]) -> Routes {
+    let mut functions = Routes::default();
+    let api = base.join("api");
+    // A function answers both without and with its file's extension.
+    functions.add_folder(tree, &api, |file| Some(format!("api/{}", routes::named_route(file, FUNCTIONS)?)));
+    functions.add_folder(tree, &api, |file| {
+        let is_function = routes::named_route(file, FUNCTIONS).is_some();
+        is_function.then(|| format!("api/{file}"))
+    });
+    for build in builds {
+        // A builder other than the static one makes functions and files that only it knows.
+        if build.text("use").is_some_and(|builder| !builder.ends_with("/static")) {
+            let single_source = build.text("src").filter(|source| !source.contains('*'));
+            let file = single_source.and_then(|source| tree.resolve(base, source));
+            functions.add_catch_all(file.unwrap_or_else(|| base.join("vercel.json")));
+        }
+    }
+    functions
+}
+
 /// A request on its way through the routes.
-struct Journey<'a> {
+struct RoutingState<'a> {
     request: Request,
     header_rules: Vec<&'a [HeaderLine]>,
-    cause: Option<Cause>,
+    cause: Option<ReplyCause>,
     absent: Vec<String>,
 }
 
 impl Vercel {
-    /// The spelling that `cleanUrls` and `trailingSlash` redirect to, whether or not a file is there.
-    fn respelling(&self, path: &str) -> Option<String> {
+    /// The path that `cleanUrls` and `trailingSlash` redirect to, whether or not a file is there.
+    fn preferred_path(&self, path: &str) -> Option<String> {
         let bare = path.strip_suffix('/').unwrap_or(path);
-        let page = ["/index.html", "/index", ".html"].iter().find_map(|ending| bare.strip_suffix(ending));
-        let has_dot = bare.rsplit('/').next().is_some_and(|name| name.contains('.'));
-        match (page.filter(|_| self.clean_urls), self.trailing_slash) {
-            (Some(page), Some(true)) => Some(format!("{page}/")),
-            (Some(page), _) => Some(page.into()),
-            _ if bare.is_empty() => None,
-            (None, Some(true)) if bare == "/.well-known" || bare.starts_with("/.well-known/") => None,
-            (None, Some(true)) if !has_dot => (bare == path).then(|| format!("{bare}/")),
-            (None, Some(_)) => (bare != path).then(|| bare.into()),
-            (None, None) => None,
+        if self.clean_urls
+            && let Some(page) = ["/index.html", "/index", ".html"].iter().find_map(|ending| bare.strip_suffix(ending))
+        {
+            return Some(if self.trailing_slash == Some(true) { format!("{page}/") } else { page.into() });
         }
+        let adds_slash = self.trailing_slash?;
+        let is_well_known = bare == "/.well-known" || bare.starts_with("/.well-known/");
+        if bare.is_empty() || (adds_slash && is_well_known) {
+            return None;
+        }
+        let has_extension = bare.rsplit('/').next().is_some_and(|name| name.contains('.'));
+        let preferred = if adds_slash && !has_extension { format!("{bare}/") } else { bare.into() };
+        (preferred != path).then_some(preferred)
     }
 
-    fn find(&self, folder: &Folder, request: &Request) -> Result<Option<Reply>, Unknown> {
+    fn find(&self, folder: &PublishedFolder, request: &Request) -> Result<Option<Reply>, UnknownAnswer> {
         let path = request.decoded();
         let is_served = |file: &String| self.clean_urls || *file != format!("{}.html", path.trim_end_matches('/'));
         // A function's source is not served, even when the project's root is published.
@@ -109,27 +124,27 @@ impl Vercel {
         }
     }
 
-    fn route<'a>(&'a self, folder: &Folder, journey: &mut Journey<'a>) -> Answer {
-        if let Some(path) = self.respelling(&journey.request.decoded()) {
-            return Ok(Reply::respelt(308, &journey.request, &path));
+    fn route<'a>(&'a self, folder: &PublishedFolder, state: &mut RoutingState<'a>) -> Answer {
+        if let Some(path) = self.preferred_path(&state.request.decoded()) {
+            return Ok(Reply::canonical_redirect(308, &state.request, &path));
         }
-        let before = "On Vercel this rule beats a file of the same name. Narrow its source, or remove it.";
+        let advice = "On Vercel this rule beats a file of the same name. Narrow its source, or remove it.";
         let mut next = 0;
-        while let Some(step) = journey.step(&self.phases.before_files, &mut next, before)? {
+        while let Some(step) = state.step(&self.phases.before_files, &mut next, advice)? {
             match step {
                 Step::Reply(reply) => return Ok(*reply),
-                Step::Rewritten { goes_on: false } => break,
-                Step::Rewritten { goes_on: true } => {}
+                Step::Rewritten { continues: false } => break,
+                Step::Rewritten { continues: true } => {}
             }
         }
         next = 0;
         for _ in 0..MAX_REWRITES {
-            if let Some(reply) = self.find(folder, &journey.request)? {
+            if let Some(reply) = self.find(folder, &state.request)? {
                 return Ok(reply);
             }
-            let path = journey.request.decoded();
-            journey.absent.push(path.clone());
-            match journey.step(&self.phases.after_files, &mut next, "Add the file, or correct the URL or the rule.")? {
+            let path = state.request.decoded();
+            state.absent.push(path.clone());
+            match state.step(&self.phases.after_files, &mut next, "Add the file, or correct the URL or the rule.")? {
                 Some(Step::Reply(reply)) => return Ok(*reply),
                 Some(Step::Rewritten { .. }) => {}
                 None => return Ok(Reply::refused(404, &path)),
@@ -139,19 +154,20 @@ impl Vercel {
     }
 }
 
+/// What a route did to a request.
 enum Step {
     Reply(Box<Reply>),
-    Rewritten { goes_on: bool },
+    Rewritten { continues: bool },
 }
 
-impl<'a> Journey<'a> {
+impl<'a> RoutingState<'a> {
     /// Takes the routes from `next` on, up to one that does more than add headers.
     fn step(
         &mut self,
-        routes: &'a Rules<Route>,
+        routes: &'a RuleList<Route>,
         next: &mut usize,
         advice: &'static str,
-    ) -> Result<Option<Step>, Unknown> {
+    ) -> Result<Option<Step>, UnknownAnswer> {
         let request = self.request.clone();
         for found in routes.matching(&request.path) {
             let found = found?;
@@ -163,59 +179,68 @@ impl<'a> Journey<'a> {
             self.header_rules.push(&route.headers);
             let destination = route.destination.as_ref().map(|destination| found.captures.fill(destination));
             // A rule for this very path says more than a build that might write it.
-            if found.is_exact && (destination.is_some() || route.status.is_some()) {
+            if found.is_exact() && (destination.is_some() || route.status.is_some()) {
                 self.absent.retain(|absent| *absent != request.decoded());
             }
-            let (effect, step) = match (route.status, destination) {
-                (Some(status @ 300..400), Some(destination)) => {
-                    ("this rule redirects it", Step::Reply(Reply::redirect(status, &request, &destination).into()))
-                }
-                (Some(status @ 400..), _) => {
-                    ("this rule answers with an error", Step::Reply(Reply::refused(status, &request.decoded()).into()))
-                }
-                (_, Some(destination)) if split_domain(&destination).0.is_some() || route.is_service => {
-                    return Err(Unknown::by_rule(&route.place, "proxies it to another server", found.is_exact));
-                }
-                (_, Some(destination)) => {
-                    self.request = request.rewritten(&destination)?;
-                    ("this rule rewrites it", Step::Rewritten { goes_on: route.goes_on })
-                }
-                (_, None) if route.goes_on => continue,
-                (_, None) => return Ok(None),
-            };
-            if matches!(step, Step::Reply(_)) || self.request.path != request.path {
-                self.cause = Some(Cause::rule(&route.place, effect, advice));
+            let cause = |effect| Some(ReplyCause::rule(&route.place, effect, advice));
+            if let Some(status @ 400..) = route.status {
+                self.cause = cause("this rule answers with an error");
+                return Ok(Some(Step::Reply(Box::new(Reply::refused(status, &request.decoded())))));
             }
-            return Ok(Some(step));
+            let Some(destination) = destination else {
+                if route.continues {
+                    continue;
+                }
+                return Ok(None);
+            };
+            if let Some(status @ 300..400) = route.status {
+                self.cause = cause("this rule redirects it");
+                return Ok(Some(Step::Reply(Box::new(Reply::redirect(status, &request, &destination)))));
+            }
+            if has_domain(&destination) || route.is_service {
+                return Err(UnknownAnswer::by_rule(&route.place, "proxies it to another server", found.specificity));
+            }
+            self.request = request.rewritten(&destination)?;
+            if self.request.path != request.path {
+                self.cause = cause("this rule rewrites it");
+            }
+            return Ok(Some(Step::Rewritten { continues: route.continues }));
         }
         Ok(None)
     }
 }
 
 impl Host for Vercel {
-    fn answer(&self, folder: &Folder, request: &Request) -> Answer {
-        let mut journey =
-            Journey { request: request.clone(), header_rules: Vec::new(), cause: None, absent: Vec::new() };
-        let mut reply = self.route(folder, &mut journey)?;
-        let mut headers = Headers::default().typed(reply.served_file(), Some("application/octet-stream"));
+    fn answer(&self, folder: &PublishedFolder, request: &Request) -> Answer {
+        let mut state =
+            RoutingState { request: request.clone(), header_rules: Vec::new(), cause: None, absent: Vec::new() };
+        let mut reply = self.route(folder, &mut state)?;
+        let mut headers = Headers::default().with_content_type(reply.served_file(), Some("application/octet-stream"));
         if reply.served_file().is_some() {
-            headers = headers.open_to_all();
+            headers = headers.with_open_cors();
         }
-        journey.header_rules.into_iter().for_each(|rule| headers.replace(rule));
-        (reply.headers, reply.cause, reply.absent) = (headers, journey.cause, journey.absent);
+        for rule in state.header_rules {
+            headers.replace(rule);
+        }
+        reply.headers = headers;
+        reply.cause = state.cause;
+        reply.absent = state.absent;
         Ok(reply)
     }
 
-    fn remedy(&self, need: Need, reaches: &[Reach]) -> Option<Remedy> {
-        let sources = reaches.iter().map(|reach| reach.pattern(named::escape_path, "(.*)")).collect();
+    fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
+        let sources = scopes.iter().map(|scope| scope.pattern(vercel_source::escape_path, "(.*)")).collect();
         let config = self.config.as_ref().map(|(file, settings)| (file, settings));
-        let remedy = cure::json_remedy(config, "vercel.json", need, sources);
+        let mut remedy = fix::json_header_advice(config, "vercel.json", required, sources);
         // `routes` is the older form, which Vercel has long refused to mix with `headers`.
         let has_routes = config.is_some_and(|(_, settings)| settings.get("routes").is_some());
-        Some(Remedy { cure: remedy.cure.filter(|_| !has_routes), ..remedy })
+        if has_routes {
+            remedy.cure = None;
+        }
+        Some(remedy)
     }
 
-    fn drops(&self, _: &Folder, file: &str) -> Option<Dropped> {
-        self.ignored.drops(file)
+    fn drops(&self, _: &PublishedFolder, file: &str) -> Option<DroppedFile> {
+        self.ignored.as_ref()?.drops(file)
     }
 }

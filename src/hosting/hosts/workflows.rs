@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::document::{Edit, line_end};
 use crate::hosting::config::{ConfigFile, Setting, Syntax};
-use crate::hosting::cure::{self, Cure, Dropped};
-use crate::hosting::tree::Tree;
+use crate::hosting::fix::{self, ConfigFix, DroppedFile};
+use crate::hosting::tree::FileTree;
 
 const MAX_WORKFLOWS: usize = 200;
 const UPLOAD: &str = "actions/upload-pages-artifact";
@@ -14,10 +14,11 @@ const KEEP_HIDDEN: &str = "include-hidden-files";
 /// An action that publishes a folder.
 struct Action {
     name: &'static str,
-    /// The input that names the folder, and its default.
+    /// The input that names the folder.
     input: &'static str,
+    /// The folder that is published when that input is left out.
     default: Option<&'static str>,
-    /// It pushes to a branch, which Pages then hands to Jekyll.
+    /// Whether the action pushes to a branch, which Pages then hands to Jekyll.
     leaves_jekyll_on: bool,
 }
 
@@ -33,7 +34,8 @@ static ACTIONS: [Action; 4] = [
     Action { name: "withastro/action", input: "", default: None, leaves_jekyll_on: false },
 ];
 
-pub struct Publication {
+/// A workflow step that publishes a folder to GitHub Pages.
+pub struct PublishStep {
     pub path: PathBuf,
     file: ConfigFile,
     step: Setting,
@@ -42,21 +44,20 @@ pub struct Publication {
     builds_with_jekyll: bool,
 }
 
-pub fn publications(tree: &Tree, repository: &Path) -> Vec<Publication> {
+pub fn publish_steps(tree: &FileTree, repository: &Path) -> Vec<PublishStep> {
     let folder = repository.join(".github/workflows");
     let mut found = Vec::new();
     let listing = tree.list(&folder);
     for name in listing.keys().filter(|name| name.ends_with(".yml") || name.ends_with(".yaml")).take(MAX_WORKFLOWS) {
         let path = folder.join(name);
         let publishes = |file: &ConfigFile| ACTIONS.iter().any(|action| file.text().contains(action.name));
-        let Some(file) = ConfigFile::peek(tree, &path).filter(publishes) else { continue };
+        let Some(file) = ConfigFile::read_quietly(tree, &path).filter(publishes) else { continue };
         let Ok(workflow) = file.parse(Syntax::Yaml) else { continue };
         let builds_with_jekyll = ["jekyll-build-pages", "jekyll build"].iter().any(|mark| file.text().contains(mark));
-        let jobs = workflow.get("jobs").map_or(&[][..], Setting::members);
-        for step in jobs.iter().flat_map(|(_, job)| job.list("steps")) {
+        for step in workflow.table("jobs").iter().flat_map(|(_, job)| job.list("steps")) {
             let used = step.text("uses").and_then(|uses| uses.split('@').next());
             if let Some(action) = ACTIONS.iter().find(|action| Some(action.name) == used) {
-                found.push(Publication {
+                found.push(PublishStep {
                     path: path.clone(),
                     file: file.clone(),
                     step: step.clone(),
@@ -69,12 +70,12 @@ pub fn publications(tree: &Tree, repository: &Path) -> Vec<Publication> {
     found
 }
 
-impl Publication {
+impl PublishStep {
     fn input(&self, name: &str) -> Option<&Setting> {
         self.step.get("with")?.get(name)
     }
 
-    /// `None` if an expression or the action decides.
+    /// The published folder, unless an expression or the action itself decides it.
     pub fn folder(&self) -> Option<&str> {
         let named = self.input(self.action.input).and_then(Setting::as_text);
         named.or(self.action.default).filter(|folder| !folder.contains('$'))
@@ -89,11 +90,17 @@ impl Publication {
     }
 
     /// The upload action leaves out hidden folders from version 4 on. Version 5 can be told not to.
-    pub fn drops_hidden_files(&self) -> Option<Dropped> {
-        let uses = self.step.get("uses").filter(|_| self.action.name == UPLOAD)?;
+    pub fn drops_hidden_files(&self) -> Option<DroppedFile> {
+        if self.action.name != UPLOAD {
+            return None;
+        }
+        let uses = self.step.get("uses")?;
         let version = self.major_version(uses)?;
-        let is_told = self.input(KEEP_HIDDEN).is_some_and(|input| input.as_text() != Some("false"));
-        (version == 4 || (version > 4 && !is_told)).then(|| Dropped {
+        let keeps_hidden = self.input(KEEP_HIDDEN).is_some_and(|input| input.as_text() != Some("false"));
+        if version < 4 || (version > 4 && keeps_hidden) {
+            return None;
+        }
+        Some(DroppedFile {
             key: "upload",
             why: "actions/upload-pages-artifact leaves out hidden folders",
             place: Some(self.file.place(uses.span.clone())),
@@ -106,35 +113,46 @@ impl Publication {
         })
     }
 
-    /// From the tag, or from the comment after a pinned commit.
+    /// Reads the action's major version from its tag, or from the comment after a pinned commit.
     fn major_version(&self, uses: &Setting) -> Option<u32> {
         let rest_of_line = self.file.text().get(uses.span.start..)?.lines().next()?;
         let (_, version) = rest_of_line.split_once("@v").or(rest_of_line.split_once("# v"))?;
         version.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
     }
 
-    /// A pinned commit is the owner's to move, and a step in flow style is left alone.
-    fn cure(&self, uses: &Setting, version: u32) -> Option<Cure> {
-        let (text, mut edits) = (self.file.text(), Vec::new());
-        let end = line_end(text);
+    /// Makes the step keep hidden files. A commit pinned at version 4 gets no fix, since it is the owner's to move.
+    fn cure(&self, uses: &Setting, version: u32) -> Option<ConfigFix> {
+        let mut edits = Vec::new();
         if version == 4 {
-            uses.as_text().filter(|uses| uses.contains("@v"))?;
+            let is_tag = uses.as_text()?.contains("@v");
+            if !is_tag {
+                return None;
+            }
             edits.push(Edit::replace(uses.span.clone(), format!("{UPLOAD}@v5")));
         }
-        match (self.input(KEEP_HIDDEN), self.step.get("with")) {
-            (Some(input), _) => edits.push(Edit::replace(input.span.clone(), "true")),
-            (None, Some(inputs)) => {
-                let first = inputs.members().first()?.0.span.start;
-                let indent = cure::indent_before(text, first)?;
-                edits.push(Edit::replace(first..first, format!("{KEEP_HIDDEN}: true{end}{indent}")));
-            }
-            (None, None) => {
-                let key = self.step.members().iter().find(|(key, _)| key.as_text() == Some("uses"))?.0.span.start;
-                let indent = " ".repeat(key - text[..key].rfind(['\r', '\n'])? - 1);
-                let at = uses.span.end + text[uses.span.end..].find(['\r', '\n']).unwrap_or(text.len() - uses.span.end);
-                edits.push(Edit::replace(at..at, format!("{end}{indent}with:{end}{indent}  {KEEP_HIDDEN}: true")));
-            }
+        edits.push(self.keep_hidden_edit(uses)?);
+        ConfigFix::edit(&self.file, &edits)?.if_it_parses(Syntax::Yaml)
+    }
+
+    /// The edit that sets the input. Inputs in YAML's flow style are left alone.
+    fn keep_hidden_edit(&self, uses: &Setting) -> Option<Edit> {
+        if let Some(input) = self.input(KEEP_HIDDEN) {
+            return Some(Edit::replace(input.span.clone(), "true"));
         }
-        Cure::edit(&self.file, &edits)?.checked(Syntax::Yaml)
+        let text = self.file.text();
+        let newline = line_end(text);
+        if let Some(inputs) = self.step.get("with") {
+            let (first_key, _) = inputs.members().first()?;
+            let at = first_key.span.start;
+            let indent = fix::indent_before(text, at)?;
+            return Some(Edit::replace(at..at, format!("{KEEP_HIDDEN}: true{newline}{indent}")));
+        }
+        // A new `with` goes on the line after `uses`, in the same column.
+        let (uses_key, _) = self.step.members().iter().find(|(key, _)| key.as_text() == Some("uses"))?;
+        let line_start = text[..uses_key.span.start].rfind(['\r', '\n'])? + 1;
+        let indent = " ".repeat(uses_key.span.start - line_start);
+        let after_value = &text[uses.span.end..];
+        let at = uses.span.end + after_value.find(['\r', '\n']).unwrap_or(after_value.len());
+        Some(Edit::replace(at..at, format!("{newline}{indent}with:{newline}{indent}  {KEEP_HIDDEN}: true")))
     }
 }

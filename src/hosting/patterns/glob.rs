@@ -1,123 +1,137 @@
-//! Firebase's extended globs, and the lines of ignore files.
+//! Firebase's extended globs.
 
-use super::{Pattern, leading_name};
+use super::{Pattern, escape_characters, leading_name};
 
-/// `**`, `*`, `?`, `[a-z]`, `{a,b}`, `@(a|b)` and its kin, a leading `!`, and `:name` or `:name*` as a segment.
+/// A closing bracket is sought only this far ahead, so that many open ones take linear time.
+const MAX_LOOKAHEAD: usize = 512;
+
+/// Parses `**`, `*`, `?`, `[a-z]`, `{a,b}`, groups such as `@(a|b)`, a leading `!`, and the segments `:name` and
+/// `:name*`.
 pub fn parse(glob: &str) -> Pattern {
-    match glob.strip_prefix('!').filter(|rest| !rest.starts_with('(')) {
-        Some(negated) => translate(negated).negated(),
-        None => translate(glob).with_optional_slash(),
+    match glob.strip_prefix('!') {
+        Some(negated) if !negated.starts_with('(') => translate(negated).negated(),
+        _ => translate(glob).with_optional_slash(),
     }
-}
-
-/// A line of a file like `.gitignore`, without its `!`. A folder stands for all that is in it.
-pub fn ignored_by(line: &str) -> Pattern {
-    let name = line.trim_end_matches('/');
-    let mut pattern = translate(&if name.contains('/') { name.to_owned() } else { format!("**/{name}") });
-    pattern.wildcard(if line.ends_with('/') { "/.*" } else { "(?:/.*)?" });
-    pattern
 }
 
 /// Makes a path match only itself.
 pub fn escape(path: &str) -> String {
-    let mut escaped = String::new();
-    for c in path.chars() {
-        escaped.extend(r"\*?[]{}()!:".contains(c).then_some('\\'));
-        escaped.push(c);
-    }
-    escaped
+    escape_characters(path, r"\*?[]{}()!:")
 }
 
-/// A bracket that is still open.
+/// A bracketed list of choices, such as `{a,b}` or `@(a|b)`.
 struct Group {
     separator: char,
-    closer: char,
-    ending: &'static str,
+    closing_bracket: char,
+    /// The regular expression that goes before the choices.
+    regex_start: &'static str,
+    /// The regular expression that goes after them.
+    regex_end: &'static str,
 }
 
 fn translate(glob: &str) -> Pattern {
     let rooted = format!("/{}", glob.strip_prefix("./").unwrap_or(glob).trim_start_matches('/'));
-    let (mut pattern, mut open, mut rest) = (Pattern::default(), Vec::<Group>::new(), rooted.as_str());
+    let mut pattern = Pattern::default();
+    let mut open_groups: Vec<Group> = Vec::new();
+    let mut rest = rooted.as_str();
     while let Some(c) = rest.chars().next() {
-        if let Some(after) = whole_segment(rest, open.last(), &mut pattern) {
+        if let Some(after) = whole_segment(rest, open_groups.last(), &mut pattern) {
             rest = after;
             continue;
         }
         rest = &rest[c.len_utf8()..];
-        match c {
-            '@' | '?' | '+' | '*' | '!' | '{' if let Some((opening, group)) = group_at(c, rest) => {
-                rest = rest.strip_prefix('(').filter(|_| c != '{').unwrap_or(rest);
-                pattern.wildcard(opening);
-                open.push(group);
+        if let Some((group, after)) = group_at(c, rest) {
+            pattern.wildcard(group.regex_start);
+            open_groups.push(group);
+            rest = after;
+        } else if open_groups.last().is_some_and(|group| group.separator == c) {
+            pattern.wildcard("|");
+        } else if let Some(group) = open_groups.pop_if(|group| group.closing_bracket == c) {
+            pattern.wildcard(group.regex_end);
+        } else if c == '*' {
+            pattern.wildcard("[^/]*");
+        } else if c == '?' {
+            pattern.wildcard("[^/]");
+        } else if c == '['
+            && let Some((members, _)) = lookahead(rest).split_once(']')
+            && !members.is_empty()
+        {
+            pattern.wildcard(&character_class(members));
+            rest = &rest[members.len() + 1..];
+        } else {
+            let mut literal = c.to_string();
+            if c == '\\'
+                && let Some(escaped) = rest.chars().next()
+            {
+                literal = escaped.to_string();
+                rest = &rest[escaped.len_utf8()..];
             }
-            _ if open.last().is_some_and(|group| group.separator == c) => pattern.wildcard("|"),
-            _ if let Some(group) = open.pop_if(|group| group.closer == c) => pattern.wildcard(group.ending),
-            '*' => pattern.wildcard("[^/]*"),
-            '?' => pattern.wildcard("[^/]"),
-            '[' if let Some((members, after)) = near(rest).split_once(']').filter(|(set, _)| !set.is_empty()) => {
-                pattern.wildcard(&character_class(members));
-                rest = &rest[near(rest).len() - after.len()..];
-            }
-            _ => {
-                let escaped = rest.chars().next().filter(|_| c == '\\');
-                rest = &rest[escaped.map_or(0, char::len_utf8)..];
-                let text = escaped.unwrap_or(c).to_string();
-                // Text in a group is one of several choices, so a match need not hold it.
-                if open.is_empty() { pattern.literal(&text) } else { pattern.wildcard(&fancy_regex::escape(&text)) }
+            if open_groups.is_empty() {
+                pattern.literal(&literal);
+            } else {
+                // Text in a group is one of several choices, so a matching path need not contain it.
+                pattern.wildcard(&fancy_regex::escape(&literal));
             }
         }
     }
     pattern
 }
 
-/// As far as a closing bracket is sought, so that many open ones take linear time.
-fn near(text: &str) -> &str {
-    &text[..text.floor_char_boundary(512)]
+fn lookahead(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MAX_LOOKAHEAD)]
 }
 
-/// Translates a segment that is only stars or a placeholder, and gives what follows it.
+/// If `text` starts with a segment that is only stars or a placeholder, translates it and returns what follows.
 fn whole_segment<'a>(text: &'a str, group: Option<&Group>, pattern: &mut Pattern) -> Option<&'a str> {
     let body = text.strip_prefix('/')?;
-    let ends = |c| c == '/' || group.is_some_and(|group| c == group.separator || c == group.closer);
-    let (segment, after) = body.split_at(body.find(ends).unwrap_or(body.len()));
-    let name = segment.strip_prefix(':').map_or("", leading_name);
-    match segment {
-        "**" if !after.starts_with('/') => pattern.wildcard("/.*"),
-        "**" => pattern.wildcard("(?:/[^/]+)*"),
-        "*" => pattern.wildcard("/[^/]+"),
-        _ if name.is_empty() || group.is_some() => return None,
-        _ if &segment[1 + name.len()..] == "*" => pattern.optional_rest(name),
-        _ => {
-            pattern.literal("/");
-            pattern.capture(name, "[^/]+");
-            return Some(&body[1 + name.len()..]);
-        }
+    let ends_segment = |c| c == '/' || group.is_some_and(|group| c == group.separator || c == group.closing_bracket);
+    let (segment, after) = body.split_at(body.find(ends_segment).unwrap_or(body.len()));
+    if segment == "**" {
+        pattern.wildcard(if after.starts_with('/') { "(?:/[^/]+)*" } else { "/.*" });
+        return Some(after);
     }
-    Some(after)
+    if segment == "*" {
+        pattern.wildcard("/[^/]+");
+        return Some(after);
+    }
+    let name = leading_name(segment.strip_prefix(':')?);
+    if name.is_empty() || group.is_some() {
+        return None;
+    }
+    let name_end = ":".len() + name.len();
+    if &segment[name_end..] == "*" {
+        pattern.optional_rest(name);
+        return Some(after);
+    }
+    pattern.literal("/");
+    pattern.capture(name, "[^/]+");
+    Some(&body[name_end..])
 }
 
-fn group_at(mark: char, rest: &str) -> Option<(&'static str, Group)> {
+/// If `mark` opens a group, returns the group and the text after its opening bracket.
+fn group_at(mark: char, rest: &str) -> Option<(Group, &str)> {
     if mark == '{' {
-        let has_choices = near(rest).split_once('}').is_some_and(|(inside, _)| inside.contains(','));
-        return has_choices.then_some(("(?:", Group { separator: ',', closer: '}', ending: ")" }));
+        let (inside, _) = lookahead(rest).split_once('}')?;
+        let group = Group { separator: ',', closing_bracket: '}', regex_start: "(?:", regex_end: ")" };
+        return inside.contains(',').then_some((group, rest));
     }
-    let (opening, ending) = match mark {
-        _ if !rest.starts_with('(') || !near(rest).contains(')') => return None,
+    let (regex_start, regex_end) = match mark {
+        '@' => ("(?:", ")"),
         '?' => ("(?:", ")?"),
         '+' => ("(?:", ")+"),
         '*' => ("(?:", ")*"),
         '!' => ("(?!(?:", ")(?:/|$))[^/]*"),
-        _ => ("(?:", ")"),
+        _ => return None,
     };
-    Some((opening, Group { separator: '|', closer: ')', ending }))
+    let after_bracket = rest.strip_prefix('(')?;
+    let group = Group { separator: '|', closing_bracket: ')', regex_start, regex_end };
+    lookahead(rest).contains(')').then_some((group, after_bracket))
 }
 
 fn character_class(members: &str) -> String {
-    let (opening, members) = members.strip_prefix(['!', '^']).map_or(("[", members), |rest| ("[^/", rest));
-    let mut class = String::from(opening);
-    for c in members.chars() {
-        class.extend(r"\[&~^".contains(c).then_some('\\'));
-        class.push(c);
+    let special = r"\[&~^";
+    match members.strip_prefix(['!', '^']) {
+        Some(excluded) => format!("[^/{}]", escape_characters(excluded, special)),
+        None => format!("[{}]", escape_characters(members, special)),
     }
-    class + "]"
 }

@@ -1,46 +1,54 @@
-//! A list of rules in which a path meets only those that could match it.
+//! An ordered list of rules, indexed so that a path is tried only against the patterns that could match it.
 
 use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::HashMap;
 
-use super::{Captures, Pattern, Undecided};
+use super::{Captures, Pattern, Specificity, Undecided};
 
-/// The cost of all the patterns that are tried on one path.
+/// The most that the patterns tried on one path may cost together.
 const BUDGET: usize = 4000;
 /// The end of a required text tells rules apart well enough, and keeps the automaton small.
 const KEY_LENGTH: usize = 48;
 
+/// Rules in the order of their file, each with the pattern of the paths that it applies to.
 #[derive(Debug)]
-pub struct Rules<T> {
+pub struct RuleList<T> {
     rules: Vec<(Pattern, T)>,
     index: OnceLock<Index>,
 }
 
 #[derive(Debug)]
 struct Index {
-    /// Finds the texts that patterns require.
+    /// The automaton that finds, in a path, the texts that patterns require.
     finder: Option<AhoCorasick>,
-    /// For each of those texts, the rules that require it.
+    /// The positions of the rules that require each of those texts.
     requiring: Vec<Vec<usize>>,
 }
 
+/// A rule whose pattern matched a path.
 pub struct Match<'a, T> {
-    /// Its place in the list.
+    /// The rule's position in the list.
     pub position: usize,
     pub rule: &'a T,
     pub captures: Captures,
-    pub is_exact: bool,
+    pub specificity: Specificity,
 }
 
-impl<T> Default for Rules<T> {
+impl<T> Match<'_, T> {
+    pub fn is_exact(&self) -> bool {
+        self.specificity == Specificity::Exact
+    }
+}
+
+impl<T> Default for RuleList<T> {
     fn default() -> Self {
         Self { rules: Vec::new(), index: OnceLock::new() }
     }
 }
 
-impl<T> Rules<T> {
+impl<T> RuleList<T> {
     pub fn push(&mut self, pattern: Pattern, rule: T) {
         self.rules.push((pattern, rule));
         self.index.take();
@@ -56,9 +64,14 @@ impl<T> Rules<T> {
         self.candidates(path).into_iter().filter_map(move |position| {
             let (pattern, rule) = &self.rules[position];
             spent += pattern.cost();
-            let found = if spent > BUDGET { Err(Undecided) } else { pattern.find(path) };
-            let matched = |captures| Match { position, rule, captures, is_exact: pattern.is_exact() };
-            found.map(|captures| captures.map(matched)).transpose()
+            if spent > BUDGET {
+                return Some(Err(Undecided));
+            }
+            match pattern.find(path) {
+                Ok(Some(captures)) => Some(Ok(Match { position, rule, captures, specificity: pattern.specificity() })),
+                Ok(None) => None,
+                Err(undecided) => Some(Err(undecided)),
+            }
         })
     }
 
@@ -66,7 +79,7 @@ impl<T> Rules<T> {
         self.matching(path).next().transpose()
     }
 
-    /// In order, and no more than the budget could ever pay for.
+    /// The positions of the rules that could match, in order. The list is cut where the budget must run out.
     fn candidates(&self, path: &str) -> Vec<usize> {
         let index = self.index.get_or_init(|| Index::of(&self.rules));
         let Some(finder) = &index.finder else { return (0..self.rules.len().min(BUDGET + 1)).collect() };
@@ -84,7 +97,8 @@ impl<T> Rules<T> {
 
 impl Index {
     fn of<T>(rules: &[(Pattern, T)]) -> Self {
-        let (mut texts, mut requiring) = (Vec::new(), Vec::<Vec<usize>>::new());
+        let mut texts = Vec::new();
+        let mut requiring: Vec<Vec<usize>> = Vec::new();
         let mut numbers = HashMap::<Vec<u8>, usize>::default();
         for (position, (pattern, _)) in rules.iter().enumerate() {
             let text = key(pattern);
@@ -101,11 +115,13 @@ impl Index {
     }
 }
 
-/// Every path holds a slash, so that is the key of a pattern that requires nothing.
+/// The text under which a pattern is indexed.
 fn key(pattern: &Pattern) -> Vec<u8> {
-    match pattern.required_text() {
-        text if text.is_empty() || (pattern.any_case && !text.is_ascii()) => b"/".into(),
-        text if pattern.is_exact() => text.as_bytes().to_ascii_lowercase(),
-        text => text.as_bytes()[text.len().saturating_sub(KEY_LENGTH)..].to_ascii_lowercase(),
+    let text = pattern.required_text();
+    // The automaton ignores the case of ASCII letters only. Every path holds a slash, so that key always matches.
+    if text.is_empty() || (pattern.any_case && !text.is_ascii()) {
+        return b"/".into();
     }
+    let start = if pattern.is_exact() { 0 } else { text.len().saturating_sub(KEY_LENGTH) };
+    text.as_bytes()[start..].to_ascii_lowercase()
 }

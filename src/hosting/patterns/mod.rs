@@ -1,32 +1,46 @@
 //! Path patterns. Each host's syntax is translated into one kind of pattern, which matches in bounded time.
+//!
+//! Some hosts take JavaScript regular expressions, with lookaround. They run on `fancy-regex` and not on `regress`,
+//! because the patterns may come from a stranger and only `fancy-regex` can limit backtracking.
 
 pub mod glob;
 mod index;
-pub mod named;
+pub mod vercel_source;
 
 use std::sync::OnceLock;
 
 use fancy_regex::{Regex, RegexBuilder};
 
-pub use index::Rules;
+pub use index::RuleList;
 
-/// Of a pattern, and of a path.
+/// The longest path that is matched. A pattern's regular expression may be twice as long.
 pub const MAX_LENGTH: usize = 4096;
 const MAX_BACKTRACKING: usize = 20_000;
 const MAX_COMPILED_SIZE: usize = 1 << 20;
+/// The characters that have a meaning in a regular expression.
+const METACHARACTERS: &str = r"\.+*?()|[]{}^$";
 
-/// A pattern that we cannot decide within our bounds, or whose regular expression we cannot read.
+/// The error for a match that exceeds the limits, or whose regular expression cannot be compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Undecided;
 
+/// Whether a pattern names one path or many.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Specificity {
+    Exact,
+    Wildcard,
+}
+
+/// A pattern for a whole URL path. It is built piece by piece, and compiled when it is first matched.
 #[derive(Clone, Debug, Default)]
 pub struct Pattern {
-    /// Not yet anchored.
+    /// The regular expression so far, without anchors.
     regex: String,
-    /// The literal text that is being added to, and the longest so far. Every match holds the longest.
-    run: String,
-    longest: String,
-    /// One for each capture group, in order.
+    /// The literal text since the last wildcard.
+    last_literal: String,
+    /// The longest literal text before that wildcard. Every matching path contains it.
+    longest_literal: String,
+    /// The name of each capture group, in order.
     names: Vec<String>,
     has_wildcard: bool,
     any_case: bool,
@@ -41,25 +55,27 @@ impl Pattern {
         pattern
     }
 
-    /// Stands for a test that we do not model.
+    /// A pattern for a test that is not modelled. Matching it always gives [`Undecided`].
     pub fn undecided() -> Self {
         Self { has_wildcard: true, compiled: OnceLock::from(None), ..Self::default() }
     }
 
     /// A regular expression that must match a whole path.
     pub fn of_regex(regex: &str) -> Self {
-        let body = regex.strip_prefix('^').unwrap_or(regex);
-        let body = body.strip_suffix('$').filter(|body| !body.ends_with('\\')).unwrap_or(body);
-        let plain = body.replace("\\.", ".").replace("\\/", "/");
-        let start = plain.find(|c| r"\.+*?()|[]{}^$".contains(c)).unwrap_or(plain.len());
-        if !body.replace("\\.", "").replace("\\/", "").contains(|c| r"\.+*?()|[]{}^$".contains(c)) {
-            return Self::exact(&plain);
+        let body = without_anchors(regex);
+        let unescaped = body.replace("\\.", ".").replace("\\/", "/");
+        let is_special = |c: char| METACHARACTERS.contains(c);
+        let is_literal = !body.replace("\\.", "").replace("\\/", "").contains(is_special);
+        if is_literal {
+            return Self::exact(&unescaped);
         }
         let mut pattern = Self::default();
         pattern.wildcard(&format!("(?:{body})"));
         if !body.contains('|') {
-            // The last character may be made optional by what follows it.
-            pattern.longest = plain[..plain.floor_char_boundary(start.saturating_sub(1))].into();
+            // The literal start is required, except that its last character may be made optional by what follows it.
+            let first_special = unescaped.find(is_special).unwrap_or(unescaped.len());
+            let required_end = unescaped.floor_char_boundary(first_special.saturating_sub(1));
+            pattern.longest_literal = unescaped[..required_end].into();
         }
         pattern
     }
@@ -92,16 +108,16 @@ impl Pattern {
 
     pub fn literal(&mut self, text: &str) {
         self.regex += &fancy_regex::escape(text);
-        self.run += text;
+        self.last_literal += text;
     }
 
     /// Adds a piece of regular expression.
     pub fn wildcard(&mut self, regex: &str) {
         self.regex += regex;
         self.has_wildcard = true;
-        let run = std::mem::take(&mut self.run);
-        if run.len() > self.longest.len() {
-            self.longest = run;
+        let literal = std::mem::take(&mut self.last_literal);
+        if literal.len() > self.longest_literal.len() {
+            self.longest_literal = literal;
         }
     }
 
@@ -110,7 +126,7 @@ impl Pattern {
         self.wildcard(&format!("({regex})"));
     }
 
-    /// Adds nothing, or a slash and any text.
+    /// Adds a piece that matches either nothing, or a slash followed by any text.
     pub fn optional_rest(&mut self, name: &str) {
         self.wildcard("(?:/");
         self.capture(name, ".*");
@@ -129,42 +145,51 @@ impl Pattern {
         Self { regex: format!("(?!{}/?$).*", self.regex), has_wildcard: true, ..Self::default() }
     }
 
-    /// Whether it names one path.
+    /// Whether the pattern names exactly one path.
     pub fn is_exact(&self) -> bool {
         !self.has_wildcard
     }
 
+    fn specificity(&self) -> Specificity {
+        if self.has_wildcard { Specificity::Wildcard } else { Specificity::Exact }
+    }
+
     /// Text that every matching path holds, letter case aside.
     fn required_text(&self) -> &str {
-        if self.run.len() > self.longest.len() { &self.run } else { &self.longest }
+        if self.last_literal.len() > self.longest_literal.len() { &self.last_literal } else { &self.longest_literal }
     }
 
     /// Roughly what one match may cost, against a path's budget.
     fn cost(&self) -> usize {
-        match ["(?!", "(?=", "(?<!", "(?<=", "\\1"].iter().any(|mark| self.regex.contains(mark)) {
-            _ if self.is_exact() => 1,
-            true => 10,
-            false => 2,
+        if self.is_exact() {
+            return 1;
         }
+        let needs_backtracking = ["(?!", "(?=", "(?<!", "(?<=", "\\1"].iter().any(|mark| self.regex.contains(mark));
+        if needs_backtracking { 10 } else { 2 }
     }
 
+    /// Matches a whole path. The result is `Ok(None)` if it does not match.
     pub fn find(&self, path: &str) -> Result<Option<Captures>, Undecided> {
         if self.is_exact() {
-            let is_same =
-                |path: &str| if self.any_case { path.eq_ignore_ascii_case(&self.run) } else { path == self.run };
-            let matches = is_same(path) || (self.optional_slash && path.strip_suffix('/').is_some_and(is_same));
-            return Ok(matches.then(Captures::default));
+            return Ok(self.matches_literally(path).then(Captures::default));
         }
         let regex = self.compiled.get_or_init(|| self.compile()).as_ref().ok_or(Undecided)?;
-        let Some(found) = regex.captures(path).map_err(|_| Undecided)? else { return Ok(None) };
-        let mut captures = Vec::new();
-        for (number, own_name) in regex.capture_names().enumerate().skip(1) {
-            let value = found.get(number).map_or("", |group| group.as_str());
-            let name = own_name.or(self.names.get(number - 1).map(String::as_str));
-            captures.push((number.to_string(), value.to_owned()));
-            captures.extend(name.map(|name| (name.to_owned(), value.to_owned())));
+        let Some(groups) = regex.captures(path).map_err(|_| Undecided)? else { return Ok(None) };
+        let mut captures = Captures::default();
+        for (number, name_in_regex) in regex.capture_names().enumerate().skip(1) {
+            let value = groups.get(number).map_or("", |group| group.as_str());
+            captures.add(&number.to_string(), value);
+            if let Some(name) = name_in_regex.or(self.names.get(number - 1).map(String::as_str)) {
+                captures.add(name, value);
+            }
         }
-        Ok(Some(Captures(captures)))
+        Ok(Some(captures))
+    }
+
+    fn matches_literally(&self, path: &str) -> bool {
+        let literal = &self.last_literal;
+        let is_same = |path: &str| if self.any_case { path.eq_ignore_ascii_case(literal) } else { path == literal };
+        is_same(path) || (self.optional_slash && path.strip_suffix('/').is_some_and(is_same))
     }
 
     fn compile(&self) -> Option<Regex> {
@@ -184,7 +209,30 @@ impl Pattern {
 
 /// The letters, digits and underscores that a text starts with.
 fn leading_name(text: &str) -> &str {
-    &text[..text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len())]
+    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
+    &text[..end]
+}
+
+fn leading_digits(text: &str) -> &str {
+    let end = text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len());
+    &text[..end]
+}
+
+fn without_anchors(regex: &str) -> &str {
+    let regex = regex.strip_prefix('^').unwrap_or(regex);
+    if regex.ends_with("\\$") { regex } else { regex.strip_suffix('$').unwrap_or(regex) }
+}
+
+/// Puts a backslash before each of the `special` characters in a text.
+fn escape_characters(text: &str, special: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if special.contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }
 
 /// What a pattern's placeholders stood for, by name and by number.
@@ -198,34 +246,39 @@ impl Captures {
 
     /// Replaces `:name`, `:name*` and `$1` in a destination. It stops once the result is too long for a path.
     pub fn fill(&self, template: &str) -> String {
-        let (mut filled, mut rest) = (String::new(), template);
-        while let Some(at) = rest.find([':', '$']).filter(|_| filled.len() <= MAX_LENGTH) {
-            let (before, after) = rest.split_at(at + 1);
-            let name = match leading_name(after) {
-                number if before.ends_with('$') && number.starts_with(|c: char| c.is_ascii_digit()) => {
-                    &number[..number.find(|c: char| !c.is_ascii_digit()).unwrap_or(number.len())]
-                }
-                name => name,
-            };
-            match self.0.iter().find(|(known, _)| known == name && !name.is_empty()) {
-                Some((_, value)) => {
-                    filled.extend([&before[..at], value]);
-                    rest = without_modifier(&after[name.len()..]);
-                }
-                None => {
-                    filled += before;
-                    rest = after;
-                }
+        let mut filled = String::new();
+        let mut rest = template;
+        while filled.len() <= MAX_LENGTH
+            && let Some(at) = rest.find([':', '$'])
+        {
+            filled += &rest[..at];
+            let (mark, after) = rest[at..].split_at(1);
+            let is_numbered = mark == "$" && after.starts_with(|c: char| c.is_ascii_digit());
+            let name = if is_numbered { leading_digits(after) } else { leading_name(after) };
+            if let Some(value) = self.get(name) {
+                filled += value;
+                rest = without_modifier(&after[name.len()..]);
+            } else {
+                filled += mark;
+                rest = after;
             }
         }
         filled + rest
     }
+
+    fn get(&self, name: &str) -> Option<&str> {
+        if name.is_empty() {
+            return None;
+        }
+        let (_, value) = self.0.iter().find(|(known, _)| known == name)?;
+        Some(value)
+    }
 }
 
-/// A question mark that starts a query is no modifier.
+/// Removes the `*`, `+` or `?` that follows a placeholder. A question mark that starts a query stays.
 fn without_modifier(text: &str) -> &str {
-    let optional = || text.strip_prefix('?').filter(|rest| rest.is_empty() || rest.starts_with('/'));
-    text.strip_prefix(['*', '+']).or_else(optional).unwrap_or(text)
+    let has_modifier = text.starts_with(['*', '+']) || text == "?" || text.starts_with("?/");
+    if has_modifier { &text[1..] } else { text }
 }
 
 #[cfg(test)]

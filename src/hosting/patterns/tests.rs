@@ -31,8 +31,6 @@ fn globs_keep_to_their_segments() {
         assert_eq!(matched(&glob::parse(glob), &paths), expected, "{glob}");
     }
     assert_eq!(matched(&glob::parse("/x{,/**}"), &["/x/a/b", "/xa"]), ["/x/a/b"]);
-    assert_eq!(matched(&glob::ignored_by(".*"), &paths), ["/.well-known/a.json"]);
-    assert_eq!(matched(&glob::ignored_by("/x/"), &paths), ["/x/a.json", "/x/a.js"]);
 }
 
 #[test]
@@ -46,11 +44,11 @@ fn named_parameters_take_their_slash_with_them() {
         ("/((?!d).*)", &["/api/a"]),
         ("/d{/}?", &["/d", "/d/"]),
     ] {
-        assert_eq!(matched(&named::parse(source).unwrap(), &paths), expected, "{source}");
+        assert_eq!(matched(&vercel_source::parse(source).unwrap(), &paths), expected, "{source}");
     }
-    assert_eq!(filled(&named::parse("/d/:p*.(md)").unwrap(), "/d/a/b.md", "/:p*/$2?x=:p"), "/a/b/md?x=a/b");
+    assert_eq!(filled(&vercel_source::parse("/d/:p*.(md)").unwrap(), "/d/a/b.md", "/:p*/$2?x=:p"), "/a/b/md?x=a/b");
     for refused in ["/d/*", "/(?!a)", "/((a))", "/(a", "/:", "/{a"] {
-        assert!(named::parse(refused).is_err(), "{refused}");
+        assert!(vercel_source::parse(refused).is_err(), "{refused}");
     }
 }
 
@@ -62,7 +60,7 @@ fn endless_backtracking_is_undecided() {
 
 #[test]
 fn the_index_keeps_the_order_and_skips_what_cannot_match() {
-    let mut rules = Rules::default();
+    let mut rules = RuleList::default();
     for number in 0..10_000 {
         rules.push(Pattern::with_splats(&format!("/:version/cards/{number}.json")), number);
     }

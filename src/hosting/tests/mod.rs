@@ -1,7 +1,8 @@
 //! Small repositories on disk, and what the model makes of them.
 
-mod cures;
+mod fixes;
 mod hosts;
+mod ignore_files;
 mod projects;
 
 use std::fs;
@@ -18,7 +19,7 @@ struct Repository {
 }
 
 impl Repository {
-    /// Empty files, by their paths.
+    /// Makes a repository with an empty file at each of these paths.
     fn with(paths: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let repository = Self { root: folder.path().canonicalize().unwrap().join("repository"), _folder: folder };
@@ -32,20 +33,21 @@ impl Repository {
         self
     }
 
-    fn try_open(&self, folder: &str, host: HostChoice, purpose: Purpose) -> Result<Deployment, String> {
-        let wishes = Wishes { host, purpose, domain: Some("shop.test".into()) };
-        Deployment::open(&self.root.join(folder), &wishes, Overlay::default())
+    fn try_open(&self, folder: &str, host: HostChoice, purpose: FolderPurpose) -> Result<Deployment, String> {
+        let options = HostingOptions { host, purpose, domain: Some("shop.test".into()) };
+        Deployment::open(&self.root.join(folder), &options, Overlay::default())
     }
 
     fn open(&self, folder: &str) -> Deployment {
-        self.try_open(folder, HostChoice::Auto, Purpose::Check).unwrap()
+        self.try_open(folder, HostChoice::Auto, FolderPurpose::Check).unwrap()
     }
 
     fn short(&self, text: &str) -> String {
         text.replace(self.root.to_str().unwrap(), "").replace('\\', "/")
     }
 
-    /// Each line is a path, then the start of its answer in a few words.
+    /// Checks a table in which each line is a path and then its answer. `? words` is an unknown answer whose reason
+    /// contains those words.
     #[track_caller]
     fn serves(&self, folder: &str, table: &str) {
         let deployment = self.open(folder);
@@ -58,7 +60,8 @@ impl Repository {
                 }
                 Ok(Reply { status, .. }) => status.to_string(),
             };
-            let (answer, expected) = (self.short(&answer), expected.trim());
+            let answer = self.short(&answer);
+            let expected = expected.trim();
             let is_right = if expected.starts_with('?') {
                 answer.starts_with('?') && answer.contains(&expected[2..])
             } else {
@@ -70,7 +73,11 @@ impl Repository {
 
     fn cors(&self, folder: &str, path: &str) -> String {
         let headers = self.open(folder).answer(&Request::new("shop.test", path)).unwrap().headers;
-        if headers.doubt.is_some() { "?".into() } else { headers.joined(&Need::Cors.header()).unwrap_or_default() }
+        if headers.doubt.is_some() {
+            "?".into()
+        } else {
+            headers.joined(&RequiredHeader::Cors.header()).unwrap_or_default()
+        }
     }
 
     fn problems(&self, folder: &str) -> Vec<String> {

@@ -57,11 +57,10 @@ fn a_single_page_rule_does_not_hide_what_the_build_writes() {
 fn the_published_folder_is_found_from_the_root() {
     let found = |files: &str, purpose| {
         let site = Repository::with(&files.replace('@', ARD));
-        site.short(
-            &site
-                .try_open("", HostChoice::Auto, purpose)
-                .map_or_else(|error| error, |found| found.folder().display().to_string()),
-        )
+        match site.try_open("", HostChoice::Auto, purpose) {
+            Ok(deployment) => site.short(&deployment.folder().display().to_string()),
+            Err(error) => site.short(&error.to_string()),
+        }
     };
     for (files, expected) in [
         ("vite.config.js index.html public@", "/public"),
@@ -77,9 +76,9 @@ fn the_published_folder_is_found_from_the_root() {
         ("index.html static/logo.png", "/"),
         ("a@ b@", "/ holds several sites: /a and /b. Name the folder of one"),
     ] {
-        assert_eq!(found(files, Purpose::Check), expected, "{files}");
+        assert_eq!(found(files, FolderPurpose::Check), expected, "{files}");
     }
-    assert_eq!(found("vite.config.js public@ dist@", Purpose::Edit), "/public");
+    assert_eq!(found("vite.config.js public@ dist@", FolderPurpose::Edit), "/public");
     let misplaced = Repository::with("dist/public/.well-known/ard.json");
     assert!(misplaced.open("dist").folder().ends_with("dist"));
 }

@@ -1,4 +1,4 @@
-//! Changes to hosting files, in the host's own terms. Each keeps every other byte.
+//! Fixes to hosting files, in the host's own syntax. A fix keeps every other byte of its file.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -15,22 +15,27 @@ use crate::document::{Document, Edit, Place, line_end};
 /// With more files than this in one folder, a CORS rule names the folder.
 const MAX_NAMED_PER_FOLDER: usize = 8;
 
+/// A change to one hosting file, which may be a new one.
 #[derive(Clone, Debug)]
-pub struct Cure {
-    /// As the user would type it.
+pub struct ConfigFix {
+    /// The file's path, as the user would type it.
     pub path: PathBuf,
-    /// Empty for a new file.
+    /// The old text, which is empty for a new file.
     pub before: String,
     pub after: String,
-    /// The same change, as edits to the file's text.
+    /// The old text as a document, which `edits` turn into `after`.
     pub document: Arc<Document>,
     pub edits: Vec<Edit>,
 }
 
-impl Cure {
+impl ConfigFix {
+    /// Returns `None` if the file may not be edited, or if the edits change nothing.
     pub(super) fn edit(file: &ConfigFile, edits: &[Edit]) -> Option<Self> {
+        let path = file.editable_path()?;
         let after = Edit::apply(file.text(), edits);
-        let path = file.editable_path().filter(|_| after != file.text())?;
+        if after == file.text() {
+            return None;
+        }
         Some(Self {
             path: path.into(),
             before: file.text().into(),
@@ -41,18 +46,19 @@ impl Cure {
     }
 
     pub(super) fn create(path: PathBuf, text: &str) -> Self {
-        let (document, edits) = (ConfigFile::of_text(path.clone(), "").document(), vec![Edit::replace(0..0, text)]);
+        let document = ConfigFile::of_text(path.clone(), "").document();
+        let edits = vec![Edit::replace(0..0, text)];
         Self { path, before: String::new(), after: text.into(), document, edits }
     }
 
-    /// Unless the file would no longer parse.
-    pub(super) fn checked(self, syntax: Syntax) -> Option<Self> {
+    /// Returns the fix only if the file still parses afterwards.
+    pub(super) fn if_it_parses(self, syntax: Syntax) -> Option<Self> {
         ConfigFile::of_text(self.path.clone(), &self.after).parse(syntax).is_ok().then_some(self)
     }
 }
 
-/// Whether a cure could be written to a file of this name.
-pub fn is_curable(name: &str) -> bool {
+/// Whether a fix could be written to a file of this name.
+pub fn is_fixable_config(name: &str) -> bool {
     const FILES: [&str; 6] = ["netlify.toml", "vercel.json", "firebase.json", "_headers", "_config.yml", ".nojekyll"];
     let path = Path::new(name);
     FILES.iter().any(|file| path.ends_with(file))
@@ -61,24 +67,24 @@ pub fn is_curable(name: &str) -> bool {
 
 /// A file that the host or the upload step will probably leave out.
 #[derive(Clone, Debug)]
-pub struct Dropped {
-    /// Names the cause in a fingerprint.
+pub struct DroppedFile {
+    /// The cause's name in fingerprints.
     pub key: &'static str,
-    /// As a clause: "Jekyll leaves out ...".
+    /// The cause as a clause, such as "Jekyll leaves out ...".
     pub why: &'static str,
     pub place: Option<Place>,
     pub help: String,
-    pub cure: Option<Cure>,
+    pub cure: Option<ConfigFix>,
 }
 
 /// A header that agents need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
+pub enum RequiredHeader {
     Cors,
     JsonType,
 }
 
-impl Need {
+impl RequiredHeader {
     pub fn header(self) -> HeaderName {
         match self {
             Self::Cors => ACCESS_CONTROL_ALLOW_ORIGIN,
@@ -86,18 +92,19 @@ impl Need {
         }
     }
 
-    /// Whether a JSON document is known to be served without it.
+    /// Whether a JSON document is known to be served without a suitable value for this header.
     pub fn is_lacking(self, reply: &Reply) -> bool {
-        let sent = reply.headers.joined(&self.header());
-        let is_known = reply.served_file().is_some() && !reply.is_for_lack_of_a_file() && reply.headers.doubt.is_none();
-        is_known
-            && match self {
-                Self::Cors => sent.is_none_or(|origin| origin != "*"),
-                Self::JsonType => sent.is_none_or(|media_type| !media_type.contains("json")),
-            }
+        if reply.served_file().is_none() || reply.is_for_lack_of_a_file() || reply.headers.doubt.is_some() {
+            return false;
+        }
+        let Some(value) = reply.headers.joined(&self.header()) else { return true };
+        match self {
+            Self::Cors => value != "*",
+            Self::JsonType => !value.contains("json"),
+        }
     }
 
-    pub(super) fn line(self) -> (&'static str, &'static str) {
+    pub(super) fn name_and_value(self) -> (&'static str, &'static str) {
         match self {
             Self::Cors => ("Access-Control-Allow-Origin", "*"),
             Self::JsonType => ("Content-Type", "application/json"),
@@ -107,33 +114,35 @@ impl Need {
 
 /// What a new header rule covers. Paths are percent-encoded.
 #[derive(Clone, Copy, Debug)]
-pub enum Reach<'a> {
+pub enum RuleScope<'a> {
     Path(&'a str),
-    /// Ends in a slash.
+    /// Everything below a folder, whose path ends in a slash.
     Folder(&'a str),
 }
 
-impl<'a> Reach<'a> {
-    /// A rule names only what needs it, short of a long list: hosts limit the number of rules.
-    pub fn of(need: Need, paths: &'a [String]) -> Vec<Self> {
+impl<'a> RuleScope<'a> {
+    /// Gives each path a rule of its own, except that many paths in one folder share one, because hosts limit the
+    /// number of rules.
+    pub fn of(required: RequiredHeader, paths: &'a [String]) -> Vec<Self> {
         let mut folders = BTreeMap::<&str, Vec<&str>>::new();
         for path in paths {
-            folders.entry(&path[..path.rfind('/').map_or(0, |at| at + 1)]).or_default().push(path);
+            let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
+            folders.entry(&path[..name_start]).or_default().push(path);
         }
-        let mut reaches = Vec::new();
+        let mut scopes = Vec::new();
         for (folder, mut paths) in folders {
             paths.sort_unstable();
             paths.dedup();
-            if need == Need::Cors && paths.len() > MAX_NAMED_PER_FOLDER && folder != "/" {
-                reaches.push(Self::Folder(folder));
+            if required == RequiredHeader::Cors && paths.len() > MAX_NAMED_PER_FOLDER && folder != "/" {
+                scopes.push(Self::Folder(folder));
             } else {
-                reaches.extend(paths.into_iter().map(Self::Path));
+                scopes.extend(paths.into_iter().map(Self::Path));
             }
         }
-        reaches
+        scopes
     }
 
-    /// In a host's syntax: `escape` protects a path, and `anything` is its widest wildcard.
+    /// Writes the scope in a host's syntax. `escape` makes a path literal, and `anything` is the widest wildcard.
     pub fn pattern(self, escape: impl Fn(&str) -> String, anything: &str) -> String {
         match self {
             Self::Path(path) => escape(path),
@@ -144,20 +153,22 @@ impl<'a> Reach<'a> {
 
 /// How to make a host send a header.
 #[derive(Clone, Debug)]
-pub struct Remedy {
-    /// Where the lines go: "netlify.toml", "`headers` in vercel.json".
+pub struct HeaderAdvice {
+    /// Where the lines go, such as "netlify.toml" or "the end of `headers` in vercel.json".
     pub destination: String,
     pub lines: String,
-    /// `None` if the file cannot be edited safely.
-    pub cure: Option<Cure>,
+    /// The edit that adds the lines, unless the file cannot be edited safely.
+    pub cure: Option<ConfigFix>,
 }
 
 /// Adds lines after a blank one, with the file's own line ends.
 pub fn append(text: &str, lines: &str) -> Edit {
-    let gap = match text {
-        "" => "",
-        _ if text.ends_with(['\r', '\n']) => "\n",
-        _ => "\n\n",
+    let gap = if text.is_empty() {
+        ""
+    } else if text.ends_with(['\r', '\n']) {
+        "\n"
+    } else {
+        "\n\n"
     };
     Edit::replace(text.len()..text.len(), format!("{gap}{lines}").replace('\n', line_end(text)))
 }
@@ -169,25 +180,32 @@ pub fn indent_before(text: &str, offset: usize) -> Option<&str> {
 }
 
 /// Adds header rules at the end of an object's `headers`, where they win over the others.
-pub fn json_remedy(config: Option<(&ConfigFile, &Setting)>, name: &str, need: Need, sources: Vec<String>) -> Remedy {
-    let (key, value) = need.line();
+pub fn json_header_advice(
+    config: Option<(&ConfigFile, &Setting)>,
+    name: &str,
+    required: RequiredHeader,
+    sources: Vec<String>,
+) -> HeaderAdvice {
+    let (key, value) = required.name_and_value();
     let rule = |source| {
         format!(r#"{{ "source": {}, "headers": [{{ "key": "{key}", "value": "{value}" }}] }}"#, Value::String(source))
     };
     let rules: Vec<String> = sources.into_iter().map(rule).collect();
-    let cure = config.and_then(|(file, object)| {
-        let edit = match object.get("headers") {
-            Some(list) if list.is_list() => {
-                let last = list.items().last().map(|item| item.span.clone());
-                add_children(file.text(), list, last, &rules)
-            }
-            None if object.is_table() => new_headers_member(file.text(), object, &rules),
-            _ => return None,
-        };
-        Cure::edit(file, &[edit])?.checked(Syntax::JsonWithComments)
-    });
+    let cure = config.and_then(|(file, object)| add_header_rules(file, object, &rules));
     let destination = format!("the end of `headers` in {}", config.map_or(name, |(file, _)| file.name()));
-    Remedy { destination, lines: rules.join(",\n"), cure }
+    HeaderAdvice { destination, lines: rules.join(",\n"), cure }
+}
+
+fn add_header_rules(file: &ConfigFile, object: &Setting, rules: &[String]) -> Option<ConfigFix> {
+    let edit = match object.get("headers") {
+        Some(list) if list.is_list() => {
+            let last = list.items().last().map(|item| item.span.clone());
+            add_children(file.text(), list, last, rules)
+        }
+        None if object.is_table() => new_headers_member(file.text(), object, rules),
+        _ => return None,
+    };
+    ConfigFix::edit(file, &[edit])?.if_it_parses(Syntax::JsonWithComments)
 }
 
 fn new_headers_member(text: &str, object: &Setting, rules: &[String]) -> Edit {
@@ -209,7 +227,9 @@ fn add_children(text: &str, parent: &Setting, last: Option<Range<usize>>, childr
         let inside = parent.span.start + 1;
         return Edit::replace(inside..inside, children.join(", "));
     };
-    let separator =
-        indent_before(text, last.start).map_or(", ".into(), |indent| format!(",{}{indent}", line_end(text)));
+    let separator = match indent_before(text, last.start) {
+        Some(indent) => format!(",{}{indent}", line_end(text)),
+        None => ", ".into(),
+    };
     Edit::replace(last.end..last.end, format!("{separator}{}", children.join(&separator)))
 }
