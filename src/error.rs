@@ -1,4 +1,6 @@
-//! Why a check could not be made. A broken site is no error: it is a report with findings.
+//! The library's public error. A broken site is not an error: it gives a report with findings.
+//!
+//! Inside the crate, errors are typed and carry their parts. `engine/error.rs` turns them into this one.
 
 use std::fmt;
 
@@ -25,7 +27,6 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// The command line ends every error the same way: a message, and exit status 2.
 impl From<Error> for String {
     fn from(error: Error) -> Self {
         error.to_string()

@@ -2,10 +2,14 @@
 
 use std::time::Duration;
 
+/// The most time, memory and requests that checking one target may take.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    /// The time for one request, including its body.
     pub timeout: Duration,
+    /// The time for the whole target.
     pub deadline: Duration,
+    /// The size of one decoded document, in bytes.
     pub max_size: usize,
     pub max_requests: usize,
 }
@@ -21,23 +25,24 @@ impl Default for Limits {
     }
 }
 
-/// A small document can cost far more than its size, so these follow `max_size` upwards.
 impl Limits {
+    /// The other bounds rise with `max_size`. They never fall below their defaults, because a small document can
+    /// still hold many values.
     fn scale(&self) -> usize {
         self.max_size.max(Self::default().max_size)
     }
 
-    /// Values in one document.
+    /// The most values in one document.
     pub fn max_nodes(&self) -> usize {
         self.scale() / 8
     }
 
-    /// Entries of one target, and likewise its findings.
+    /// The most entries of one target, and also the most findings.
     pub fn max_items(&self) -> usize {
         self.scale() / 128
     }
 
-    /// Bytes kept for one target.
+    /// The most bytes that are kept for one target.
     pub fn max_total_size(&self) -> usize {
         self.scale().saturating_mul(4)
     }

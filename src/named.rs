@@ -1,22 +1,44 @@
 //! Closed sets of values that users name: specs, clients, hosts, formats and levels.
 
+use std::fmt;
+
 use crate::text::{self, closest, quote};
 
+/// An enum whose values a user can name in an option.
 pub trait Named: Copy + 'static {
     const ALL: &'static [Self];
 
-    /// In lower case, as options and reports spell it.
+    /// The value's name in lower case, as options and reports spell it.
     fn id(self) -> &'static str;
 
-    /// Any letter case is accepted.
-    fn named(typed: &str) -> Result<Self, String> {
-        let ids = || Self::ALL.iter().map(|value| value.id());
-        Self::ALL.iter().copied().find(|value| value.id().eq_ignore_ascii_case(typed.trim())).ok_or_else(|| {
-            let hint = closest(&typed.to_lowercase(), ids()).map(|close| format!("; did you mean `{close}`?"));
-            format!("{} is not one of {}{}", quote(typed), text::join(ids(), "or"), hint.unwrap_or_default())
-        })
+    /// Finds the value with this name, in any letter case.
+    fn named(typed: &str) -> Result<Self, UnknownName> {
+        let found = Self::ALL.iter().find(|value| value.id().eq_ignore_ascii_case(typed.trim()));
+        match found {
+            Some(value) => Ok(*value),
+            None => Err(UnknownName { typed: typed.into(), known: Self::ALL.iter().map(|value| value.id()).collect() }),
+        }
     }
 }
+
+/// A name that is not in its set.
+#[derive(Debug)]
+pub struct UnknownName {
+    typed: String,
+    known: Vec<&'static str>,
+}
+
+impl fmt::Display for UnknownName {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} is not one of {}", quote(&self.typed), text::join(&self.known, "or"))?;
+        if let Some(suggestion) = closest(&self.typed.to_lowercase(), self.known.iter().copied()) {
+            write!(f, "; did you mean `{suggestion}`?")?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for UnknownName {}
 
 /// Declares an enum whose values have names, and are serialised as them.
 macro_rules! named_enum {

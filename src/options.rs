@@ -21,23 +21,28 @@ pub enum Aim {
     Artifact,
 }
 
+/// The choices that every stage reads. They are the same for all targets of a run.
 #[derive(Clone)]
 pub struct Options {
     pub aim: Aim,
-    /// Whose requirements become findings. Never empty.
+    /// The specs whose requirements become findings. There is at least one.
     pub specs: Vec<Spec>,
-    /// Whose limits become findings. Never empty.
+    /// The clients whose limits become findings. There is at least one.
     pub clients: Vec<Client>,
-    /// `--as`, ending in a slash.
+    /// The address given with `--as`. It ends in a slash.
     pub public_address: Option<Url>,
+    /// The other domains that the user owns.
     pub publishers: Vec<String>,
     pub host: HostChoice,
     pub purpose: Purpose,
+    /// Whether links may be followed out of a file or directory.
     pub online: bool,
+    /// Whether MCP servers, registries and endpoints are contacted.
     pub probe: bool,
     pub require_checked: bool,
+    /// The build that the live site is compared with.
     pub expect: Option<PathBuf>,
-    /// When signatures, certificates and ignores are judged, if not now.
+    /// The time as of which signatures, certificates and ignores are judged. `None` means now.
     pub at: Option<Timestamp>,
     /// Values that the user gave, and that must not be printed.
     pub secrets: Vec<String>,

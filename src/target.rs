@@ -1,10 +1,10 @@
 //! What the user typed, read as a site, a catalog URL, a file or a directory.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-use url::{Host, Url};
+use url::{Host, Origin, Url};
 
-use crate::error::Error;
 use crate::secrets::{self, mask_target};
 use crate::text::quote;
 use crate::web::hosts;
@@ -13,15 +13,18 @@ use crate::web::hosts;
 const FILE_ENDINGS: [&str; 12] =
     ["json", "jsonc", "json5", "jsonld", "yaml", "yml", "toml", "txt", "html", "htm", "xml", "bak"];
 
+/// One thing to check: a site, a catalog or a directory.
 #[derive(Clone, Debug)]
 pub struct Target {
-    /// As typed, so it may hold a secret.
+    /// The text as it was typed, which may hold a secret.
     pub label: String,
     pub location: Location,
-    /// It came from `--targets`, so its own address earns no trust.
+    /// Whether it came from a list or a catalog that a stranger may have written. Such a target may not be at a
+    /// non-public address.
     pub listed: bool,
 }
 
+/// Where a target is read from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Location {
     Web(Url),
@@ -30,24 +33,73 @@ pub enum Location {
     Directory(PathBuf),
 }
 
+/// A domain or URL in an error. It can be printed only with its password and the keys in its query masked.
+#[derive(Clone)]
+pub struct Masked(String);
+
+impl Masked {
+    pub fn new(address: impl Into<String>) -> Self {
+        Self(address.into())
+    }
+}
+
+impl fmt::Display for Masked {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&mask_target(&self.0))
+    }
+}
+
+impl fmt::Debug for Masked {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(&mask_target(&self.0), f)
+    }
+}
+
+/// Why a text names no target.
+#[derive(Debug, thiserror::Error)]
+pub enum TargetError {
+    #[error("{}: no such file or directory{}", quote(&.0.to_string()), hint_for_bare_word(.0))]
+    NoSuchPath(Masked),
+    #[error("{} is not a domain or URL: {cause}", quote(&.typed.to_string()))]
+    InvalidAddress { typed: Masked, cause: AddressFault },
+    #[error("a target may not hold a user name or password; send credentials with --header")]
+    HasCredentials,
+}
+
+/// What is wrong with a domain or URL.
+#[derive(Debug, thiserror::Error)]
+pub enum AddressFault {
+    #[error(transparent)]
+    Syntax(url::ParseError),
+    #[error("only http and https are supported")]
+    Scheme,
+    #[error("a name holds only letters, digits and hyphens between its dots")]
+    HostName,
+}
+
+fn hint_for_bare_word(typed: &Masked) -> &'static str {
+    if typed.0.contains(['.', '/', '\\']) { "" } else { " (a domain has a dot, as in example.com)" }
+}
+
 impl Target {
-    pub fn parse(typed: &str, listed: bool) -> Result<Self, Error> {
-        let path = Path::new(typed);
-        let location = match path.metadata() {
-            _ if typed == "-" && !listed => Location::Stdin,
-            Ok(metadata) if metadata.is_dir() => Location::Directory(path.into()),
-            Ok(_) => Location::File(path.into()),
-            Err(_) if looks_like_path(typed) => {
-                let hint =
-                    if typed.contains(['.', '/', '\\']) { "" } else { " (a domain has a dot, as in example.com)" };
-                return Err(Error::Target(format!("{}: no such file or directory{hint}", quote(&mask_target(typed)))));
-            }
-            Err(_) => Location::Web(web_address(typed).map_err(Error::Target)?),
-        };
-        Ok(Self { label: typed.into(), location, listed })
+    /// Reads a target that the user typed. `-` is standard input.
+    pub fn from_argument(typed: &str) -> Result<Self, TargetError> {
+        let location = if typed == "-" { Location::Stdin } else { locate(typed)? };
+        Ok(Self { label: typed.into(), location, listed: false })
     }
 
-    /// As typed, without secrets.
+    /// This is the older name of `from_argument`.
+    #[cfg(test)]
+    pub fn parse(typed: &str, _listed: bool) -> Result<Self, TargetError> {
+        Self::from_argument(typed)
+    }
+
+    /// Reads a line of a `--targets` list.
+    pub fn from_list(line: &str) -> Result<Self, TargetError> {
+        Ok(Self { label: line.into(), location: locate(line)?, listed: true })
+    }
+
+    /// The text as it was typed, with its secrets masked.
     pub fn shown(&self) -> String {
         if self.url().is_some() { mask_target(&self.label).into() } else { self.label.clone() }
     }
@@ -66,6 +118,23 @@ impl Target {
     }
 }
 
+/// An existing path wins over a domain of the same name.
+fn locate(typed: &str) -> Result<Location, TargetError> {
+    let path = Path::new(typed);
+    match path.metadata() {
+        Ok(metadata) if metadata.is_dir() => Ok(Location::Directory(path.into())),
+        Ok(_) => Ok(Location::File(path.into())),
+        Err(_) if looks_like_path(typed) => Err(TargetError::NoSuchPath(Masked::new(typed))),
+        Err(_) => Ok(Location::Web(web_address(typed)?)),
+    }
+}
+
+/// Whether a bare header, which is meant for one origin, would go to more than one.
+pub fn are_several_origins(mut origins: impl Iterator<Item = Origin>) -> bool {
+    let Some(first) = origins.next() else { return false };
+    origins.any(|other| other != first)
+}
+
 fn looks_like_path(typed: &str) -> bool {
     if typed.contains("://") {
         return false;
@@ -80,25 +149,26 @@ fn looks_like_path(typed: &str) -> bool {
         || FILE_ENDINGS.contains(&ending)
 }
 
-/// A domain or URL as people type it. A bare name means HTTPS, except on this machine.
-pub fn web_address(typed: &str) -> Result<Url, String> {
-    let invalid =
-        |reason: &dyn std::fmt::Display| format!("{} is not a domain or URL: {reason}", quote(&mask_target(typed)));
+/// Reads a domain or URL as people type it. A bare name means HTTPS, except on this machine.
+pub fn web_address(typed: &str) -> Result<Url, TargetError> {
+    let invalid = |cause| TargetError::InvalidAddress { typed: Masked::new(typed), cause };
     let has_scheme = typed.contains("://");
-    let mut url = Url::parse(&if has_scheme { typed.into() } else { format!("https://{typed}") })
-        .map_err(|error| invalid(&error))?;
+    let absolute = if has_scheme { typed.to_owned() } else { format!("https://{typed}") };
+    let mut url = Url::parse(&absolute).map_err(|error| invalid(AddressFault::Syntax(error)))?;
     if !matches!(url.scheme(), "http" | "https") {
-        return Err(invalid(&"only http and https are supported"));
+        return Err(invalid(AddressFault::Scheme));
     }
     if !url.username().is_empty() || url.password().is_some() {
-        return Err("a target may not hold a user name or password; send credentials with --header".into());
+        return Err(TargetError::HasCredentials);
     }
     if let Some(Host::Domain(name)) = url.host() {
         let name = name.strip_suffix('.').unwrap_or(name).to_owned();
-        if !name.split('.').all(|label| hosts::is_label(&label.replace('_', "a"))) {
-            return Err(invalid(&"a name holds only letters, digits and hyphens between its dots"));
+        // Real hosts have underscores in their names, although the standard forbids them.
+        let is_label = |label: &str| hosts::is_label(&label.replace('_', "a"));
+        if !name.split('.').all(is_label) {
+            return Err(invalid(AddressFault::HostName));
         }
-        url.set_host(Some(&name)).map_err(|error| invalid(&error))?;
+        url.set_host(Some(&name)).map_err(|error| invalid(AddressFault::Syntax(error)))?;
     }
     if !has_scheme && hosts::is_local(&url) && !typed.contains(":443") {
         let _ = url.set_scheme("http");
@@ -121,7 +191,7 @@ mod tests {
             ("localhost:3000", "http://localhost:3000/"),
             ("[::1]:3000", "http://[::1]:3000/"),
         ] {
-            assert_eq!(Target::parse(typed, false).unwrap().url().unwrap().as_str(), url);
+            assert_eq!(Target::from_argument(typed).unwrap().url().unwrap().as_str(), url);
         }
     }
 
@@ -130,10 +200,10 @@ mod tests {
         for typed in
             ["gone.json", "./gone", "gone", "gone/ard.json", "/gone", "..\\gone", "C:/gone", ".well-known/ard.json", ""]
         {
-            assert!(Target::parse(typed, false).unwrap_err().to_string().contains("no such file"), "{typed}");
+            assert!(Target::from_argument(typed).unwrap_err().to_string().contains("no such file"), "{typed}");
         }
         for typed in ["ftp://shop.test", "a.test,b.test", "a..test", "https://me:hunter2@shop.test"] {
-            assert!(!Target::parse(typed, false).unwrap_err().to_string().contains("hunter2"));
+            assert!(!Target::from_argument(typed).unwrap_err().to_string().contains("hunter2"));
         }
     }
 }

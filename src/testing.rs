@@ -1,4 +1,4 @@
-//! For this project's own tests: a lint in the process, on the memory transport. None of it is a stable interface.
+//! Lets this project's own tests lint in their process, on the memory transport. None of it is a stable interface.
 
 pub use crate::cli::lint_in_memory;
 pub use crate::transport::{Body, Failure, Memory, Reply, Request, TlsFault, Validity};

@@ -1,25 +1,20 @@
 //! The commands and their arguments. Options that a configuration can also set are in `settings`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Arg, Args, Parser, Subcommand, ValueEnum};
+use clap::error::{ContextKind, ContextValue};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
+use super::CommandError;
+use super::help::{self, EXAMPLES, MANY_TARGETS, REPAIRS};
 use super::settings::Settings;
 use crate::options::Aim;
 use crate::rules::Rule;
+use crate::secrets::mask_target;
 use crate::target::Target;
 
-const EXAMPLES: &str = "\
-Examples:
-  ard-lint example.com                      What agents find on a live domain
-  ard-lint dist --as example.com            A built site, before it is deployed
-  ard-lint probe localhost:3000/mcp         An MCP server that has no catalog yet
-  ard-lint ard.json --fix                   Repair a catalog in place
-  ard-lint example.com --expect dist        Did the deploy arrive whole?
-
-Exit status: 0 passed, 1 findings at or above --fail-on, 2 wrong usage or unreadable input.";
-
-/// Checks everything a domain advertises through Agentic Resource Discovery (ARD), down to the live tools.
+/// Checks everything a domain advertises through Agentic Resource Discovery (ARD)
 #[derive(Parser)]
 #[command(name = "ard-lint", version, after_help = EXAMPLES, max_term_width = 110)]
 #[command(args_conflicts_with_subcommands = true, arg_required_else_help = true, args_override_self = true)]
@@ -30,23 +25,49 @@ pub struct Cli {
     pub lint: LintArgs,
 }
 
+impl Cli {
+    /// Parses the command line. The error may be a request for help, and never holds a secret.
+    pub fn from_arguments(arguments: Vec<OsString>) -> Result<Self, clap::Error> {
+        // The two commands differ only in their help. clap has no other way to drop the headings from `-h` alone.
+        let may_show_long_help = arguments.iter().any(|argument| argument == "--help" || argument == "help");
+        let command = if may_show_long_help { Self::command() } else { help::shorten(Self::command()) };
+        let matches = command.try_get_matches_from(arguments).map_err(mask_typed_values)?;
+        Self::from_arg_matches(&matches)
+    }
+}
+
+/// clap repeats a value that it refuses, which may be a URL with a password or a key.
+fn mask_typed_values(mut error: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidValue, ContextKind::InvalidArg, ContextKind::InvalidSubcommand] {
+        let Some(ContextValue::String(typed)) = error.get(kind) else { continue };
+        let whole = mask_target(typed);
+        // A value of `--map` has a URL on each side.
+        let masked = match whole.split_once('=') {
+            Some((left, right)) => format!("{}={}", mask_target(left), mask_target(right)),
+            None => whole.to_string(),
+        };
+        error.insert(kind, ContextValue::String(masked));
+    }
+    error
+}
+
 #[derive(Args)]
 pub struct LintArgs {
-    /// A domain, a site or catalog URL, a catalog file, a built site's directory, or - for standard input
+    /// A domain, a URL, a catalog file, a site's directory, or - for standard input
     #[arg(value_name = "TARGET")]
     pub typed: Vec<String>,
-    /// Read targets from a file, one per line, or from standard input with -
-    #[arg(long, value_name = "FILE", help_heading = "Many targets")]
+    /// Read targets from this file, one per line, or from standard input with -
+    #[arg(long, value_name = "FILE", help_heading = MANY_TARGETS)]
     pub targets: Option<PathBuf>,
     /// Repair local files, then report what remains
-    #[arg(long, help_heading = "Repairs")]
+    #[arg(long, help_heading = REPAIRS)]
     pub fix: bool,
-    /// Print the repairs as a unified diff, and write nothing
-    #[arg(long, help_heading = "Repairs")]
+    /// Print the repairs as a diff, and write nothing
+    #[arg(long, help_heading = REPAIRS)]
     pub diff: bool,
     #[command(flatten)]
     pub settings: Settings,
-    /// What is asked in place of the network.
+    /// Tests put a transport here, which then answers in place of the network.
     #[arg(skip)]
     pub transport: Option<std::sync::Arc<dyn crate::transport::Transport>>,
     #[arg(skip)]
@@ -62,10 +83,10 @@ pub struct ProbeArgs {
 }
 
 impl TryFrom<ProbeArgs> for LintArgs {
-    type Error = String;
+    type Error = CommandError;
 
-    fn try_from(ProbeArgs { url, settings }: ProbeArgs) -> Result<Self, String> {
-        if Target::parse(&url, false)?.url().is_none() {
+    fn try_from(ProbeArgs { url, settings }: ProbeArgs) -> Result<Self, CommandError> {
+        if Target::from_argument(&url)?.url().is_none() {
             return Err(
                 "`probe` takes a URL. To check local files, name the folder that holds them, without `probe`".into()
             );
@@ -84,41 +105,31 @@ impl TryFrom<ProbeArgs> for LintArgs {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Rehearse an agent: walk from a domain to the tool that best matches a goal
-    #[command(mut_args(hide_lint_options))]
+    /// Find the tool that best matches a goal, as an agent would
+    #[command(mut_args(help::adapt_to_try))]
     Try(Box<TryArgs>),
-    /// Check one MCP endpoint, card or OpenAPI document that no catalog need list
+    /// Check one MCP endpoint, card or OpenAPI document
     Probe(Box<ProbeArgs>),
-    /// Write or refresh a site's catalog, from its files and from running services
-    #[command(mut_args(hide_all_but_init_options))]
+    /// Write or refresh a site's catalog from its files and services
+    #[command(mut_args(help::adapt_to_init))]
     Init(Box<InitArgs>),
     /// List the rules
     Rules {
+        /// Print the list in this format
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: ListFormat,
     },
     /// Print a rule's page
     Explain {
+        /// The rule's identifier, as `ard-lint rules` lists it
         #[arg(value_parser = Rule::named)]
         rule: Rule,
     },
     /// Print shell completions
-    Completions { shell: clap_complete::Shell },
-}
-
-fn hide_lint_options(arg: Arg) -> Arg {
-    let is_for_lint = matches!(
-        arg.get_help_heading(),
-        Some("Reports" | "Known findings" | "Deploys" | "Releases" | "Repairs" | "Many targets")
-    );
-    let is_format = arg.get_id() == "format";
-    arg.hide(is_for_lint && !is_format)
-}
-
-fn hide_all_but_init_options(arg: Arg) -> Arg {
-    let is_for_init = matches!(arg.get_help_heading(), None | Some("Network"))
-        || ["public_address", "host", "timeout", "config"].contains(&arg.get_id().as_str());
-    arg.hide(!is_for_init)
+    Completions {
+        /// The shell that will load them
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -138,10 +149,10 @@ pub struct TryArgs {
     /// Call the best match and print its answer
     #[arg(long)]
     pub call: bool,
-    /// An argument of the call; repeatable
+    /// Pass this argument in the call; repeatable
     #[arg(long = "arg", value_name = "NAME=VALUE")]
     pub arguments: Vec<String>,
-    /// Use the tool, operation or skill with this exact name; needed to call one that may change something
+    /// Use the tool, operation or skill with this exact name. One that may change something is called only this way
     #[arg(long, value_name = "NAME")]
     pub tool: Option<String>,
     #[command(flatten)]
@@ -153,10 +164,10 @@ pub struct InitArgs {
     /// The folder that is served as the site, or the project's root
     #[arg(value_name = "DIR")]
     pub directory: PathBuf,
-    /// Add or refresh a running MCP server, an OpenAPI document, an A2A agent, or a file of the site; repeatable
+    /// Add or refresh the entry for this MCP server, OpenAPI document, A2A agent or file of the site; repeatable
     #[arg(long, value_name = "URL|FILE")]
     pub from: Vec<String>,
-    /// Print the changes as a unified diff, and write nothing
+    /// Print the changes as a diff, and write nothing
     #[arg(long)]
     pub diff: bool,
     #[command(flatten)]

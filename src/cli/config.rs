@@ -2,23 +2,24 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
 use super::settings::Settings;
-use super::tell;
 use super::values::{Day, one_or_many};
+use super::{CommandError, tell};
 use crate::document::{Address, Document, syntax};
 use crate::files::Repository;
 use crate::policy::{Ignore, Policy, TargetKind};
 use crate::rules::Rule;
-use crate::target::Target;
+use crate::target::{Target, TargetError};
 use crate::{files, text};
 
 const NAME: &str = "ard-lint.toml";
 
-/// A rule's name, as `--ignore` takes it, or a table.
+/// An item of the `ignore` key: a rule's name, as `--ignore` takes it, or a table.
 #[derive(Clone)]
 pub enum IgnoreItem {
     Rule(Rule),
@@ -37,11 +38,11 @@ pub struct IgnoreTable {
     reason: String,
 }
 
-// An untagged enum would hide which key is wrong.
+// This is written by hand, because the error of an untagged enum would not say which key is wrong.
 impl<'de> Deserialize<'de> for IgnoreItem {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either;
-        impl<'de> Visitor<'de> for Either {
+        struct NameOrTable;
+        impl<'de> Visitor<'de> for NameOrTable {
             type Value = IgnoreItem;
 
             fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -61,100 +62,146 @@ impl<'de> Deserialize<'de> for IgnoreItem {
                 }
             }
         }
-        deserializer.deserialize_any(Either)
+        deserializer.deserialize_any(NameOrTable)
     }
 }
 
-/// The nearest one, going no higher than the repository's root. Outside a repository, only the one here.
+/// Finds the nearest configuration, going no higher than the repository's root. Outside a repository, it looks only in
+/// the working directory.
 fn discover() -> Option<PathBuf> {
     let here = std::env::current_dir().ok()?;
     let levels = files::repository_root(&here).map_or(0, |root| here.components().count() - root.components().count());
     (0..=levels).map(|up| PathBuf::from("../".repeat(up) + NAME)).find(|path| path.is_file())
 }
 
-/// Merges the configuration into the command line's settings, and gives what they suppress.
-pub fn load(settings: &mut Settings) -> Result<Policy, String> {
-    let is_found = settings.config.is_none();
-    settings.config = settings.config.take().or_else(discover);
+/// Merges the configuration into the command line's settings, and gives the rule levels and ignores of both.
+pub fn load(settings: &mut Settings) -> Result<Policy, CommandError> {
+    let mut confined_to = None;
+    if settings.config.is_none()
+        && let Some(found) = discover()
+    {
+        // A file that the user did not name may come from a stranger's pull request.
+        confined_to = Some(Repository::around(Path::new(".")));
+        settings.config = Some(found);
+    }
     let mut policy = Policy::default();
-    if let Some(path) = settings.config.clone() {
-        // One that was found and not named may come from a stranger's pull request.
-        let confined_to = is_found.then(|| Repository::around(Path::new(".")));
-        if confined_to.as_ref().is_some_and(|repository| !repository.holds(&path)) {
-            return Err(format!(
-                "{} is a link that leads out of the repository; name it with --config",
-                path.display()
-            ));
-        }
-        let document = Document::of_text(Address::of_file(path.clone()), files::read_text(&path)?);
-        let mut file: Settings = toml::from_str(document.text()).map_err(|error| mistake(&document, &error))?;
-        resolve_paths(&mut file, path.parent().unwrap_or(Path::new("")));
-        if let Some(repository) = &confined_to {
-            confine(&mut file, &path, repository)?;
-        }
-        settings.fall_back_on(file);
-        policy.levels.extend(settings.rules.iter().map(|(rule, level)| (*rule, level.severity())));
-        for item in &settings.ignore {
-            match item.get_ref().clone() {
-                IgnoreItem::Rule(rule) => settings.off.push(rule),
-                IgnoreItem::Table(IgnoreTable { rule, identifier, url, on, until, .. }) => {
-                    let (until, place) = (until.map(|day| day.0), document.place(item.span()));
-                    policy.ignores.add(Ignore { rule, identifier, url, on, until, place });
-                }
+    if let Some(path) = &settings.config {
+        let (file, document) = read(path, confined_to.as_ref())?;
+        policy = policy_of(&file, &document);
+        *settings = std::mem::take(settings).merged_with(file);
+    }
+    for &rule in &settings.disabled_rules {
+        policy.levels.insert(rule, None);
+    }
+    Ok(policy)
+}
+
+fn read(path: &Path, confined_to: Option<&Repository>) -> Result<(Settings, Arc<Document>), CommandError> {
+    if confined_to.is_some_and(|repository| !repository.holds(path)) {
+        let path = path.display();
+        return Err(format!("{path} is a link that leads out of the repository; name it with --config").into());
+    }
+    let document = Document::of_text(Address::of_file(path.into()), files::read_text(path)?);
+    let mut file: Settings = toml::from_str(document.text()).map_err(|error| describe_error(&document, &error))?;
+    resolve_paths(&mut file, path.parent().unwrap_or(Path::new("")));
+    if let Some(repository) = confined_to {
+        drop_restricted(&mut file, path);
+        check_paths(&mut file, path, repository)?;
+    }
+    Ok((file, document))
+}
+
+fn policy_of(file: &Settings, document: &Arc<Document>) -> Policy {
+    let mut policy = Policy::default();
+    for (&rule, level) in &file.rules {
+        policy.levels.insert(rule, level.severity());
+    }
+    for item in &file.ignore {
+        match item.get_ref().clone() {
+            IgnoreItem::Rule(rule) => {
+                policy.levels.insert(rule, None);
+            }
+            IgnoreItem::Table(IgnoreTable { rule, identifier, url, on, until, .. }) => {
+                let until = until.map(|Day(date)| date);
+                let place = document.place(item.span());
+                policy.ignores.add(Ignore { rule, identifier, url, on, until, place });
             }
         }
     }
-    policy.levels.extend(settings.off.iter().map(|&rule| (rule, None)));
-    Ok(policy)
+    policy
 }
 
 /// A configuration's paths start at its own folder.
 fn resolve_paths(file: &mut Settings, folder: &Path) {
-    file.paths().for_each(|named| *named = folder.join(&named));
-    if let Some(against) = file.against.as_mut().filter(|against| names_path(&folder.join(against), against)) {
-        *against = folder.join(&against).display().to_string();
+    for path in file.paths_mut() {
+        *path = folder.join(&path);
+    }
+    if let Some(against) = &mut file.against {
+        let resolved = folder.join(&against);
+        if resolved.exists() || !names_site(against) {
+            *against = resolved.display().to_string();
+        }
     }
 }
 
-fn names_path(resolved: &Path, typed: &str) -> bool {
-    resolved.exists() || Target::parse(typed, true).map_or(true, |target| target.url().is_none())
+/// A URL that is refused as a target still counts, so that it is never printed as a path.
+fn names_site(typed: &str) -> bool {
+    match Target::from_argument(typed) {
+        Ok(target) => target.url().is_some(),
+        Err(error) => !matches!(error, TargetError::NoSuchPath(_)),
+    }
 }
 
-/// Drops the options that a pull request must not set, and refuses paths that lead out of the repository.
-fn confine(file: &mut Settings, path: &Path, repository: &Repository) -> Result<(), String> {
-    let mut dropped = file.drop_privileged();
-    // A target that the user did not type earns no trust, and gets no headers.
-    if file.against.take_if(|against| !names_path(Path::new(against), against)).is_some() {
-        dropped.push("against");
+/// Drops the options that a pull request must not set, with a warning.
+fn drop_restricted(file: &mut Settings, path: &Path) {
+    let mut dropped = file.clear_restricted();
+    // A site that the user did not type must not be trusted as a target is, nor be sent its headers.
+    if file.against.as_deref().is_some_and(names_site) {
+        file.against = None;
+        dropped.push("against".into());
     }
     if !dropped.is_empty() {
+        dropped.sort();
         let keys = text::list(dropped.iter().map(|key| text::quote(key)), "and");
-        tell(&format!(
-            "warning: {} sets {keys}, which counts only on the command line or with --config",
-            path.display()
-        ));
-    }
-    let against = file.against.as_ref().map(PathBuf::from);
-    match file.paths().map(|named| named.clone()).chain(against).find(|named| !repository.holds(named)) {
-        Some(outside) => Err(format!(
-            "{} names {}, which is outside the repository; give it on the command line, or name the file with --config",
-            path.display(),
-            outside.display()
-        )),
-        None => Ok(()),
+        let path = path.display();
+        tell(&format!("warning: {path} sets {keys}, which counts only on the command line or with --config"));
     }
 }
 
-/// Without the source line, which may hold a header's secret.
-fn mistake(document: &Document, error: &toml::de::Error) -> String {
-    let offset = error.span().map_or(0, |span| span.start);
-    let mut quoted = error.message().split('`').skip(1).step_by(2);
-    let unknown = error.message().starts_with("unknown field").then(|| quoted.next()).flatten();
-    let (offset, message) = match unknown.map(|key| (key, text::closest(key, quoted))) {
-        Some((key, Some(close))) => (offset, format!("there is no key `{key}`; did you mean `{close}`?")),
-        _ if let Some(fault) = syntax::pasting_fault(document.text(), offset) => (fault.offset, fault.message),
-        _ => (offset, error.message().trim().into()),
+/// Refuses a path that leads out of the repository.
+fn check_paths(file: &mut Settings, path: &Path, repository: &Repository) -> Result<(), CommandError> {
+    let mut named: Vec<PathBuf> = file.paths_mut().into_iter().map(|path| path.clone()).collect();
+    if let Some(against) = &file.against {
+        named.push(against.into());
+    }
+    let Some(outside) = named.iter().find(|named| !repository.holds(named)) else { return Ok(()) };
+    Err(CommandError::from(format!(
+        "{} names {}, which is outside the repository; give it on the command line, or name the file with --config",
+        path.display(),
+        outside.display()
+    )))
+}
+
+/// Says where and what the mistake is. The source line is left out, because it may hold a header's secret.
+fn describe_error(document: &Document, error: &toml::de::Error) -> String {
+    let located = |offset: usize, message: &str| {
+        let position = document.position(offset);
+        format!("{}:{}:{}: {message}", document.address.uri, position.line, position.column)
     };
-    let at = document.position(offset);
-    format!("{}:{}:{}: {message}", document.address.uri, at.line, at.column)
+    let offset = error.span().map_or(0, |span| span.start);
+    if let Some(message) = suggest_key(error.message()) {
+        located(offset, &message)
+    } else if let Some(fault) = syntax::pasting_fault(document.text(), offset) {
+        located(fault.offset, &fault.message)
+    } else {
+        located(offset, error.message().trim())
+    }
+}
+
+/// serde's message for an unknown key quotes that key, and then each known one.
+fn suggest_key(message: &str) -> Option<String> {
+    let mut quoted = message.strip_prefix("unknown field")?.split('`').skip(1).step_by(2);
+    let unknown = quoted.next()?;
+    let closest = text::closest(unknown, quoted)?;
+    Some(format!("there is no key `{unknown}`; did you mean `{closest}`?"))
 }

@@ -10,12 +10,9 @@ use serde_json::{Map, Value, json};
 
 use super::config::IgnoreTable;
 use super::settings::Settings;
-use super::values::{Count, Level, Moment, Size, Span};
+use super::values::{Count, Level, Moment, Size, TimeSpan};
 use crate::named::Named;
 use crate::policy::TargetKind;
-
-/// TOML values, of which each key that is kept from a discovered file takes at least one.
-const SAMPLES: [&str; 5] = ["true", "'127.0.0.1'", "'json=a'", "'a:1:b:2'", "'https://a.test=http://b.test'"];
 
 fn schema() -> Value {
     let command = Settings::augment_args(Command::new("ard-lint"));
@@ -47,8 +44,9 @@ fn option(key: &str, flag: &Arg) -> Value {
         ArgAction::Append => one_or_many(value(flag)),
         _ => value(flag),
     };
-    let caveat = if needs_explicit_config(key) { ". Counts only with --config" } else { "" };
-    schema["description"] = format!("{}{caveat}", flag.get_help().expect(key)).into();
+    let caveat = if Settings::is_restricted(key) { ". Counts only with --config" } else { "" };
+    let help = flag.get_long_help().or(flag.get_help()).expect(key).to_string().replace("\n\n", ". ");
+    schema["description"] = format!("{help}{caveat}").into();
     schema
 }
 
@@ -61,7 +59,7 @@ fn value(flag: &Arg) -> Value {
         json!({"type": "integer", "minimum": 1})
     } else if parsed == TypeId::of::<Size>() {
         json!({"type": ["string", "integer"]})
-    } else if parsed == TypeId::of::<Span>() {
+    } else if parsed == TypeId::of::<TimeSpan>() {
         json!({"type": ["string", "number"]})
     } else if parsed == TypeId::of::<Moment>() {
         // TOML has times of its own, which JSON Schema has no type for.
@@ -73,11 +71,6 @@ fn value(flag: &Arg) -> Value {
 
 fn one_or_many(one: Value) -> Value {
     json!({"anyOf": [one, {"type": "array", "items": one}]})
-}
-
-fn needs_explicit_config(key: &str) -> bool {
-    let mut files = SAMPLES.iter().filter_map(|sample| toml::from_str::<Settings>(&format!("{key} = {sample}")).ok());
-    files.any(|mut file| file.drop_privileged().contains(&key))
 }
 
 fn names<T: Named>() -> Value {
@@ -113,8 +106,8 @@ fn ignores() -> Value {
 
 #[test]
 fn the_file_is_current() {
-    let (path, derived) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas/config.json"), format!("{:#}\n", schema()));
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas/config.json");
+    let derived = format!("{:#}\n", schema());
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, derived).unwrap();
     } else {

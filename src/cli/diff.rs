@@ -2,21 +2,21 @@
 
 use std::io::IsTerminal;
 
-use super::{print, tell};
+use super::{CommandError, print, tell};
 use crate::author::Change;
 use crate::secrets::Secrets;
 use crate::text;
 
-/// The diff of a file must apply, so it is exact unless a person is looking at it. Any other is made harmless.
-pub fn show(changes: &[Change], secrets: &Secrets) -> Result<(), String> {
+/// The diff of a file must apply, so it is exact unless it goes to a terminal. Any other diff is masked and escaped.
+pub fn show(changes: &[Change], secrets: &Secrets) -> Result<(), CommandError> {
     for change in changes {
         let diff = change.diff();
         if change.path.is_none() || std::io::stdout().is_terminal() {
-            print(&harmless(&secrets.mask_source(&diff)))?;
+            print(&escape(&secrets.mask_source(&diff)))?;
             continue;
         }
         let has_secret = |diff: &str| secrets.mask_source(diff) != diff;
-        // Git needs one line on each side.
+        // Less context may leave the secret out. Git needs at least one line on each side.
         let diff = if has_secret(&diff) { change.diff_with_context(1) } else { diff };
         if has_secret(&diff) {
             tell(&format!(
@@ -29,8 +29,14 @@ pub fn show(changes: &[Change], secrets: &Secrets) -> Result<(), String> {
     Ok(())
 }
 
-fn harmless(diff: &str) -> String {
-    let line =
-        |line: &str| Vec::from_iter(line.split('\t').map(text::printable)).join("\t").replacen(" ::", " : :", 1) + "\n";
-    diff.lines().map(line).collect()
+/// Keeps a terminal and a CI runner from acting on the text. Tabs are kept.
+fn escape(diff: &str) -> String {
+    let mut escaped = String::new();
+    for line in diff.lines() {
+        let fields: Vec<String> = line.split('\t').map(text::printable).collect();
+        // GitHub Actions would take a context line that starts with `::` for a workflow command.
+        escaped += &fields.join("\t").replacen(" ::", " : :", 1);
+        escaped.push('\n');
+    }
+    escaped
 }

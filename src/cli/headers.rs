@@ -6,6 +6,7 @@ use url::Origin;
 use crate::target::web_address;
 use crate::text::strip_prefix_ignoring_case;
 
+/// The headers that the user gave, sorted by where they are sent.
 #[derive(Default)]
 pub struct Headers {
     pub for_target: HeaderMap,
@@ -13,7 +14,7 @@ pub struct Headers {
 }
 
 impl Headers {
-    /// An option wins over the variable.
+    /// Reads the variable and then the options, so that an option wins.
     pub fn gather(options: &[String]) -> Result<Self, String> {
         let variable = std::env::var("ARD_LINT_HEADERS").unwrap_or_default();
         let lines = variable.lines().chain(options.iter().map(String::as_str)).map(str::trim);
@@ -29,6 +30,7 @@ impl Headers {
         Ok(headers)
     }
 
+    /// Gives `None` if the line is malformed.
     fn add(&mut self, line: &str) -> Option<()> {
         let names_origin =
             ["https://", "http://"].iter().any(|scheme| strip_prefix_ignoring_case(line, scheme).is_some());
@@ -39,9 +41,11 @@ impl Headers {
             (&mut self.for_target, line)
         };
         let (name, value) = field.split_once(':')?;
-        let (name, mut value) = HeaderName::try_from(name.trim()).ok().zip(HeaderValue::try_from(value.trim()).ok())?;
+        let name = HeaderName::try_from(name.trim()).ok()?;
+        let mut value = HeaderValue::try_from(value.trim()).ok()?;
         value.set_sensitive(true);
-        map.try_insert(name, value).ok().map(drop)
+        map.try_insert(name, value).ok()?;
+        Some(())
     }
 
     fn of_origin(&mut self, origin: Origin) -> &mut HeaderMap {

@@ -7,26 +7,28 @@ use std::time::Duration;
 use crate::files;
 
 const INTERRUPTED: i32 = 130;
-/// Standard error may be a pipe that no one reads.
-const PATIENCE: Duration = Duration::from_millis(200);
+/// How long to wait for the last message, since standard error may be a pipe that no one reads.
+const MESSAGE_TIMEOUT: Duration = Duration::from_millis(200);
 
-/// On a thread of its own, so that no other work can hold it up. Without one, the signal has its usual effect.
+/// Waits for the signal on a thread of its own, so that no other work can hold it up. If that thread cannot start, the
+/// signal has its usual effect.
 pub fn watch() {
     static WATCHING: Once = Once::new();
     WATCHING.call_once(|| {
         let _ = std::thread::Builder::new().spawn(|| {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build();
             if runtime.and_then(|runtime| runtime.block_on(tokio::signal::ctrl_c())).is_ok() {
-                end();
+                exit_cleanly();
             }
         });
     });
 }
 
-fn end() {
-    let _no_write_is_half_done = files::pause_writes();
-    let (said, saying) = mpsc::channel();
-    let _ = std::thread::Builder::new().spawn(move || said.send(writeln!(std::io::stderr(), "\ninterrupted").is_ok()));
-    let _ = saying.recv_timeout(PATIENCE);
+fn exit_cleanly() {
+    let _writes_paused = files::pause_writes();
+    let (sender, receiver) = mpsc::channel();
+    let _ =
+        std::thread::Builder::new().spawn(move || sender.send(writeln!(std::io::stderr(), "\ninterrupted").is_ok()));
+    let _ = receiver.recv_timeout(MESSAGE_TIMEOUT);
     std::process::exit(INTERRUPTED);
 }

@@ -5,83 +5,113 @@ mod config;
 #[cfg(test)]
 mod config_schema;
 mod diff;
-mod explain;
 mod headers;
+mod help;
 mod init;
 mod interrupt;
 mod lint;
 mod output;
-mod rehearse;
+mod rule_list;
 mod settings;
+mod try_command;
 mod values;
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::pace::STACK_SIZE;
 use crate::transport::Memory;
 use crate::{secrets, text};
 use args::{Cli, Command, LintArgs};
 
-/// Whether the command passed, or why it could not run.
-type Outcome = Result<bool, String>;
+const WRONG_USAGE: u8 = 2;
+
+/// How a command that ran to its end came out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Passed,
+    Failed,
+}
+
+impl Status {
+    fn passed_if(condition: bool) -> Self {
+        if condition { Self::Passed } else { Self::Failed }
+    }
+}
+
+/// Why a command could not run. Every typed error is put into words here, on its way to standard error.
+pub struct CommandError {
+    message: String,
+}
+
+impl<E: Display> From<E> for CommandError {
+    fn from(error: E) -> Self {
+        Self { message: error.to_string() }
+    }
+}
+
+type CommandResult = Result<Status, CommandError>;
 
 /// Runs `ard-lint` with these arguments, the first being the program's name.
 ///
 /// It writes to standard output and standard error, and gives 0 for a pass, 1 for findings and 2 for wrong usage.
 /// Ctrl-C ends the process.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
-    let cli = match Cli::try_parse_from(args) {
+    let cli = match Cli::from_arguments(args.into_iter().map(Into::into).collect()) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
-            return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
+            return if error.use_stderr() { ExitCode::from(WRONG_USAGE) } else { ExitCode::SUCCESS };
         }
     };
     interrupt::watch();
     match on_a_deep_stack(move || dispatch(cli)) {
-        Ok(passed) => ExitCode::from(u8::from(!passed)),
-        Err(message) => {
-            tell(&format!("error: {message}"));
-            ExitCode::from(2)
+        Ok(Status::Passed) => ExitCode::SUCCESS,
+        Ok(Status::Failed) => ExitCode::from(1),
+        Err(error) => {
+            tell(&format!("error: {}", error.message));
+            ExitCode::from(WRONG_USAGE)
         }
     }
 }
 
-/// The main command with `web` in place of the network. Gives whether it passed, or why it could not run.
+/// Runs the main command with `web` in place of the network. It gives whether the run passed, or why it could not run.
 pub fn lint_in_memory(args: Vec<String>, web: Memory) -> Result<bool, String> {
-    let cli = Cli::try_parse_from(args).map_err(|error| error.to_string())?;
+    let cli = Cli::from_arguments(args.into_iter().map(OsString::from).collect()).map_err(|error| error.to_string())?;
     let args = LintArgs { transport: Some(Arc::new(web)), ..cli.lint };
-    on_a_deep_stack(move || with_runtime(|runtime| lint::run(args, runtime)))
+    match on_a_deep_stack(move || with_runtime(|runtime| lint::run(args, runtime))) {
+        Ok(status) => Ok(status == Status::Passed),
+        Err(error) => Err(error.message),
+    }
 }
 
-fn on_a_deep_stack(command: impl FnOnce() -> Outcome + Send + 'static) -> Outcome {
-    let thread =
-        std::thread::Builder::new().stack_size(STACK_SIZE).spawn(command).map_err(|error| error.to_string())?;
+fn on_a_deep_stack(command: impl FnOnce() -> CommandResult + Send + 'static) -> CommandResult {
+    let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(command)?;
     thread.join().unwrap_or_else(|_| Err("an internal error ended the run".into()))
 }
 
-fn dispatch(cli: Cli) -> Outcome {
+fn dispatch(cli: Cli) -> CommandResult {
     match cli.command {
         None => with_runtime(|runtime| lint::run(cli.lint, runtime)),
-        Some(Command::Try(args)) => with_runtime(|runtime| rehearse::run(*args, runtime)),
+        Some(Command::Try(args)) => with_runtime(|runtime| try_command::run(*args, runtime)),
         Some(Command::Probe(args)) => with_runtime(|runtime| lint::run((*args).try_into()?, runtime)),
         Some(Command::Init(args)) => with_runtime(|runtime| init::run(*args, runtime)),
-        Some(Command::Rules { format }) => print(&explain::list(format)),
-        Some(Command::Explain { rule }) => print(&rule.page()),
+        Some(Command::Rules { format }) => print_and_pass(&rule_list::render(format)),
+        Some(Command::Explain { rule }) => print_and_pass(&rule.page()),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "ard-lint", &mut script);
-            print(&String::from_utf8_lossy(&script))
+            print_and_pass(&String::from_utf8_lossy(&script))
         }
     }
 }
 
-fn with_runtime(command: impl FnOnce(&tokio::runtime::Handle) -> Outcome) -> Outcome {
+fn with_runtime(command: impl FnOnce(&tokio::runtime::Handle) -> CommandResult) -> CommandResult {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .enable_all()
@@ -92,16 +122,20 @@ fn with_runtime(command: impl FnOnce(&tokio::runtime::Handle) -> Outcome) -> Out
     outcome
 }
 
-/// A message for the user, on standard error.
+/// Writes a message for the user on standard error.
 fn tell(message: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", text::printable(&text::shorten_quotes(&secrets::mask_patterns(message))));
+    // Masking comes first, because shortening could hide the shape of a secret.
+    let masked = secrets::mask_patterns(message);
+    let _ = writeln!(std::io::stderr(), "{}", text::printable(&text::shorten_quotes(&masked)));
 }
 
-fn print(text: &str) -> Outcome {
+fn print(text: &str) -> Result<(), CommandError> {
     let mut stdout = output::Stdout::default();
-    stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-        .map(|()| true)
-        .map_err(|error| format!("cannot write the output: {error}"))
+    let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    written.map_err(|error| format!("cannot write the output: {error}").into())
+}
+
+fn print_and_pass(text: &str) -> CommandResult {
+    print(text)?;
+    Ok(Status::Passed)
 }

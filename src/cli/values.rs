@@ -18,6 +18,11 @@ use crate::target::web_address;
 use crate::transport::{ConnectTo, Mapping};
 use crate::web::as_base;
 
+const COUNT_LIMIT: usize = 1 << 30;
+/// A document cannot be much larger, because offsets into it have 32 bits.
+const LARGEST_SIZE: u64 = 1 << 30;
+
+/// Declares a wrapper for each kind of value, so that clap and serde both read it with the same function.
 macro_rules! values {
     ($($name:ident($inner:ty) = $parse:expr;)*) => {$(
         #[derive(Clone)]
@@ -27,31 +32,35 @@ macro_rules! values {
             type Err = String;
 
             fn from_str(text: &str) -> Result<Self, String> {
-                $parse(text.trim()).map(Self)
+                $parse(text.trim()).map(Self).map_err(|error| error.to_string())
             }
         }
 
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 let value = toml::Value::deserialize(deserializer)?;
-                value.as_str().map_or_else(|| value.to_string(), String::from).parse().map_err(de::Error::custom)
+                let text = match value {
+                    toml::Value::String(text) => text,
+                    number_or_date => number_or_date.to_string(),
+                };
+                text.parse().map_err(de::Error::custom)
             }
         }
     )*};
 }
 
 values! {
-    Site(Url) = |text| web_address(text).map(|url| as_base(&url));
+    PublicAddress(Url) = |text| web_address(text).map(|url| as_base(&url));
     Domain(String) = |text| web_address(text).map(|url| url.host_str().unwrap_or_default().to_owned());
-    Span(Duration) = span;
+    TimeSpan(Duration) = duration;
     Size(usize) = size;
     Count(usize) = count;
     Day(jiff::civil::Date) = day;
     Moment(jiff::Timestamp) = moment;
-    Server(SocketAddr) = server;
+    DnsServer(SocketAddr) = server;
     Route(ConnectTo) = ConnectTo::from_str;
     Map(Mapping) = mapping;
-    Extra((Format, PathBuf)) = extra_report;
+    ExtraReport((Format, PathBuf)) = extra_report;
 }
 
 /// Parses an option that takes one of a closed set of names. Its argument needs `ignore_case`.
@@ -62,11 +71,15 @@ pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
 fn mapping(text: &str) -> Result<Mapping, String> {
     let (public, local) =
         text.split_once('=').ok_or("expected PUBLIC=LOCAL, such as https://mcp.example.com=http://localhost:3000")?;
-    Ok(Mapping { public: as_base(&web_address(public.trim())?), local: as_base(&web_address(local.trim())?) })
+    let base = |side: &str| web_address(side.trim()).map(|url| as_base(&url)).map_err(|error| error.to_string());
+    Ok(Mapping { public: base(public)?, local: base(local)? })
 }
 
 fn count(text: &str) -> Result<usize, String> {
-    text.parse().ok().filter(|count| (1..1 << 30).contains(count)).ok_or("expected a whole number of 1 or more".into())
+    match text.parse() {
+        Ok(count @ 1..COUNT_LIMIT) => Ok(count),
+        _ => Err("expected a whole number of 1 or more".into()),
+    }
 }
 
 fn day(text: &str) -> Result<jiff::civil::Date, String> {
@@ -77,29 +90,35 @@ fn moment(text: &str) -> Result<jiff::Timestamp, String> {
     text.parse().map_err(|_| "expected a time such as 2026-01-31T09:00:00Z".into())
 }
 
-fn span(text: &str) -> Result<Duration, String> {
-    let seconds = || Duration::try_from_secs_f64(text.parse().ok()?).ok();
-    // jiff wants the largest unit first, so each term is read by itself.
-    let with_units = || {
-        static TERM: LazyLock<Regex> = LazyLock::new(|| Regex::new("[^0-9.]*[0-9.]+[^0-9.]*").expect("it is valid"));
-        let term = |term: regex::Match| {
-            let span: jiff::Span = term.as_str().trim().parse().ok()?;
-            Duration::try_from(span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?).ok()
-        };
-        TERM.find_iter(text).map(term).reduce(|sum, next| sum?.checked_add(next?))?
-    };
-    let span = seconds().or_else(with_units);
-    span.filter(|span| *span <= Duration::from_hours(24))
-        .ok_or("expected a duration of at most a day, such as 10s or 2m".into())
+/// Reads a number of seconds, or a duration with units.
+fn duration(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    match seconds.or_else(|| duration_with_units(text)) {
+        Some(duration) if duration <= Duration::from_hours(24) => Ok(duration),
+        _ => Err("expected a duration of at most a day, such as 10s or 2m".into()),
+    }
 }
 
-/// Offsets in the tree are 32 bits.
+/// Each term, such as `30s`, is read by itself, because jiff takes units only from largest to smallest.
+fn duration_with_units(text: &str) -> Option<Duration> {
+    static TERM: LazyLock<Regex> = LazyLock::new(|| Regex::new("[^0-9.]*[0-9.]+[^0-9.]*").expect("it is valid"));
+    if !TERM.is_match(text) {
+        return None;
+    }
+    let mut total = Duration::ZERO;
+    for term in TERM.find_iter(text) {
+        let span: jiff::Span = term.as_str().trim().parse().ok()?;
+        let signed = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
+        total = total.checked_add(Duration::try_from(signed).ok()?)?;
+    }
+    Some(total)
+}
+
 fn size(text: &str) -> Result<usize, String> {
-    parse_size::parse_size(text)
-        .ok()
-        .filter(|size| (1..=1 << 30).contains(size))
-        .map(|size| size as usize)
-        .ok_or("expected a size of at most 1GiB, such as 64MiB".into())
+    match parse_size::parse_size(text) {
+        Ok(size @ 1..=LARGEST_SIZE) => Ok(size as usize),
+        _ => Err("expected a size of at most 1GiB, such as 64MiB".into()),
+    }
 }
 
 fn server(text: &str) -> Result<SocketAddr, String> {
@@ -114,7 +133,8 @@ fn extra_report(text: &str) -> Result<(Format, PathBuf), String> {
         .split_once('=')
         .filter(|(_, path)| !path.is_empty())
         .ok_or("expected FORMAT=FILE, such as sarif=ard.sarif")?;
-    Ok((Format::named(format)?, path.into()))
+    let format = Format::named(format).map_err(|error| error.to_string())?;
+    Ok((format, path.into()))
 }
 
 named_enum! {
@@ -135,17 +155,26 @@ named_enum! {
     }
 }
 
-const SEVERITIES: [Option<Severity>; 4] = [Some(Severity::Error), Some(Severity::Warning), Some(Severity::Note), None];
-
 impl FailOn {
+    /// The mildest severity that fails the run, or `None` if nothing does.
     pub fn threshold(self) -> Option<Severity> {
-        SEVERITIES[self as usize]
+        match self {
+            Self::Error => Some(Severity::Error),
+            Self::Warning => Some(Severity::Warning),
+            Self::Note => Some(Severity::Note),
+            Self::Never => None,
+        }
     }
 }
 
 impl Level {
     pub fn severity(self) -> Option<Severity> {
-        SEVERITIES[self as usize]
+        match self {
+            Self::Error => Some(Severity::Error),
+            Self::Warning => Some(Severity::Warning),
+            Self::Note => Some(Severity::Note),
+            Self::Off => None,
+        }
     }
 }
 
@@ -168,10 +197,10 @@ mod tests {
         for (typed, shown) in
             cases.into_iter().chain([("10 seconds", "10s"), ("1day", "24h"), ("0s", "0s"), ("30s 1m", "1m 30s")])
         {
-            assert_eq!(span(typed).map(crate::text::duration).as_deref(), Ok(shown));
+            assert_eq!(duration(typed).map(crate::text::duration).as_deref(), Ok(shown));
         }
         for typed in ["", "-1s", "1s ago", "25h", "1month", "soon"] {
-            assert!(span(typed).is_err(), "{typed}");
+            assert!(duration(typed).is_err(), "{typed}");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The engine as a library: options in, a report out.
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,16 +9,20 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
-use super::Engine;
+use super::error::{StageError, stage_error};
+use super::{Engine, EngineError};
 use crate::error::Error;
-use crate::named::Named;
+use crate::named::{Named, UnknownName};
 use crate::options::Options;
 use crate::pace::STACK_SIZE;
 use crate::policy::Policy;
 use crate::report::{Report, Wants};
 use crate::rules::Rule;
-use crate::target::{Location, Target, web_address};
+use crate::target::{Location, Target, TargetError, web_address};
+use crate::transport::ConnectTo;
 use crate::web::as_base;
+
+const SECONDS_IN_A_DAY: u64 = 86_400;
 
 /// What a [`Linter`] checks, and how. Each field is the command's option of the same name, and has its default.
 ///
@@ -25,9 +30,9 @@ use crate::web::as_base;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LinterOptions {
-    /// Whose requirements become findings, such as `ard-0.9`.
+    /// The specs whose requirements become findings, such as `ard-0.9`.
     pub specs: Vec<String>,
-    /// Whose limits become findings, such as `claude`.
+    /// The clients whose limits become findings, such as `claude`.
     pub clients: Vec<String>,
     /// Rules to turn off.
     pub ignore: Vec<String>,
@@ -35,9 +40,9 @@ pub struct LinterOptions {
     pub public_address: Option<String>,
     /// Fetch documents only, and ask no MCP server, registry or endpoint.
     pub no_probe: bool,
-    /// For a whole request.
+    /// The time allowed for one request.
     pub timeout: Option<Duration>,
-    /// For a whole target.
+    /// The time allowed for one target.
     pub deadline: Option<Duration>,
     /// The `User-Agent` header.
     pub user_agent: Option<String>,
@@ -45,7 +50,7 @@ pub struct LinterOptions {
     pub cacert: Option<PathBuf>,
     /// The DNS server to ask in place of the system's resolver.
     pub dns_server: Option<SocketAddr>,
-    /// Each as `HOST1:PORT1:HOST2:PORT2`.
+    /// Rules for reaching one host at another, each in the form `HOST1:PORT1:HOST2:PORT2`.
     pub connect_to: Vec<String>,
     /// Let a site, and all that it names, be at a non-public address.
     pub allow_private: bool,
@@ -72,7 +77,7 @@ pub struct Linter(Arc<Engine>);
 impl Linter {
     /// Fails on a name or an address that the options get wrong.
     pub fn new(options: LinterOptions) -> Result<Self, Error> {
-        let (options, policy) = options.resolve().map_err(Error::Options)?;
+        let (options, policy) = options.resolve().map_err(EngineError::Options)?;
         Ok(Self(Arc::new(Engine::new(options, policy))))
     }
 
@@ -81,7 +86,7 @@ impl Linter {
     /// The text may be a stranger's. It is never read as a path, and reaches no non-public address without
     /// [`allow_private`](LinterOptions::allow_private).
     pub async fn check_site(&self, site: &str) -> Result<Report, Error> {
-        let location = Location::Web(web_address(site).map_err(Error::Target)?);
+        let location = Location::Web(web_address(site).map_err(EngineError::Target)?);
         self.check(Target { label: site.into(), location, listed: true }).await
     }
 
@@ -94,8 +99,9 @@ impl Linter {
 
     /// Parsing and judging can take seconds and a deep stack, so they stay off the caller's threads.
     async fn check(&self, target: Target) -> Result<Report, Error> {
-        let runtime = Handle::try_current().map_err(|_| Error::Options("a check needs a tokio runtime".into()))?;
-        let (engine, (mut sender, receiver)) = (self.0.clone(), oneshot::channel());
+        let runtime = Handle::try_current().map_err(|_| EngineError::Options(OptionsError::NoRuntime))?;
+        let engine = self.0.clone();
+        let (mut sender, receiver) = oneshot::channel();
         let work = move || {
             let wants = Wants { everything: true, ..Wants::default() };
             let finished = runtime.block_on(async {
@@ -104,11 +110,15 @@ impl Linter {
                     () = sender.closed() => None,
                 }
             });
-            finished.map(|checked| sender.send(checked.map(|checked| checked.report)).is_ok())
+            if let Some(checked) = finished {
+                // Sending fails only if the caller has stopped waiting.
+                let _ = sender.send(checked);
+            }
         };
         let thread = std::thread::Builder::new().name("ard-lint".into()).stack_size(STACK_SIZE);
-        thread.spawn(work).map_err(|error| Error::Internal(format!("cannot start a thread: {error}")))?;
-        receiver.await.unwrap_or_else(|_| Err(Error::Internal("an internal error ended the check".into())))
+        thread.spawn(work).map_err(EngineError::CannotStartThread)?;
+        let checked = receiver.await.map_err(|_| EngineError::Panicked)?;
+        Ok(checked?.report)
     }
 }
 
@@ -118,32 +128,66 @@ impl std::fmt::Debug for Linter {
     }
 }
 
+/// What a caller of the library got wrong.
+#[derive(Debug, thiserror::Error)]
+pub enum OptionsError {
+    #[error(transparent)]
+    UnknownName(#[from] UnknownName),
+    #[error("{0}")]
+    UnknownRule(StageError),
+    #[error(transparent)]
+    PublicAddress(#[from] TargetError),
+    #[error("{0}")]
+    ConnectTo(StageError),
+    #[error("the timeout and the deadline must be more than zero, and at most a day")]
+    TimeOutOfRange,
+    #[error("a check needs a tokio runtime")]
+    NoRuntime,
+}
+
 impl LinterOptions {
-    fn resolve(self) -> Result<(Options, Policy), String> {
+    fn resolve(self) -> Result<(Options, Policy), OptionsError> {
         let mut options = Options::default();
-        options.specs = chosen(&self.specs, options.specs)?;
-        options.clients = chosen(&self.clients, options.clients)?;
-        options.public_address = self.public_address.as_deref().map(web_address).transpose()?.as_ref().map(as_base);
+        if !self.specs.is_empty() {
+            options.specs = parse_names(&self.specs)?;
+        }
+        if !self.clients.is_empty() {
+            options.clients = parse_names(&self.clients)?;
+        }
+        if let Some(address) = &self.public_address {
+            options.public_address = Some(as_base(&web_address(address)?));
+        }
         options.probe = !self.no_probe;
         options.limits.timeout = self.timeout.unwrap_or(options.limits.timeout);
         options.limits.deadline = self.deadline.unwrap_or(options.limits.deadline);
-        if [options.limits.timeout, options.limits.deadline]
-            .iter()
-            .any(|span| span.is_zero() || span.as_secs() > 86_400)
-        {
-            return Err("the timeout and the deadline must be more than zero, and at most a day".into());
+        for time in [options.limits.timeout, options.limits.deadline] {
+            if time.is_zero() || time.as_secs() > SECONDS_IN_A_DAY {
+                return Err(OptionsError::TimeOutOfRange);
+            }
         }
         options.network.user_agent = self.user_agent;
         options.network.cacert = self.cacert;
         options.network.dns_server = self.dns_server;
-        options.network.connect_to = self.connect_to.iter().map(|route| route.parse()).collect::<Result<_, _>>()?;
         options.network.allow_private = self.allow_private;
-        let levels = self.ignore.iter().map(|rule| Ok((Rule::named(rule)?, None))).collect::<Result<_, String>>()?;
-        Ok((options, Policy { levels, ..Policy::default() }))
+        for text in &self.connect_to {
+            let route = text.parse::<ConnectTo>().map_err(|cause| OptionsError::ConnectTo(stage_error(cause)))?;
+            options.network.connect_to.push(route);
+        }
+
+        let mut policy = Policy::default();
+        for name in &self.ignore {
+            let rule = Rule::named(name).map_err(|cause| OptionsError::UnknownRule(stage_error(cause)))?;
+            policy.levels.insert(rule, None);
+        }
+        Ok((options, policy))
     }
 }
 
-fn chosen<T: Named + Ord>(names: &[String], default: Vec<T>) -> Result<Vec<T>, String> {
-    let values = names.iter().map(|name| T::named(name)).collect::<Result<std::collections::BTreeSet<T>, _>>()?;
-    Ok(if values.is_empty() { default } else { values.into_iter().collect() })
+/// Gives each named value once, in the order in which the values are declared.
+fn parse_names<T: Named + Ord>(names: &[String]) -> Result<Vec<T>, UnknownName> {
+    let mut values = BTreeSet::new();
+    for name in names {
+        values.insert(T::named(name)?);
+    }
+    Ok(values.into_iter().collect())
 }

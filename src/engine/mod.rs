@@ -1,20 +1,21 @@
 //! The only place that strings the stages together: collect, facts, rules, policy, report.
 
+mod error;
 mod linter;
-pub mod rehearsal;
 mod releases;
 pub mod repair;
 mod sources;
+pub mod try_command;
 
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+pub use error::EngineError;
 pub use linter::{Linter, LinterOptions};
-pub use releases::{Earlier, read_snapshot};
+pub use releases::{EarlierRelease, read_snapshot};
 
 use crate::collect::Collector;
 use crate::document::{Address, Place};
-use crate::error::Error;
 use crate::facts::Facts;
 use crate::options::Options;
 use crate::pace::{Clock, Pool};
@@ -25,31 +26,33 @@ use crate::rules::{self, Finding, Rule};
 use crate::secrets::{Secrets, mask_target};
 use crate::site::{Scope, Site, Start};
 use crate::surface::{self, Surface};
-use crate::target::Target;
+use crate::target::{Target, TargetError};
 use crate::text;
 use crate::transport::{Shared, Transport};
+use error::{StageError, stage_error};
 
 /// Judging has at least this long, so that a run whose requests used up the deadline still says what it found.
 const LEAST_JUDGING_TIME: Duration = Duration::from_secs(2);
 
-/// What all targets of a run share.
+/// Checks targets. It holds what all targets of a run share.
 pub struct Engine {
     pub options: Options,
     pub policy: Policy,
     pub baseline: Option<Baseline>,
-    pub earlier: Option<Earlier>,
-    /// Set up at first use, so that local files can be linted on a machine with no network.
-    network: OnceLock<Result<Arc<Shared>, String>>,
+    pub earlier: Option<EarlierRelease>,
+    /// The network is set up at first use, so that local files can be linted on a machine with no network.
+    network: OnceLock<Result<Arc<Shared>, StageError>>,
     pool: Pool,
 }
 
+/// The result of checking one target.
 pub struct Checked {
     pub report: Report,
-    /// For each ignore.
+    /// Whether each ignore was used, in the order of the configuration.
     pub usages: Vec<Usage>,
-    /// For masking whatever else is printed about this target.
+    /// The secrets to mask in whatever else is printed about this target.
     pub secrets: Secrets,
-    /// What agents can call, if that was wanted.
+    /// What agents can call, if a snapshot was asked for.
     pub surface: Option<Surface>,
 }
 
@@ -58,38 +61,48 @@ impl Engine {
         Self { options, policy, baseline: None, earlier: None, network: OnceLock::new(), pool: Pool::default() }
     }
 
-    /// Asks this in place of the network.
-    pub fn use_transport(&mut self, transport: Arc<dyn Transport>) -> Result<(), Error> {
-        self.network = OnceLock::from(Shared::over(&self.options.network, transport));
-        self.network().map(drop)
+    /// Sends every request to `transport` in place of the network.
+    pub fn use_transport(&mut self, transport: Arc<dyn Transport>) -> Result<(), EngineError> {
+        self.network = OnceLock::from(Shared::over(&self.options.network, transport).map_err(stage_error));
+        self.network()?;
+        Ok(())
     }
 
     pub fn uses_network(&self, target: &Target) -> bool {
         target.url().is_some() || self.options.online || !self.options.network.maps.is_empty()
     }
 
-    /// It must be called within a tokio runtime.
-    pub fn network(&self) -> Result<&Arc<Shared>, Error> {
-        self.network
-            .get_or_init(|| Shared::new(&self.options.network))
-            .as_ref()
-            .map_err(|message| Error::Options(message.clone()))
+    /// Gives the network, setting it up if need be. It must be called within a tokio runtime.
+    pub fn network(&self) -> Result<&Arc<Shared>, EngineError> {
+        let network = self.network.get_or_init(|| Shared::new(&self.options.network).map_err(stage_error));
+        network.as_ref().map_err(|cause| EngineError::NetworkSetup(cause.clone()))
     }
 
-    /// A target, ready to be collected once or several times.
-    pub fn open<'a>(&'a self, target: &'a Target) -> Result<Collector<'a>, Error> {
-        let network = self.uses_network(target).then(|| self.network()).transpose()?;
-        Collector::open(target, &self.options, network).map_err(Error::Input)
+    /// Prepares a target to be collected once or several times.
+    fn open<'a>(&'a self, target: &'a Target) -> Result<Collector<'a>, EngineError> {
+        let network = if self.uses_network(target) { Some(self.network()?) } else { None };
+        Collector::open(target, &self.options, network).map_err(EngineError::input)
     }
 
-    pub async fn check(&self, target: &Target, wants: &Wants) -> Result<Checked, Error> {
-        Ok(self.examine(&self.open(target)?, wants).await?.1)
+    /// Fetches all that a target advertises, without judging it.
+    async fn collect(&self, target: &Target) -> Result<Site, EngineError> {
+        self.open(target)?.collect().await.map_err(EngineError::input)
     }
 
-    /// A check that also gives what was collected, for those who go on from there.
-    pub async fn examine(&self, collector: &Collector<'_>, wants: &Wants) -> Result<(Site, Checked), Error> {
-        let site = collector.collect().await.map_err(Error::Input)?;
-        let checked = self.report_on(&site, collector.target, collector.fetcher.deadline().into_std(), wants);
+    pub async fn check(&self, target: &Target, wants: &Wants) -> Result<Checked, EngineError> {
+        let collector = self.open(target)?;
+        let (_site, checked) = self.collect_and_check(&collector, wants).await?;
+        Ok(checked)
+    }
+
+    async fn collect_and_check(
+        &self,
+        collector: &Collector<'_>,
+        wants: &Wants,
+    ) -> Result<(Site, Checked), EngineError> {
+        let site = collector.collect().await.map_err(EngineError::input)?;
+        let deadline = collector.fetcher.deadline().into_std();
+        let checked = self.report_on(&site, collector.target, deadline, wants);
         Ok((site, checked))
     }
 
@@ -97,18 +110,21 @@ impl Engine {
         let clock = Clock::until(deadline.max(Instant::now() + LEAST_JUDGING_TIME));
         let mut facts = Facts::new(site, &self.options, &clock, &self.pool);
         let secrets = self.secrets_in(&facts, target);
-        let surface =
-            (wants.surface || self.earlier.is_some()).then(|| surface::read(site, &|text| secrets.mask(text).into()));
-        facts.release = self
-            .earlier
-            .as_ref()
-            .zip(surface.as_ref())
-            .map(|(old, new)| surface::compare(&old.surface, new, &|| clock.is_late()));
+        let mut surface_to_record = None;
+        if wants.surface || self.earlier.is_some() {
+            let current = surface::read(site, &|text| secrets.mask(text).into());
+            if let Some(earlier) = &self.earlier {
+                facts.release = Some(surface::compare(&earlier.surface, &current, &|| clock.is_late()));
+            }
+            if wants.surface {
+                surface_to_record = Some(current);
+            }
+        }
         let judgement = rules::judge(&facts);
         let outcome = self.policy.apply(judgement.findings, &judgement.coverage, &facts, self.baseline.as_ref());
         let mut report = report::build(&target.shown(), &facts, &outcome, &judgement.omissions, &secrets, wants);
         report.notes.was_cut_short = judgement.coverage.was_cut_short;
-        Checked { report, usages: outcome.usages, secrets, surface: surface.filter(|_| wants.surface) }
+        Checked { report, usages: outcome.usages, secrets, surface: surface_to_record }
     }
 
     fn secrets_in(&self, facts: &Facts, target: &Target) -> Secrets {
@@ -124,22 +140,22 @@ impl Engine {
         self.policy.apply(judgement.findings, &judgement.coverage, &facts, None)
     }
 
-    /// The report on a line of a list that names no target. It fails, and spoils no other line.
-    pub fn report_unusable(&self, line: &str, error: &Error, wants: &Wants) -> Report {
+    /// Reports on a line of a list that names no target. That line fails, and the others are still checked.
+    pub fn report_unusable(&self, line: &str, error: TargetError, wants: &Wants) -> Report {
         let label = text::clip(&mask_target(line), 300).into_owned();
         let help = "Correct this line of the list: one domain, URL or path on each.";
-        let finding =
-            Finding::new(Rule::SiteUnreachable, Place::whole(Address::named(&label)), error.to_string(), help);
-        self.report_apart(&label, vec![finding], wants)
+        let message = crate::error::Error::from(EngineError::Target(error)).to_string();
+        let finding = Finding::new(Rule::SiteUnreachable, Place::whole(Address::named(&label)), message, help);
+        self.report_without_site(&label, vec![finding], wants)
     }
 
-    /// `usages` is over all the targets of a run.
+    /// Reports the ignores that no target used. `usages` must cover all targets of the run.
     pub fn report_unused_ignores(&self, usages: &[Usage], wants: &Wants) -> Report {
-        self.report_apart("", self.policy.unused_ignores(usages), wants)
+        self.report_without_site("", self.policy.unused_ignores(usages), wants)
     }
 
-    /// A report of findings that no site gave.
-    fn report_apart(&self, label: &str, findings: Vec<Finding>, wants: &Wants) -> Report {
+    /// Makes a report of findings that belong to no site.
+    fn report_without_site(&self, label: &str, findings: Vec<Finding>, wants: &Wants) -> Report {
         let site = Site::new(Start::File, Address::named(label), Scope { base: None, allow_private: false });
         let clock = Clock::until(Instant::now());
         let facts = Facts::new(&site, &self.options, &clock, &self.pool);

@@ -1,22 +1,22 @@
-//! `--against` and `--write-snapshot`.
+//! Reads the earlier release that `--against` names.
 
 use std::path::{Path, PathBuf};
 
-use super::Engine;
+use super::error::FailedRequest;
+use super::{Engine, EngineError};
 use crate::document::{Address, Document, Language};
-use crate::error::Error;
 use crate::facts::Facts;
+use crate::files;
 use crate::options::Options;
 use crate::pace::Clock;
 use crate::policy::Policy;
 use crate::report;
 use crate::surface::{self, Surface, snapshot};
-use crate::target::{Location, Target};
+use crate::target::{Location, Masked, Target};
 use crate::transport::NetworkOptions;
-use crate::{files, text};
 
 /// The release that a run is compared with.
-pub struct Earlier {
+pub struct EarlierRelease {
     pub surface: Surface,
     /// The local files that it was read from.
     pub files: Vec<PathBuf>,
@@ -24,58 +24,65 @@ pub struct Earlier {
 
 impl Engine {
     /// Reads a snapshot, or another target, for comparing `current` with.
-    pub async fn read_earlier(&self, named: &str, current: &Target) -> Result<Earlier, Error> {
-        let target = Target::parse(named, false).map_err(|cause| Error::Target(format!("--against: {cause}")))?;
-        match &target.location {
-            Location::Stdin => Err(Error::Target("--against takes a file or a target, not standard input".into())),
-            Location::File(path) => match read_snapshot(path)? {
-                Some(surface) => Ok(Earlier { surface, files: vec![path.clone()] }),
-                None => self.collect_earlier(&target, current).await,
-            },
-            _ => self.collect_earlier(&target, current).await,
+    pub async fn read_earlier(&self, typed: &str, current: &Target) -> Result<EarlierRelease, EngineError> {
+        let earlier =
+            Target::from_argument(typed).map_err(|cause| EngineError::TargetOfOption { flag: "--against", cause })?;
+        if earlier.location == Location::Stdin {
+            return Err(EngineError::AgainstStandardInput);
         }
+        if let Location::File(path) = &earlier.location
+            && let Some(surface) = read_snapshot(path)?
+        {
+            return Ok(EarlierRelease { surface, files: vec![path.clone()] });
+        }
+        self.collect_earlier(&earlier, current).await
     }
 
-    async fn collect_earlier(&self, target: &Target, current: &Target) -> Result<Earlier, Error> {
-        let engine = Self::new(self.options_for(target, current), Policy::default());
-        let site = engine.open(target)?.collect().await.map_err(Error::Input)?;
-        if !site.has_catalog() {
-            let cause = site
-                .catalog_urls
-                .values()
-                .map(|(fetched, _)| fetched)
-                .min_by_key(|fetched| std::cmp::Reverse(&fetched.url));
-            let cause =
-                cause.map(|fetched| format!(" ({}: {})", fetched.address.uri, fetched.cause())).unwrap_or_default();
-            return Err(Error::Input(format!("--against: no catalog was read from {}{cause}", target.shown())));
-        }
+    async fn collect_earlier(&self, earlier: &Target, current: &Target) -> Result<EarlierRelease, EngineError> {
+        let engine = Self::new(self.options_for_earlier(earlier, current), Policy::default());
+        let site = engine.collect(earlier).await?;
         let clock = Clock::until(std::time::Instant::now() + self.options.limits.deadline);
-        let secrets = engine.secrets_in(&Facts::new(&site, &engine.options, &clock, &self.pool), target);
-        Ok(Earlier {
+        let secrets = engine.secrets_in(&Facts::new(&site, &engine.options, &clock, &self.pool), earlier);
+        if !site.has_catalog() {
+            // Any failed request will do as an example. Choosing by URL makes the message the same in every run.
+            let requests = site.catalog_urls.values().map(|(fetched, _)| fetched);
+            let request = requests.max_by_key(|fetched| &fetched.url).map(|fetched| FailedRequest {
+                url: Masked::new(secrets.mask(&fetched.address.uri)),
+                cause: secrets.mask(&fetched.cause()).into_owned(),
+            });
+            return Err(EngineError::NoEarlierCatalog { target: Masked::new(&earlier.label), request });
+        }
+        Ok(EarlierRelease {
             surface: surface::read(&site, &|text| secrets.mask(text).into()),
             files: report::files_read(&site, None),
         })
     }
 
-    /// What stands in for the current release must not stand in for the earlier one, nor its secrets go there.
-    fn options_for(&self, earlier: &Target, current: &Target) -> Options {
-        let own = current.url().or(self.options.public_address.as_ref());
-        let is_same_origin = own.zip(earlier.url()).is_some_and(|(own, other)| own.origin() == other.origin());
+    /// `--map` leads to the current release, so it does not apply to the earlier one. Bare headers are sent there only
+    /// if both releases have the same origin.
+    fn options_for_earlier(&self, earlier: &Target, current: &Target) -> Options {
+        let current_url = current.url().or(self.options.public_address.as_ref());
+        let is_same_origin = match (current_url, earlier.url()) {
+            (Some(current), Some(earlier)) => current.origin() == earlier.origin(),
+            _ => false,
+        };
         let headers = if is_same_origin { self.options.network.headers.clone() } else { Default::default() };
         let network = NetworkOptions { headers, maps: Vec::new(), ..self.options.network.clone() };
         Options { expect: None, online: false, network, ..self.options.clone() }
     }
 }
 
-/// `None` if the file is a catalog.
-pub fn read_snapshot(path: &Path) -> Result<Option<Surface>, Error> {
-    let text = files::read_text(path).map_err(Error::Input)?;
+/// Reads a snapshot, or gives `None` if the file is a catalog.
+pub fn read_snapshot(path: &Path) -> Result<Option<Surface>, EngineError> {
+    let text = files::read_text(path).map_err(EngineError::input)?;
     let document = Document::parse(Address::of_file(path.into()), text.into(), Language::Json, usize::MAX);
     if snapshot::is_catalog(&document) {
         return Ok(None);
     }
-    snapshot::parse(&document).map(Some).map_err(|damage| {
-        let cause = text::shorten_quotes(&damage.cause);
-        Error::Input(format!("{}:{}: this is not a usable snapshot: {cause}", path.display(), damage.line))
-    })
+    match snapshot::parse(&document) {
+        Ok(surface) => Ok(Some(surface)),
+        Err(damage) => {
+            Err(EngineError::DamagedSnapshot { path: path.into(), line: damage.line, cause: damage.cause.to_string() })
+        }
+    }
 }

@@ -6,11 +6,10 @@ use std::time::Instant;
 
 use foldhash::HashMap;
 
-use super::{Checked, Engine};
+use super::{Checked, Engine, EngineError};
 use crate::author::Change;
 use crate::collect::{Collector, Overlay};
 use crate::document::{Address, Document, Edit};
-use crate::error::Error;
 use crate::policy::Outcome;
 use crate::report::Wants;
 use crate::rules::{Fix, Rule};
@@ -19,12 +18,27 @@ use crate::target::Target;
 
 const MAX_ROUNDS: usize = 32;
 
-/// By `uri`.
+/// The changed documents, by their `uri`.
 type Changes = BTreeMap<String, Change>;
 
+/// Which repairs may be made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AllowedFixes {
+    Safe,
+    /// The user passed `--unsafe-fixes`.
+    All,
+}
+
+impl AllowedFixes {
+    fn includes(self, fix: &Fix) -> bool {
+        self == Self::All || !fix.is_unsafe
+    }
+}
+
+/// The repairs of one target, not yet written.
 pub struct Repair {
     pub changes: Vec<Change>,
-    /// Repairs that need `--unsafe-fixes`.
+    /// How many repairs were left out because they need `--unsafe-fixes`.
     pub held_back: usize,
     /// The check of the repaired documents.
     pub remaining: Checked,
@@ -39,26 +53,28 @@ struct Trial {
 
 impl Engine {
     /// Works the repairs out, and writes nothing.
-    pub async fn repair(&self, target: &Target, include_unsafe: bool) -> Result<Repair, Error> {
+    pub async fn repair(&self, target: &Target, allowed: AllowedFixes) -> Result<Repair, EngineError> {
         let collector = self.open(target)?;
         let mut current = self.try_out(&collector, Changes::new()).await;
-        let mut refused = BTreeSet::new();
+        let mut rejected = BTreeSet::new();
         let mut rounds = 0;
         while rounds < MAX_ROUNDS {
-            let allowed =
-                || current.fixes().filter(|(rule, fix)| !refused.contains(rule) && (include_unsafe || !fix.is_unsafe));
-            let Some(rule) = allowed().map(|(rule, _)| rule).min() else { break };
-            let changes = current.with(allowed().filter(|(own, _)| *own == rule).map(|(_, fix)| fix));
+            let mut pending = current.fixes();
+            pending.retain(|(rule, fix)| allowed.includes(fix) && !rejected.contains(rule));
+            let Some(first_rule) = pending.iter().map(|(rule, _)| *rule).min() else { break };
+            pending.retain(|(rule, _)| *rule == first_rule);
+            let changes = current.changes_with(pending.into_iter().map(|(_, fix)| fix));
             let next = self.try_out(&collector, changes).await;
-            if next.differs_from(&current) && next.is_no_worse_than(&current, rule, include_unsafe) {
-                // What another repair stood in the way of may now be possible.
-                (current, rounds) = (next, rounds + 1);
-                refused.clear();
+            if next.differs_from(&current) && next.is_no_worse_than(&current, first_rule, allowed) {
+                current = next;
+                rounds += 1;
+                // This repair may have removed what made another one fail.
+                rejected.clear();
             } else {
-                refused.insert(rule);
+                rejected.insert(first_rule);
             }
         }
-        let held_back = current.fixes().filter(|(_, fix)| fix.is_unsafe && !include_unsafe).count();
+        let held_back = current.fixes().iter().filter(|(_, fix)| !allowed.includes(fix)).count();
         let remaining =
             self.report_on(&current.site, target, Instant::now() + self.options.limits.deadline, &Wants::default());
         let mut changes = Vec::from_iter(current.changes.into_values());
@@ -74,57 +90,82 @@ impl Engine {
 }
 
 impl Trial {
-    /// What `--online` fetched is not the user's to repair.
-    fn fixes(&self) -> impl Iterator<Item = (Rule, &Fix)> {
-        let is_own = |address: &Address| self.site.live || address.path.is_some() || address.url.is_none();
-        let fixes =
-            self.outcome.findings.iter().filter_map(|finding| Some((finding.rule, finding.extra().fix.as_ref()?)));
-        fixes.filter(move |(_, fix)| is_own(&fix.document.address))
+    /// The fixes that the findings offer. Documents that `--online` fetched are not the user's, so they get none.
+    fn fixes(&self) -> Vec<(Rule, &Fix)> {
+        let is_users = |address: &Address| self.site.live || address.path.is_some() || address.url.is_none();
+        let mut fixes = Vec::new();
+        for finding in &self.outcome.findings {
+            if let Some(fix) = &finding.extra().fix
+                && is_users(&fix.document.address)
+            {
+                fixes.push((finding.rule, fix));
+            }
+        }
+        fixes
     }
 
-    /// Its own changes and these, in every copy of each document.
-    fn with<'f>(&self, fixes: impl Iterator<Item = &'f Fix>) -> Changes {
-        let mut edits: BTreeMap<&str, (&Arc<Document>, Vec<Edit>)> = BTreeMap::new();
-        for Fix { document, edits: own, .. } in fixes {
-            edits.entry(&document.address.uri).or_insert((document, Vec::new())).1.extend(own.iter().cloned());
+    /// Gives this trial's changes, plus `fixes` applied to every copy of each document.
+    fn changes_with<'f>(&self, fixes: impl Iterator<Item = &'f Fix>) -> Changes {
+        let mut edits_by_uri: BTreeMap<&str, (&Arc<Document>, Vec<Edit>)> = BTreeMap::new();
+        for fix in fixes {
+            let (_, edits) = edits_by_uri.entry(&fix.document.address.uri).or_insert((&fix.document, Vec::new()));
+            edits.extend(fix.edits.iter().cloned());
         }
-        let (mut changes, copies) = (self.changes.clone(), copies(&self.site));
-        for (document, edits) in edits.into_values() {
+        let mut changes = self.changes.clone();
+        let copies = copies(&self.site);
+        for (document, edits) in edits_by_uri.into_values() {
             let after = Edit::apply(document.text(), &edits);
-            let is_as_local = |copy: &&Address| copy.path.is_some() == document.address.path.is_some();
-            let copies = copies.get(&Arc::as_ptr(document)).into_iter().flatten().copied().filter(is_as_local);
-            for address in copies.chain([&document.address]) {
-                let (name, path) = (address.uri.clone(), address.path.clone());
-                let unchanged = || Change { name, path, before: document.text().into(), after: String::new() };
-                changes.entry(address.uri.clone()).or_insert_with(unchanged).after.clone_from(&after);
+            let mut addresses = copies.get(&Arc::as_ptr(document)).cloned().unwrap_or_default();
+            // A file and a fetched document are not repaired together, even if they are identical.
+            addresses.retain(|copy| copy.path.is_some() == document.address.path.is_some());
+            addresses.push(&document.address);
+            for address in addresses {
+                let change = changes.entry(address.uri.clone()).or_insert_with(|| Change {
+                    name: address.uri.clone(),
+                    path: address.path.clone(),
+                    before: document.text().into(),
+                    after: String::new(),
+                });
+                change.after.clone_from(&after);
             }
         }
         changes
     }
 
-    fn differs_from(&self, other: &Self) -> bool {
-        self.changes.iter().any(|(uri, own)| other.changes.get(uri).is_none_or(|its| its.after != own.after))
+    fn differs_from(&self, before: &Self) -> bool {
+        self.changes.iter().any(|(uri, new)| before.changes.get(uri).is_none_or(|old| old.after != new.after))
     }
 
-    fn is_no_worse_than(&self, before: &Self, mended: Rule, include_unsafe: bool) -> bool {
-        // A document that can at last be read shows what was always wrong, and consent covers a broken seal.
-        let is_seal =
-            |rule: &Rule| matches!(rule, Rule::SignatureInvalid | Rule::DigestMismatch | Rule::TrustManifestInvalid);
-        let is_excused =
-            |rule: &Rule| matches!(mended, Rule::JsonSyntax | Rule::NotACatalog) || (include_unsafe && is_seal(rule));
-        let mut errors = self.outcome.errors_found.iter();
-        errors.all(|(rule, count)| before.outcome.errors_found.get(rule) >= Some(count) || is_excused(rule))
+    fn is_no_worse_than(&self, before: &Self, repaired: Rule, allowed: AllowedFixes) -> bool {
+        // A document that can at last be read shows errors that it always had.
+        if matches!(repaired, Rule::JsonSyntax | Rule::NotACatalog) {
+            return true;
+        }
+        for (rule, count) in &self.outcome.errors_found {
+            let has_grown = before.outcome.errors_found.get(rule).is_none_or(|earlier| earlier < count);
+            // With `--unsafe-fixes`, the user has agreed to break signatures and digests.
+            let is_agreed = allowed == AllowedFixes::All
+                && matches!(rule, Rule::SignatureInvalid | Rule::DigestMismatch | Rule::TrustManifestInvalid);
+            if has_grown && !is_agreed {
+                return false;
+            }
+        }
+        true
     }
 }
 
-/// For each catalog and artifact, every place that gave it.
+/// Lists, for each catalog and artifact, every address that served it.
 fn copies(site: &Site) -> HashMap<*const Document, Vec<&Address>> {
-    let catalogs =
-        site.catalogs.iter().flat_map(|catalog| catalog.served.iter().map(|fetched| (&catalog.document, fetched)));
-    let artifacts = site.artifacts.iter().filter_map(|artifact| artifact.document().zip(artifact.fetched()));
     let mut copies: HashMap<_, Vec<&Address>> = HashMap::default();
-    for (document, fetched) in catalogs.chain(artifacts) {
-        copies.entry(Arc::as_ptr(document)).or_default().push(&fetched.address);
+    for catalog in &site.catalogs {
+        for fetched in &catalog.served {
+            copies.entry(Arc::as_ptr(&catalog.document)).or_default().push(&fetched.address);
+        }
+    }
+    for artifact in &site.artifacts {
+        if let (Some(document), Some(fetched)) = (artifact.document(), artifact.fetched()) {
+            copies.entry(Arc::as_ptr(document)).or_default().push(&fetched.address);
+        }
     }
     copies
 }

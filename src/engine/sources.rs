@@ -1,216 +1,303 @@
 //! Reads what `init --from` names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use url::Url;
 
-use super::Engine;
+use super::{Engine, EngineError};
 use crate::author::init::{Server, Source};
 use crate::collect::published;
 use crate::document::Document;
-use crate::error::Error;
 use crate::options::{Aim, Options};
 use crate::policy::Policy;
 use crate::secrets::mask_target;
 use crate::site::artifact::{ArtifactKind, identity, recognise};
 use crate::site::mcp::Conversation;
 use crate::site::{Site, Start};
-use crate::target::{Location, Target};
+use crate::target::{Location, Masked, Target, are_several_origins};
 use crate::transport::NetworkOptions;
 use crate::web::{as_base, below, hosts, under};
 
 const AGENT_CARD: &str = ".well-known/agent-card.json";
 const MAX_CARDS: usize = 50;
-const KINDS: &str = "no card, OpenAPI document or skill";
+const NO_ARTIFACT: &str = "no card, OpenAPI document or skill";
+
+/// Why a `--from` cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum SourceError {
+    #[error("--from takes a URL or a file, and {0} is neither")]
+    NeitherUrlNorFile(Masked),
+    #[error("the sources are on several origins, so say which a header is for: --header 'https://host Name: value'")]
+    AmbiguousHeader,
+    #[error("{0} would be published with what looks like a secret; send that with --header")]
+    SecretInUrl(Masked),
+    #[error(
+        "agents cannot reach {url}; give its public URL and where to ask for it, as in \
+         --from {public_origin}{path} --map {public_origin}={local_origin}"
+    )]
+    LocalUrl { url: Masked, path: String, public_origin: String, local_origin: String },
+    #[error("{} is not published from {}; put it there first", .path.display(), .root.display())]
+    NotPublished { path: PathBuf, root: PathBuf },
+    #[error("{} is {}", .0.display(), NO_ARTIFACT)]
+    NotAnArtifact(PathBuf),
+    #[error("{} cannot be read: {cause}", .path.display())]
+    Unparsable { path: PathBuf, cause: String },
+    #[error("cannot read {url}: {cause}")]
+    NoService { url: Masked, cause: NoService },
+}
+
+/// What a URL gave in place of a server, a card or a document.
+#[derive(Debug, thiserror::Error)]
+pub enum NoService {
+    #[error("it is a catalog, and no service")]
+    Catalog,
+    #[error("it was not asked")]
+    NotAsked,
+    #[error("it gives {}", NO_ARTIFACT)]
+    OtherDocument,
+    /// The request failed, or its answer does not parse.
+    #[error("{cause}")]
+    Unreadable { cause: String },
+    #[error(
+        "it is no MCP endpoint{}, and gives {}; `ard-lint probe` on it says more",
+        .answer.as_ref().map(|answer| format!(" ({answer})")).unwrap_or_default(),
+        NO_ARTIFACT
+    )]
+    NotMcp { answer: Option<String> },
+    #[error("it needs a login; pass --header 'Authorization: Bearer ...'")]
+    NeedsLogin,
+    #[error("it answers 401 to the credentials that were given")]
+    CredentialsRefused,
+}
+
+/// Where a `--from` is read from.
+enum SourceLocation {
+    Web(Url),
+    File(PathBuf),
+}
+
+impl SourceLocation {
+    fn url(&self) -> Option<&Url> {
+        match self {
+            Self::Web(url) => Some(url),
+            Self::File(_) => None,
+        }
+    }
+}
 
 impl Engine {
-    /// `root` is the folder that is served at `base`. It fails if any one cannot be read.
-    pub async fn read_sources(&self, named: &[String], root: &Path, base: &Url) -> Result<Vec<Source>, Error> {
+    /// Reads every source, and fails if any one cannot be read. `root` is the folder that is served at `base`.
+    pub async fn read_sources(&self, typed: &[String], root: &Path, base: &Url) -> Result<Vec<Source>, EngineError> {
         let mut locations = Vec::new();
-        for typed in named {
-            let in_root = root.join(typed);
-            locations.push(match Target::parse(typed, false).map(|target| target.location) {
-                Ok(Location::Web(url)) => Location::Web(self.publishable(url, base)?),
-                Ok(Location::File(path)) => Location::File(path),
-                _ if in_root.is_file() => Location::File(in_root),
-                Ok(_) => return Err(Error::Target(format!("--from takes a URL or a file, and {typed} is neither"))),
-                Err(cause) => return Err(Error::Target(format!("--from: {cause}"))),
-            });
+        for source in typed {
+            locations.push(self.locate_source(source, root, base)?);
         }
-        let mut origins = locations
-            .iter()
-            .filter_map(|location| if let Location::Web(url) = location { Some(url.origin()) } else { None });
-        if !self.options.network.headers.is_empty()
-            && origins.next().is_some_and(|first| origins.any(|other| other != first))
-        {
-            let cause =
-                "the sources are on several origins, so say which a header is for: --header 'https://host Name: value'";
-            return Err(Error::Options(cause.into()));
+        let origins = locations.iter().filter_map(SourceLocation::url).map(Url::origin);
+        if !self.options.network.headers.is_empty() && are_several_origins(origins) {
+            return Err(SourceError::AmbiguousHeader.into());
         }
-        // With a public address, a target would be taken for a preview of it.
-        let options =
-            Options { aim: Aim::Artifact, public_address: None, expect: None, probe: true, ..self.options.clone() };
-        let (prober, mut sources) = (Self::new(options, Policy::default()), Vec::new());
+        let prober = Self::new(Options { probe: true, ..self.options_for_one_artifact() }, Policy::default());
+        let mut sources = Vec::new();
         for location in locations {
-            match location {
-                Location::Web(url) => sources.push(prober.read_service(url).await?),
-                Location::File(path) => sources.push(self.read_file(&path, root, base)?),
-                _ => {}
-            }
+            sources.push(match location {
+                SourceLocation::Web(url) => prober.read_service(url).await?,
+                SourceLocation::File(path) => self.read_file(&path, root, base)?,
+            });
         }
         Ok(sources)
     }
 
-    /// Fetches cards that a catalog names. That is a stranger's text, so only a URL on the origin of a server that the
-    /// user named is trusted as that server is, and none gets a bare header.
+    /// Fetches cards that a catalog names. A stranger may have written those URLs, so none gets a bare header, and
+    /// only one on the origin of a server that the user named may be at a non-public address.
     pub async fn read_cards(
         &self,
         urls: impl IntoIterator<Item = Url>,
-        named: &[Source],
-    ) -> Result<HashMap<Url, Arc<Document>>, Error> {
+        sources: &[Source],
+    ) -> Result<HashMap<Url, Arc<Document>>, EngineError> {
         let network = NetworkOptions { headers: Default::default(), ..self.options.network.clone() };
-        let options = Options {
-            aim: Aim::Artifact,
-            public_address: None,
-            expect: None,
-            probe: false,
-            network,
-            ..self.options.clone()
-        };
-        let (reader, mut cards) = (Self::new(options, Policy::default()), HashMap::default());
+        let options = Options { probe: false, network, ..self.options_for_one_artifact() };
+        let reader = Self::new(options, Policy::default());
+        let mut cards = HashMap::default();
         for url in urls.into_iter().take(MAX_CARDS) {
-            let is_beside =
+            let shares_origin =
                 |source: &Source| matches!(source, Source::Server(server) if server.endpoint.origin() == url.origin());
-            let listed = !named.iter().any(is_beside);
-            let target = Target { label: url.to_string(), location: Location::Web(url.clone()), listed };
-            let site = reader.open(&target)?.collect().await.map_err(Error::Input)?;
-            cards.extend(
-                site.artifacts.first().and_then(|artifact| artifact.document()).map(|card| (url, card.clone())),
-            );
+            let is_trusted = sources.iter().any(shares_origin);
+            let target = Target { label: url.to_string(), location: Location::Web(url.clone()), listed: !is_trusted };
+            let site = reader.collect(&target).await?;
+            if let Some(card) = site.artifacts.first().and_then(|artifact| artifact.document()) {
+                cards.insert(url, card.clone());
+            }
         }
         Ok(cards)
     }
 
-    /// The URL as the catalog may hold it.
-    fn publishable(&self, url: Url, base: &Url) -> Result<Url, Error> {
-        let mut maps = self.options.network.maps.iter();
-        let url =
-            maps.find_map(|map| Some(under(&map.public, &format!("./{}", below(&map.local, &url)?)))).unwrap_or(url);
+    /// The public address is left out, because with it a URL would be taken for a preview of the site.
+    fn options_for_one_artifact(&self) -> Options {
+        Options { aim: Aim::Artifact, public_address: None, expect: None, ..self.options.clone() }
+    }
+
+    /// A file may be named from the working directory or from `root`.
+    fn locate_source(&self, typed: &str, root: &Path, base: &Url) -> Result<SourceLocation, EngineError> {
+        let error = match Target::from_argument(typed).map(|target| target.location) {
+            Ok(Location::Web(url)) => return Ok(SourceLocation::Web(self.publishable(url, base)?)),
+            Ok(Location::File(path)) => return Ok(SourceLocation::File(path)),
+            Ok(Location::Directory(_) | Location::Stdin) => SourceError::NeitherUrlNorFile(Masked::new(typed)).into(),
+            Err(cause) => EngineError::TargetOfOption { flag: "--from", cause },
+        };
+        let in_root = root.join(typed);
+        if in_root.is_file() { Ok(SourceLocation::File(in_root)) } else { Err(error) }
+    }
+
+    /// Gives the URL as the catalog may hold it: public, and free of secrets.
+    fn publishable(&self, url: Url, base: &Url) -> Result<Url, SourceError> {
+        let url = self.unmapped(&url).unwrap_or(url);
         if mask_target(url.as_str()) != url.as_str() {
-            let shown = mask_target(url.as_str());
-            return Err(Error::Target(format!(
-                "{shown} would be published with what looks like a secret; send that with --header"
-            )));
+            return Err(SourceError::SecretInUrl(Masked::new(url)));
         }
         if hosts::is_local(&url) && !self.options.network.allow_private {
-            let (public, local) = (base.origin().ascii_serialization(), url.origin().ascii_serialization());
-            let cure = format!("--from {public}{} --map {public}={local}", url.path());
-            return Err(Error::Target(format!(
-                "agents cannot reach {url}; give its public URL and where to ask for it, as in {cure}"
-            )));
+            return Err(SourceError::LocalUrl {
+                path: url.path().into(),
+                public_origin: base.origin().ascii_serialization(),
+                local_origin: url.origin().ascii_serialization(),
+                url: Masked::new(url),
+            });
         }
         Ok(url)
     }
 
-    fn read_file(&self, path: &Path, root: &Path, base: &Url) -> Result<Source, Error> {
-        let refusal = |cause: String| Error::Input(format!("{} {cause}", path.display()));
-        let (real, real_root) = path.canonicalize().ok().zip(root.canonicalize().ok()).unwrap_or_default();
-        let below_root = real.strip_prefix(real_root).ok().filter(|below| below.iter().all(published::is_served));
-        let below_root = below_root
-            .ok_or_else(|| refusal(format!("is not published from {}; put it there first", root.display())))?;
-        let document = published::read(root, &root.join(below_root), base, &self.options.limits);
-        let document = document.ok_or_else(|| refusal(format!("is {KINDS}")))?;
-        match document.root().map(recognise) {
-            Some(Some(found)) if found.kind != ArtifactKind::Catalog => {
-                Ok(Source::Document(published::url_of(base, below_root), document))
-            }
-            Some(_) => Err(refusal(format!("is {KINDS}"))),
-            None => {
-                Err(refusal(format!("cannot be read: {}", document.fault.as_ref().map_or("", |fault| &fault.message))))
-            }
-        }
+    /// Gives the public URL for one on the local side of a `--map`. The most specific map wins.
+    fn unmapped(&self, url: &Url) -> Option<Url> {
+        let matching = self.options.network.maps.iter().filter(|map| below(&map.local, url).is_some());
+        let map = matching.max_by_key(|map| map.local.as_str().len())?;
+        Some(under(&map.public, &format!("./{}", below(&map.local, url)?)))
     }
 
-    async fn read_service(&self, url: Url) -> Result<Source, Error> {
-        let cause = match found_at(&url, &self.collect_one(&url).await?) {
+    fn read_file(&self, path: &Path, root: &Path, base: &Url) -> Result<Source, SourceError> {
+        let Some(relative) = published_path(path, root) else {
+            return Err(SourceError::NotPublished { path: path.into(), root: root.into() });
+        };
+        let Some(document) = published::read(root, &root.join(&relative), base, &self.options.limits) else {
+            return Err(SourceError::NotAnArtifact(path.into()));
+        };
+        let Some(content) = document.root() else {
+            let cause = document.fault.as_ref().map(|fault| fault.message.clone()).unwrap_or_default();
+            return Err(SourceError::Unparsable { path: path.into(), cause });
+        };
+        if recognise(content).is_none_or(|found| found.kind == ArtifactKind::Catalog) {
+            return Err(SourceError::NotAnArtifact(path.into()));
+        }
+        Ok(Source::Document(published::url_of(base, &relative), document))
+    }
+
+    async fn read_service(&self, url: Url) -> Result<Source, EngineError> {
+        let cause = match source_at(&url, &self.collect_url(&url).await?) {
             Ok(source) => return Ok(source),
             Err(cause) => cause,
         };
-        // An A2A agent is often known by its own address, and keeps its card below that or at the root.
-        let mut places = vec![under(&as_base(&url), AGENT_CARD), under(&url, &format!("/{AGENT_CARD}"))];
-        places.dedup();
-        for (place, is_below) in places.into_iter().zip([true, false]).filter(|_| !url.path().ends_with(".json")) {
-            let Ok(Source::Document(_, card)) = found_at(&place, &self.collect_one(&place).await?) else { continue };
-            let servers = card.root().map(|card| identity::servers(card, Some(&place))).unwrap_or_default();
-            if is_below || servers.iter().any(|server| identity::of_address(server) == identity::of_address(&url)) {
-                return Ok(Source::Document(place, card));
-            }
+        if !url.path().ends_with(".json")
+            && let Some(card) = self.find_agent_card(&url).await?
+        {
+            return Ok(card);
         }
-        Err(Error::Input(format!("cannot read {url}: {cause}")))
+        Err(SourceError::NoService { url: Masked::new(url), cause }.into())
     }
 
-    async fn collect_one(&self, url: &Url) -> Result<Site, Error> {
+    /// An A2A agent is often known by its own address, and keeps its card below that or at the root.
+    async fn find_agent_card(&self, agent: &Url) -> Result<Option<Source>, EngineError> {
+        let below_agent = under(&as_base(agent), AGENT_CARD);
+        if let Some(card) = self.read_document(&below_agent).await? {
+            return Ok(Some(Source::Document(below_agent, card)));
+        }
+        let at_root = under(agent, &format!("/{AGENT_CARD}"));
+        if at_root == below_agent {
+            return Ok(None);
+        }
+        let Some(card) = self.read_document(&at_root).await? else { return Ok(None) };
+        // The card at the root may be another agent's.
+        let servers = card.root().map(|card| identity::servers(card, Some(&at_root))).unwrap_or_default();
+        if servers.iter().any(|server| identity::of_address(server) == identity::of_address(agent)) {
+            Ok(Some(Source::Document(at_root, card)))
+        } else {
+            Ok(None)
+        }
+    }
+
+    async fn read_document(&self, url: &Url) -> Result<Option<Arc<Document>>, EngineError> {
+        match source_at(url, &self.collect_url(url).await?) {
+            Ok(Source::Document(_, document)) => Ok(Some(document)),
+            _ => Ok(None),
+        }
+    }
+
+    async fn collect_url(&self, url: &Url) -> Result<Site, EngineError> {
         let target = Target { label: url.to_string(), location: Location::Web(url.clone()), listed: false };
-        self.open(&target)?.collect().await.map_err(Error::Input)
+        self.collect(&target).await
     }
 }
 
-/// The error is a clause that says what came instead.
-fn found_at(url: &Url, site: &Site) -> Result<Source, String> {
-    if let Some(server) = site.probes.mcp.get(url).and_then(server_of) {
+/// Gives a file's path below `root`, if the file is served from there.
+fn published_path(path: &Path, root: &Path) -> Option<PathBuf> {
+    let real_path = path.canonicalize().ok()?;
+    let relative = real_path.strip_prefix(root.canonicalize().ok()?).ok()?;
+    if relative.iter().all(published::is_served) { Some(relative.into()) } else { None }
+}
+
+fn source_at(url: &Url, site: &Site) -> Result<Source, NoService> {
+    let conversation = site.probes.mcp.get(url);
+    if let Some(server) = conversation.and_then(server_of) {
         return Ok(Source::Server(server));
     }
-    let artifact =
-        site.artifacts.first().filter(|_| site.start == Start::Artifact).ok_or("it is a catalog, and no service")?;
+    if site.start != Start::Artifact {
+        return Err(NoService::Catalog);
+    }
+    let artifact = site.artifacts.first().ok_or(NoService::Catalog)?;
     let Some(fetched) = artifact.fetched() else {
-        return Err(site.probes.mcp.get(url).map_or("it was not asked".into(), why_no_server));
+        return Err(conversation.map_or(NoService::NotAsked, why_no_server));
     };
-    match artifact.document() {
-        Some(document) if document.root().and_then(recognise).is_some() => {
-            Ok(Source::Document(url.clone(), document.clone()))
-        }
-        Some(document) => {
-            Err(document.fault.as_ref().map_or(format!("it gives {KINDS}"), |fault| fault.message.clone()))
-        }
-        None => Err(fetched.cause()),
+    let Some(document) = artifact.document() else {
+        return Err(NoService::Unreadable { cause: fetched.cause() });
+    };
+    if document.root().and_then(recognise).is_some() {
+        return Ok(Source::Document(url.clone(), document.clone()));
+    }
+    match &document.fault {
+        Some(fault) => Err(NoService::Unreadable { cause: fault.message.clone() }),
+        None => Err(NoService::OtherDocument),
     }
 }
 
 fn server_of(conversation: &Conversation) -> Option<Server> {
     let server = conversation.server.as_ref()?;
     let offers_sign_in = conversation.sign_in.as_ref().is_some_and(|found| found.metadata().is_some());
-    let takes_key = conversation.needs_login() && !offers_sign_in;
+    let sent_headers = &conversation.credentials.header_names;
+    let mut key_headers = Vec::new();
+    if conversation.needs_login() && !offers_sign_in {
+        key_headers.extend(sent_headers.iter().filter(|name| crate::secrets::is_credential_header(name)).cloned());
+    }
+    // Instructions that were given only after signing in do not belong in a public card.
+    let instructions = if sent_headers.is_empty() { server.instructions.clone() } else { None };
+    let tools = if server.tools_are_whole { Some(server.tools.clone()) } else { None };
     Some(Server {
         endpoint: conversation.url.clone(),
         info: server.info.clone(),
-        // What only those who have signed in are told is not for a public card.
-        instructions: server.instructions.clone().filter(|_| conversation.credentials.header_names.is_empty()),
+        instructions,
         transport: server.transport.name(),
         protocol_versions: server.versions.clone(),
-        tools: server.tools_are_whole.then(|| server.tools.clone()),
-        key_headers: conversation
-            .credentials
-            .header_names
-            .iter()
-            .filter(|name| takes_key && crate::secrets::is_credential_header(name))
-            .cloned()
-            .collect(),
+        tools,
+        key_headers,
     })
 }
 
-fn why_no_server(conversation: &Conversation) -> String {
-    let last =
-        conversation.streamable.as_ref().map(|handshake| &handshake.initialize).or(conversation.discovery.as_ref());
-    match last {
-        _ if conversation.unauthorized().is_none() => {
-            let answer = last.map(|exchange| format!(" ({})", exchange.fetched.cause())).unwrap_or_default();
-            format!("it is no MCP endpoint{answer}, and gives {KINDS}; `ard-lint probe` on it says more")
-        }
-        _ if conversation.credentials.header_names.is_empty() => {
-            "it needs a login; pass --header 'Authorization: Bearer ...'".into()
-        }
-        _ => "it answers 401 to the credentials that were given".into(),
+fn why_no_server(conversation: &Conversation) -> NoService {
+    if conversation.unauthorized().is_none() {
+        let initialize = conversation.streamable.as_ref().map(|handshake| &handshake.initialize);
+        let last_exchange = initialize.or(conversation.discovery.as_ref());
+        NoService::NotMcp { answer: last_exchange.map(|exchange| exchange.fetched.cause()) }
+    } else if conversation.credentials.header_names.is_empty() {
+        NoService::NeedsLogin
+    } else {
+        NoService::CredentialsRefused
     }
 }

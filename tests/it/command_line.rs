@@ -1,6 +1,7 @@
 use serde_json::json;
 
-use crate::support::{Workspace, catalog, entry};
+use crate::publisher::weather;
+use crate::support::{Run, Workspace, catalog, entry};
 
 #[test]
 fn wrong_usage_is_exit_2_with_the_cause() {
@@ -22,6 +23,47 @@ fn wrong_usage_is_exit_2_with_the_cause() {
         workspace.run(line).assert_refused(words);
     }
     assert_eq!(workspace.read("a.json"), "{}");
+}
+
+#[test]
+fn the_short_help_fits_a_screen_and_the_long_help_has_the_rest() {
+    let workspace = Workspace::offline();
+    for subcommand in ["", "probe", "try", "init"] {
+        let at_80_columns = |flag: &str| {
+            let mut command = workspace.command(format!("{subcommand} {flag}").trim());
+            Run::from(command.env("COLUMNS", "80").output().unwrap()).stdout
+        };
+        let short = at_80_columns("-h");
+        assert!(short.lines().count() <= 50 && short.lines().all(|line| line.chars().count() <= 80), "{short}");
+        assert!(short.contains("--header") && !short.contains("--dns-server"), "{short}");
+        assert!(at_80_columns("--help").contains("--dns-server"), "{subcommand}");
+    }
+}
+
+#[test]
+fn the_command_lines_map_wins_over_the_files() {
+    let workspace = Workspace::serving(&weather::site());
+    let port = workspace.publisher().http.port();
+    let map_to = |path: &str| format!("https://weather.test/mcp=http://localhost:{port}{path}");
+    workspace.write("ours.toml", format!("map = '{}'", map_to("/gone")));
+    assert_eq!(workspace.run("weather.test --config ours.toml").status, 1);
+    workspace.lint(&format!("weather.test --config ours.toml --map {}", map_to("/mcp"))).assert_clean();
+}
+
+#[test]
+fn a_secret_in_an_options_url_is_never_printed() {
+    let workspace = Workspace::serving(&weather::site());
+    for option in [
+        "--against https://weather.test/gone.json?x-bypass=opensesame42",
+        "--against https://me:opensesame42@weather.test",
+        "--map https://weather.test/mcp=http://me:opensesame42@localhost:3000/mcp",
+        "--map me:opensesame42@weather.test=localhost:3000",
+        "--as https://me:opensesame42@weather.test",
+        "--as ftp://weather.test/?token=opensesame42",
+    ] {
+        let run = workspace.run(&format!("weather.test {option}"));
+        assert!(run.status == 2 && !run.stderr.contains("opensesame"), "{run:#?}");
+    }
 }
 
 #[test]

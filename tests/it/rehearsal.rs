@@ -19,6 +19,22 @@ fn nothing_is_called_without_the_flag() {
     assert_eq!((workspace.run("try weather.test 'translate a poem' --call").status, calls(&workspace)), (1, 0));
 }
 
+/// util-linux's `script` gives the command a terminal.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_steps_fit_the_terminal() {
+    let workspace = Workspace::serving(&weather::site());
+    let command = workspace.command("try weather.test 'is it raining in Berlin?' --call --arg city=Berlin");
+    let mut line = format!("stty cols 60 rows 50; '{}'", command.get_program().display());
+    for argument in command.get_args() {
+        line += &format!(" '{}'", argument.display());
+    }
+    let output = workspace.program("script").args(["-qec", &line, "/dev/null"]).output().unwrap();
+    let shown = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success() && shown.contains("Berlin: 4 °C"), "{shown}");
+    assert!(shown.lines().all(|line| line.chars().count() <= 60), "{shown}");
+}
+
 #[test]
 fn a_tool_is_called_in_every_era() {
     for era in [Era::Modern, Era::Legacy, Era::Sse] {

@@ -1,12 +1,12 @@
 //! `ard-lint init`: takes a site from nothing to discoverable, and keeps its catalog in step.
 
-mod words;
+mod messages;
 
 use tokio::runtime::Handle;
 use url::Url;
 
 use super::args::InitArgs;
-use super::{Outcome, config, diff, print, tell};
+use super::{CommandError, CommandResult, Status, config, diff, print, print_and_pass, tell};
 use crate::author::Change;
 use crate::author::init::{self, Request};
 use crate::engine::Engine;
@@ -16,7 +16,7 @@ use crate::target::web_address;
 use crate::text::printable;
 use crate::web::hosts;
 
-pub fn run(mut args: InitArgs, runtime: &Handle) -> Outcome {
+pub fn run(mut args: InitArgs, runtime: &Handle) -> CommandResult {
     let policy = config::load(&mut args.settings)?;
     let engine = Engine::new(args.settings.options()?, policy);
     let options = &engine.options;
@@ -24,7 +24,9 @@ pub fn run(mut args: InitArgs, runtime: &Handle) -> Outcome {
     let wishes = Wishes { host: options.host, purpose: Purpose::Edit, domain };
     let deployment = Deployment::open(&args.directory, &wishes, Overlay::default())?;
     let base = public_address(options.public_address.clone(), &deployment)?;
-    deployment.choice().into_iter().for_each(|choice| tell(&format!("editing {choice}")));
+    if let Some(choice) = deployment.choice() {
+        tell(&format!("editing {choice}"));
+    }
     if let Some(source) = deployment.source_folder() {
         tell(&format!("warning: the next build will undo this; to make it last, run init on {}", source.display()));
     }
@@ -43,25 +45,30 @@ pub fn run(mut args: InitArgs, runtime: &Handle) -> Outcome {
     request.cards_elsewhere =
         runtime.block_on(engine.read_cards(init::cards_elsewhere(&request)?, &request.sources))?;
     let plan = init::plan(&request)?;
-    plan.notes.iter().for_each(|note| tell(&crate::text::shorten_quotes(&secrets.mask(&words::of_note(note)))));
+    for note in &plan.notes {
+        tell(&secrets.mask(&messages::describe_note(note)));
+    }
     if plan.lists_nothing {
-        tell(&words::nothing_found(&deployment.folder()));
-        return Ok(false);
+        tell(&messages::nothing_found(&deployment.folder()));
+        return Ok(Status::Failed);
     }
     if args.diff {
         diff::show(&plan.changes, &secrets)?;
-        return Ok(plan.changes.is_empty());
+        return Ok(Status::passed_if(plan.changes.is_empty()));
     }
-    Change::write_all(&plan.changes, |change| _ = print(&format!("wrote {}\n", printable(&change.name))))?;
-    print(&words::next_steps(&plan, &request))
+    Change::write_all(&plan.changes, |change| {
+        // A failure to print must not stop the writing halfway.
+        let _ = print(&format!("wrote {}\n", printable(&change.name)));
+    })?;
+    print_and_pass(&messages::next_steps(&plan, &request))
 }
 
-fn public_address(given: Option<Url>, deployment: &Deployment) -> Result<Url, String> {
+fn public_address(given: Option<Url>, deployment: &Deployment) -> Result<Url, CommandError> {
     let from_cname = || web_address(&deployment.domain()?).ok();
     let base = given.or_else(from_cname).ok_or("name the site's public domain with --as, as in `--as example.com`")?;
     let host = base.host_str().unwrap_or_default();
     match hosts::publisher_fault(host) {
-        Some(cause) => Err(format!("--as needs the site's public domain, and {host} {cause}")),
+        Some(cause) => Err(format!("--as needs the site's public domain, and {host} {cause}").into()),
         None => Ok(base),
     }
 }

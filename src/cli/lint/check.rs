@@ -2,17 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use super::targets::Named;
-use crate::engine::{Checked, Engine};
-use crate::error::Error;
+use super::targets::TargetText;
+use crate::cli::tell;
+use crate::engine::{Checked, Engine, EngineError};
 use crate::report::Wants;
 use crate::rules::Severity;
 use crate::secrets::Secrets;
 use crate::target::Target;
 
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
-/// What all targets of a run share.
+/// Checks one target at a time, and waits for it to pass if `--wait` says so.
 pub struct Checker {
     pub engine: Engine,
     pub wants: Wants,
@@ -21,27 +22,29 @@ pub struct Checker {
 }
 
 impl Checker {
-    pub async fn check(&self, named: &Named) -> Result<Checked, Error> {
-        match named.parse() {
+    pub async fn check(&self, typed: &TargetText) -> Result<Checked, EngineError> {
+        match typed.parse() {
             Ok(target) => self.until_it_passes(&target).await,
-            Err(error) if named.listed => {
-                let report = self.engine.report_unusable(&named.text, &error, &self.wants);
+            Err(error) if typed.is_listed => {
+                let report = self.engine.report_unusable(&typed.text, error, &self.wants);
                 Ok(Checked { report, usages: Vec::new(), secrets: Secrets::default(), surface: None })
             }
-            Err(error) => Err(error),
+            Err(error) => Err(error.into()),
         }
     }
 
-    async fn until_it_passes(&self, target: &Target) -> Result<Checked, Error> {
-        let (until, mut pause) = (Instant::now() + self.wait, Duration::from_secs(1));
+    async fn until_it_passes(&self, target: &Target) -> Result<Checked, EngineError> {
+        let until = Instant::now() + self.wait;
+        let mut pause = FIRST_PAUSE;
         loop {
             let checked = self.engine.check(target, &self.wants).await?;
             let left = until.saturating_duration_since(Instant::now());
+            // With `--fail-on never`, an error is still worth waiting for.
             let threshold = self.fail_on.or(Some(Severity::Error));
             if left.is_zero() || target.url().is_none() || !checked.report.notes.counts.fails(threshold) {
                 return Ok(checked);
             }
-            super::super::tell(&format!("waiting for {}: {} s left", target.shown(), left.as_secs_f64().ceil()));
+            tell(&format!("waiting for {}: {} s left", target.shown(), left.as_secs_f64().ceil()));
             tokio::time::sleep(pause.min(left)).await;
             pause = LONGEST_PAUSE.min(pause * 3 / 2);
         }

@@ -7,6 +7,8 @@ const AT_FIRST: usize = 16;
 const MOST_BY_DEFAULT: usize = 128;
 const MOST: usize = 512;
 
+/// The number of targets to check at once.
+///
 /// A site's job mostly waits, so a fleet needs many. But too many overload this machine or a shared server, and healthy
 /// sites would then time out. So the number rises while targets finish well within the timeout, and falls when they do not.
 pub struct Jobs {
@@ -16,14 +18,19 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    /// `asked` is `--jobs`. Local targets only compute, so more of them at once gain nothing.
-    pub fn new(asked: Option<usize>, uses_network: bool, timeout: Duration) -> Self {
-        let range = match asked {
-            Some(count) => count.min(MOST)..=count.min(MOST),
-            None if uses_network => AT_FIRST..=MOST_BY_DEFAULT,
-            None => AT_FIRST..=AT_FIRST,
-        };
-        Self { count: *range.start(), range, timeout }
+    /// Keeps the number that `--jobs` gives.
+    pub fn fixed(count: usize) -> Self {
+        let count = count.min(MOST);
+        Self { count, range: count..=count, timeout: Duration::ZERO }
+    }
+
+    /// Local targets only compute, so more of them at once would gain nothing.
+    pub fn for_local_targets() -> Self {
+        Self::fixed(AT_FIRST)
+    }
+
+    pub fn adaptive(timeout: Duration) -> Self {
+        Self { count: AT_FIRST, range: AT_FIRST..=MOST_BY_DEFAULT, timeout }
     }
 
     pub fn count(&self) -> usize {
@@ -46,22 +53,24 @@ mod tests {
     const TIMEOUT: Duration = Duration::from_secs(10);
 
     fn settled(mut jobs: Jobs, time_of: impl Fn(usize, usize) -> Duration) -> usize {
-        (1..1000).for_each(|target| jobs.one_finished_after(time_of(target, jobs.count())));
+        for target in 1..1000 {
+            jobs.one_finished_after(time_of(target, jobs.count()));
+        }
         jobs.count()
     }
 
     #[test]
     fn a_few_dead_sites_do_not_slow_a_fleet_but_overload_does() {
         let some_dead = |target, _| if target % 10 == 0 { TIMEOUT } else { Duration::from_millis(500) };
-        assert_eq!(settled(Jobs::new(None, true, TIMEOUT), some_dead), MOST_BY_DEFAULT);
+        assert_eq!(settled(Jobs::adaptive(TIMEOUT), some_dead), MOST_BY_DEFAULT);
         let overloaded = |_, count| Duration::from_millis(40) * count as u32;
-        assert!((AT_FIRST..=50).contains(&settled(Jobs::new(None, true, TIMEOUT), overloaded)));
+        assert!((AT_FIRST..=50).contains(&settled(Jobs::adaptive(TIMEOUT), overloaded)));
     }
 
     #[test]
     fn a_number_that_was_asked_for_stays() {
         for taken in [Duration::ZERO, TIMEOUT] {
-            assert_eq!(settled(Jobs::new(Some(3), true, TIMEOUT), |_, _| taken), 3);
+            assert_eq!(settled(Jobs::fixed(3), |_, _| taken), 3);
         }
     }
 }

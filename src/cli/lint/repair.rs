@@ -1,31 +1,35 @@
 //! `--fix` and `--diff`.
 
-use super::super::{Outcome, diff, tell};
-use super::targets::Named;
+use super::targets::TargetText;
 use crate::author::Change;
+use crate::cli::{CommandError, CommandResult, Status, diff, tell};
 use crate::engine::Engine;
-use crate::engine::repair::Repair;
+use crate::engine::repair::{AllowedFixes, Repair};
 use crate::text::count;
 
-/// `--fix`. The lint that follows reports any line of a list that names no target.
-pub async fn write(engine: &Engine, targets: &[Named], include_unsafe: bool) -> Result<(), String> {
-    for target in targets.iter().filter_map(|named| named.parse().ok()) {
-        let repair = engine.repair(&target, include_unsafe).await?;
+/// Does `--fix`. The lint that follows reports any line of a list that names no target.
+pub async fn write(engine: &Engine, targets: &[TargetText], allowed: AllowedFixes) -> Result<(), CommandError> {
+    for target in targets.iter().filter_map(|typed| typed.parse().ok()) {
+        let repair = engine.repair(&target, allowed).await?;
         Change::write_all(&repair.changes, |change| tell(&format!("repaired {}", change.name)))?;
         tell_held_back(&repair);
     }
     Ok(())
 }
 
-/// `--diff`. It passes if each target was read to the end, and has nothing to repair.
-pub async fn show(engine: &Engine, targets: &[Named], include_unsafe: bool) -> Outcome {
+/// Does `--diff`. It passes if each target was read to the end, and has nothing to repair.
+pub async fn show(engine: &Engine, targets: &[TargetText], allowed: AllowedFixes) -> CommandResult {
     let mut passed = true;
-    for named in targets {
-        let Ok(target) = named.parse().inspect_err(|error| tell(&format!("error: {error}"))) else {
-            passed = false;
-            continue;
+    for typed in targets {
+        let target = match typed.parse() {
+            Ok(target) => target,
+            Err(error) => {
+                tell(&format!("error: {error}"));
+                passed = false;
+                continue;
+            }
         };
-        let repair = engine.repair(&target, include_unsafe).await?;
+        let repair = engine.repair(&target, allowed).await?;
         diff::show(&repair.changes, &repair.remaining.secrets)?;
         tell_held_back(&repair);
         let report = &repair.remaining.report;
@@ -36,9 +40,11 @@ pub async fn show(engine: &Engine, targets: &[Named], include_unsafe: bool) -> O
             None => changes,
         };
         tell(&format!("checked {}: {outcome}; that leaves {}", report.target, report.notes.counts));
-        passed &= repair.changes.is_empty() && report.why_incomplete().is_none();
+        if !repair.changes.is_empty() || report.why_incomplete().is_some() {
+            passed = false;
+        }
     }
-    Ok(passed)
+    Ok(Status::passed_if(passed))
 }
 
 fn tell_held_back(repair: &Repair) {

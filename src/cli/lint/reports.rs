@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::super::args::LintArgs;
-use super::super::output::Output;
-use super::super::tell;
-use super::inputs::Destinations;
+use super::destinations::Destinations;
 use super::releases;
+use crate::cli::args::LintArgs;
+use crate::cli::output::{Output, terminal_width};
+use crate::cli::values::ExtraReport;
+use crate::cli::{CommandError, CommandResult, Status, tell};
 use crate::policy::baseline;
 use crate::report::{Format, Report, Style, Summary, Wants};
 use crate::rules::Severity;
 use crate::surface::Surface;
 use crate::{files, text};
 
+/// Everything that a run writes: its reports, its baseline and its snapshot.
 pub struct Reports {
     outputs: Vec<Output>,
     destinations: Destinations,
@@ -23,43 +25,29 @@ pub struct Reports {
     baseline: Option<(PathBuf, Vec<baseline::Item>)>,
     /// Reports that finished ahead of their turn. JSON Lines waits for none.
     early: BTreeMap<usize, Report>,
+    /// The position in the list of the target whose turn it is.
     next: usize,
     fail_on: Option<Severity>,
-    /// A target whose findings are not all that is wrong with it, and why.
+    /// The first target that was not checked to the end, and why. No baseline or snapshot is written then.
     incomplete: Option<String>,
     pub wants: Wants,
     pub summary: Summary,
 }
 
 impl Reports {
-    pub fn open<'a>(
-        args: &LintArgs,
-        fail_on: Option<Severity>,
-        other_inputs: impl Iterator<Item = &'a PathBuf>,
-    ) -> Result<Self, String> {
+    pub fn open(args: &LintArgs, fail_on: Option<Severity>, other_inputs: &[PathBuf]) -> Result<Self, CommandError> {
         let settings = &args.settings;
-        let extra = settings.report.iter().map(|extra| (extra.0.0, Some(extra.0.1.as_path())));
-        let wanted: Vec<(Format, Option<&Path>)> =
-            [(settings.format.unwrap_or(Format::Human), settings.output.as_deref())].into_iter().chain(extra).collect();
-        let (mut destinations, records) =
-            (Destinations::default(), [&settings.write_baseline, &settings.write_snapshot]);
-        for path in
-            wanted.iter().filter_map(|(_, path)| *path).chain(records.into_iter().flatten().map(PathBuf::as_path))
-        {
-            files::check_links(path)?;
-            destinations.add(path)?;
+        let mut requested = vec![(settings.format.unwrap_or(Format::Human), settings.output.as_deref())];
+        for ExtraReport((format, path)) in &settings.report {
+            requested.push((*format, Some(path.as_path())));
         }
-        let read_baseline = settings.baseline.as_ref().filter(|_| settings.write_baseline.is_none());
-        destinations.spare(
-            [args.targets.as_ref(), settings.config.as_ref(), settings.cacert.as_ref(), read_baseline]
-                .into_iter()
-                .flatten(),
-        )?;
-        destinations.spare(other_inputs)?;
+        let destinations = check_destinations(args, &requested, other_inputs)?;
         let baseline = settings.write_baseline.clone().map(|path| (path, Vec::new()));
         let mut wants = Wants { everything: baseline.is_some(), source: settings.source.clone(), ..Wants::default() };
         wants.surface = settings.write_snapshot.is_some();
-        wanted.iter().for_each(|(format, _)| format.add_wants(&mut wants));
+        for (format, _) in &requested {
+            format.add_wants(&mut wants);
+        }
         let mut reports = Self {
             outputs: Vec::new(),
             destinations,
@@ -73,63 +61,98 @@ impl Reports {
             wants,
             summary: Summary::default(),
         };
-        for (format, path) in wanted {
-            let width = path.is_none_or(|path| path == "-").then(terminal_width).flatten();
+        for (format, path) in requested {
+            let is_standard_output = path.is_none_or(|path| path == "-");
+            let width = if is_standard_output { terminal_width() } else { None };
             let style = Style { colour: false, width, fleet: args.targets.is_some(), fail_on };
             reports.outputs.push(Output::open(format, path, style)?);
         }
         Ok(reports)
     }
 
-    pub fn add(&mut self, index: usize, report: Report) -> Result<(), String> {
-        self.destinations.spare(&report.notes.files)?;
+    pub fn add(&mut self, index: usize, report: Report) -> Result<(), CommandError> {
+        for input in &report.notes.files {
+            self.destinations.check_input(input)?;
+        }
         self.summary.add(&report, self.fail_on);
-        self.baseline.iter_mut().for_each(|(_, items)| items.extend(report.baseline_items()));
-        self.incomplete =
-            self.incomplete.take().or_else(|| Some(format!("for {}, {}", report.target, report.why_incomplete()?)));
+        if let Some((_, items)) = &mut self.baseline {
+            items.extend(report.baseline_items());
+        }
+        if self.incomplete.is_none()
+            && let Some(reason) = report.why_incomplete()
+        {
+            self.incomplete = Some(format!("for {}, {reason}", report.target));
+        }
+
         let (streamed, mut ordered): (Vec<_>, Vec<_>) =
             self.outputs.iter_mut().partition(|output| output.format == Format::Jsonl);
-        streamed.into_iter().try_for_each(|output| output.target(&report))?;
+        for output in streamed {
+            output.target(&report)?;
+        }
         if !ordered.is_empty() {
             self.early.insert(index, report);
         }
         while let Some(report) = self.early.remove(&self.next) {
-            ordered.iter_mut().try_for_each(|output| output.target(&report))?;
+            for output in &mut ordered {
+                output.target(&report)?;
+            }
             self.next += 1;
         }
         Ok(())
     }
 
-    /// Whether no one is left to read the rest.
-    pub fn are_unwanted(&self) -> bool {
+    /// Whether standard output was closed, and no file is to be written.
+    pub fn have_no_reader(&self) -> bool {
         self.baseline.is_none() && self.snapshot.is_none() && self.outputs.iter().all(Output::is_closed)
     }
 
-    /// Says whether the run passed.
-    pub fn finish(self) -> Result<bool, String> {
+    /// Completes every report and file, and says whether the run passed.
+    pub fn finish(self) -> CommandResult {
         if self.summary.targets > 1 && self.outputs.iter().all(|output| output.format != Format::Human) {
-            self.summary.commonest_rules().into_iter().chain([self.summary.to_string()]).for_each(|line| tell(&line));
+            if let Some(line) = self.summary.commonest_rules() {
+                tell(&line);
+            }
+            tell(&self.summary.to_string());
         }
-        self.outputs.into_iter().try_for_each(|output| output.finish(&self.summary))?;
-        let surface = self.surface.filter(|_| self.incomplete.is_none());
-        let is_recorded = match (&self.snapshot, &surface) {
-            (Some(path), Some(surface)) => releases::write_snapshot(path, surface)?,
-            (Some(path), None) => releases::not_written(path, self.incomplete.as_deref().unwrap_or_default()),
-            (None, _) => true,
+        for output in self.outputs {
+            output.finish(&self.summary)?;
+        }
+        let snapshot_status = match (&self.snapshot, &self.surface, &self.incomplete) {
+            (None, _, _) => Status::Passed,
+            (Some(path), Some(surface), None) => releases::write_snapshot(path, surface)?,
+            (Some(path), _, reason) => releases::not_written(path, reason.as_deref().unwrap_or_default()),
         };
-        let Some((path, items)) = self.baseline else { return Ok(is_recorded && self.summary.failed == 0) };
+        let Some((path, items)) = self.baseline else {
+            return Ok(if self.summary.failed > 0 { Status::Failed } else { snapshot_status });
+        };
         if let Some(reason) = self.incomplete {
             return Ok(releases::not_written(&path, &reason));
         }
         let recorded = text::count(items.len(), "finding");
-        files::replace(&path, baseline::render(items).map_err(|error| error.to_string())?.as_bytes())?;
+        files::replace(&path, baseline::render(items)?.as_bytes())?;
         tell(&format!("recorded {recorded} in {}", path.display()));
-        Ok(is_recorded)
+        Ok(snapshot_status)
     }
 }
 
-/// `None` unless standard output is a terminal.
-fn terminal_width() -> Option<usize> {
-    const NARROWEST: usize = 40;
-    terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0).max(NARROWEST))
+/// Lists the files that the run will write, and fails if two are the same or if one is also read.
+fn check_destinations(
+    args: &LintArgs,
+    reports: &[(Format, Option<&Path>)],
+    other_inputs: &[PathBuf],
+) -> Result<Destinations, CommandError> {
+    let settings = &args.settings;
+    let mut written: Vec<Option<&Path>> = reports.iter().map(|(_, path)| *path).collect();
+    written.push(settings.write_baseline.as_deref());
+    written.push(settings.write_snapshot.as_deref());
+    let mut destinations = Destinations::default();
+    for path in written.into_iter().flatten() {
+        files::check_links(path)?;
+        destinations.add(path)?;
+    }
+    let read = [args.targets.as_ref(), settings.config.as_ref(), settings.cacert.as_ref(), settings.baseline_to_read()];
+    for input in read.into_iter().flatten().chain(other_inputs) {
+        destinations.check_input(input)?;
+    }
+    Ok(destinations)
 }

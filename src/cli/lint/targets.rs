@@ -1,66 +1,85 @@
 //! The targets of a run, and the options that make no sense with them.
 
-use super::super::args::LintArgs;
-use crate::error::Error;
+use std::path::Path;
+
+use crate::cli::CommandError;
+use crate::cli::args::LintArgs;
 use crate::files;
 use crate::options::Options;
-use crate::target::{Location, Target};
+use crate::target::{Location, Target, TargetError, are_several_origins};
 
-/// A target as written. A bad line of a list becomes that target's finding, and spoils no other.
-pub struct Named {
+/// A target as it was written. It is parsed late, so that a bad line of a list fails alone.
+pub struct TargetText {
     pub text: Box<str>,
-    pub listed: bool,
+    /// Whether it is a line of the `--targets` list.
+    pub is_listed: bool,
 }
 
-impl Named {
-    pub fn parse(&self) -> Result<Target, Error> {
-        Target::parse(&self.text, self.listed)
+impl TargetText {
+    pub fn parse(&self) -> Result<Target, TargetError> {
+        if self.is_listed { Target::from_list(&self.text) } else { Target::from_argument(&self.text) }
     }
 }
 
-fn list_items(text: &str) -> impl Iterator<Item = &str> {
-    // Spreadsheets add quotes and separators, and joined files keep their byte order marks.
-    let is_padding = |c: char| c.is_whitespace() || matches!(c, '"' | ',' | ';' | '\u{feff}' | '\u{200b}' | '\u{1a}');
-    text.split(['\r', '\n'])
-        .filter_map(move |line| Some(line.split('#').next()?.trim_matches(is_padding)))
-        .filter(|line| !line.is_empty())
-}
-
-pub fn gather(args: &LintArgs, options: &Options) -> Result<Vec<Named>, String> {
-    let mut named: Vec<Named> =
-        args.typed.iter().map(|text| Named { text: text.as_str().into(), listed: false }).collect();
-    named.iter().try_for_each(|named| named.parse().map(drop))?;
-    if args.typed.iter().filter(|text| *text == "-").count()
-        + usize::from(args.targets.as_ref().is_some_and(|path| path == "-"))
-        > 1
-    {
+pub fn gather(args: &LintArgs, options: &Options) -> Result<Vec<TargetText>, CommandError> {
+    let mut targets = Vec::new();
+    for text in &args.typed {
+        // A mistake in an argument is wrong usage, and is refused before anything is checked.
+        Target::from_argument(text)?;
+        targets.push(TargetText { text: text.as_str().into(), is_listed: false });
+    }
+    let mut readers_of_stdin = args.typed.iter().filter(|text| *text == "-").count();
+    if args.targets.as_ref().is_some_and(|path| path == "-") {
+        readers_of_stdin += 1;
+    }
+    if readers_of_stdin > 1 {
         return Err("standard input can be read only once".into());
     }
     if let Some(path) = &args.targets {
-        let text = files::read_text(path)?;
-        if text.contains('\0') {
-            return Err(format!("{} is not plain text; save it as UTF-8", path.display()));
-        }
-        named.extend(list_items(&text).map(|text| Named { text: text.into(), listed: true }));
+        targets.extend(read_list(path)?);
     }
-    if named.is_empty() {
-        return Err(args.targets.as_ref().map_or("name a target, as in `ard-lint example.com`".into(), |path| {
-            format!("{} lists no targets", path.display())
-        }));
+    if targets.is_empty() {
+        return Err(match &args.targets {
+            Some(path) => format!("{} lists no targets", path.display()).into(),
+            None => "name a target, as in `ard-lint example.com`".into(),
+        });
     }
+    check_options(&targets, args, options)?;
+    Ok(targets)
+}
 
-    let targets = || named.iter().filter_map(|named| named.parse().ok());
-    let mut origins = targets().filter_map(|target| Some(target.url()?.origin()));
-    if !options.network.headers.is_empty() && origins.next().is_some_and(|first| origins.any(|other| other != first)) {
+fn read_list(path: &Path) -> Result<Vec<TargetText>, CommandError> {
+    let text = files::read_text(path)?;
+    if text.contains('\0') {
+        return Err(format!("{} is not plain text; save it as UTF-8", path.display()).into());
+    }
+    // Spreadsheets add quotes and separators, and joined files keep their byte order marks.
+    let is_padding = |c: char| c.is_whitespace() || matches!(c, '"' | ',' | ';' | '\u{feff}' | '\u{200b}' | '\u{1a}');
+    let mut targets = Vec::new();
+    for line in text.split(['\r', '\n']) {
+        let before_comment = line.split('#').next().unwrap_or_default();
+        let target = before_comment.trim_matches(is_padding);
+        if !target.is_empty() {
+            targets.push(TargetText { text: target.into(), is_listed: true });
+        }
+    }
+    Ok(targets)
+}
+
+/// Refuses the options that make no sense with these targets.
+fn check_options(targets: &[TargetText], args: &LintArgs, options: &Options) -> Result<(), CommandError> {
+    let parsed = || targets.iter().filter_map(|typed| typed.parse().ok());
+    let origins = parsed().filter_map(|target| Some(target.url()?.origin()));
+    if !options.network.headers.is_empty() && are_several_origins(origins) {
         return Err("--header and ARD_LINT_HEADERS go to one origin, but the targets are on several".into());
     }
-    if args.fix && !args.diff && targets().any(|target| matches!(target.location, Location::Web(_) | Location::Stdin)) {
+    if args.fix && !args.diff && parsed().any(|target| matches!(target.location, Location::Web(_) | Location::Stdin)) {
         return Err(
             "--fix repairs files and directories; for a live site or standard input, --diff prints the repair".into()
         );
     }
-    if options.expect.is_some() && targets().all(|target| target.url().is_none()) {
+    if options.expect.is_some() && parsed().all(|target| target.url().is_none()) {
         return Err("--expect compares a live site with a build, so the target must be a domain or URL".into());
     }
-    Ok(named)
+    Ok(())
 }

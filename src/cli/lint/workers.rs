@@ -13,29 +13,28 @@ use tokio::sync::watch;
 
 use super::check::Checker;
 use super::jobs::Jobs;
-use super::targets::Named;
-use crate::engine::Checked;
-use crate::error::Error;
+use super::targets::TargetText;
+use crate::engine::{Checked, EngineError};
 use crate::pace::STACK_SIZE;
 
 /// A target's position in the list, and its outcome.
-type Finished = (usize, Result<Checked, Error>);
+type Finished = (usize, Result<Checked, EngineError>);
 
-/// Gives each target as it finishes. Dropping it calls off the work, and waits until no thread needs the runtime.
+/// Gives each target as it finishes. Dropping it cancels the work, and waits until no thread needs the runtime.
 pub struct Workers {
     checker: Arc<Checker>,
     runtime: Handle,
     jobs: Jobs,
-    waiting: VecDeque<(usize, Arc<Named>)>,
+    waiting: VecDeque<(usize, Arc<TargetText>)>,
     running: usize,
     /// Each thread sends exactly once, with the time that it took.
     sender: Sender<(Finished, Duration)>,
     receiver: Receiver<(Finished, Duration)>,
-    called_off: watch::Sender<bool>,
+    cancelled: watch::Sender<bool>,
 }
 
 impl Workers {
-    pub fn new(checker: &Arc<Checker>, targets: Vec<Named>, jobs: Jobs, runtime: &Handle) -> Self {
+    pub fn new(checker: &Arc<Checker>, targets: Vec<TargetText>, jobs: Jobs, runtime: &Handle) -> Self {
         let (sender, receiver) = channel();
         Self {
             checker: checker.clone(),
@@ -45,27 +44,34 @@ impl Workers {
             running: 0,
             sender,
             receiver,
-            called_off: watch::Sender::new(false),
+            cancelled: watch::Sender::new(false),
         }
     }
 
-    fn start(&self, index: usize, named: Arc<Named>) -> std::io::Result<()> {
-        let (checker, runtime, sender) = (self.checker.clone(), self.runtime.clone(), self.sender.clone());
-        let mut called_off = self.called_off.subscribe();
+    pub fn waiting_count(&self) -> usize {
+        self.waiting.len()
+    }
+
+    fn start(&self, index: usize, target: Arc<TargetText>) -> std::io::Result<()> {
+        let checker = self.checker.clone();
+        let runtime = self.runtime.clone();
+        let sender = self.sender.clone();
+        let mut cancelled = self.cancelled.subscribe();
         let work = move || {
             let started = Instant::now();
             let check = async {
                 tokio::select! {
                     biased;
-                    _ = called_off.changed() => Err(Error::Internal("the run has ended".into())),
-                    outcome = checker.check(&named) => outcome,
+                    _ = cancelled.changed() => Err(EngineError::Cancelled),
+                    outcome = checker.check(&target) => outcome,
                 }
             };
-            let outcome = catch_unwind(AssertUnwindSafe(|| runtime.block_on(check)))
-                .unwrap_or_else(|_| Err(Error::Internal("an internal error left a target unchecked".into())));
+            let outcome =
+                catch_unwind(AssertUnwindSafe(|| runtime.block_on(check))).unwrap_or(Err(EngineError::Panicked));
             let _ = sender.send(((index, outcome), started.elapsed()));
         };
-        std::thread::Builder::new().stack_size(STACK_SIZE).spawn(work).map(drop)
+        std::thread::Builder::new().stack_size(STACK_SIZE).spawn(work)?;
+        Ok(())
     }
 }
 
@@ -74,21 +80,24 @@ impl Iterator for Workers {
 
     fn next(&mut self) -> Option<Finished> {
         while self.running < self.jobs.count()
-            && let Some((index, named)) = self.waiting.pop_front()
+            && let Some((index, target)) = self.waiting.pop_front()
         {
-            match self.start(index, named.clone()) {
+            match self.start(index, target.clone()) {
                 Ok(()) => self.running += 1,
                 Err(error) if self.running == 0 => {
-                    return Some((index, Err(Error::Internal(format!("cannot start a thread: {error}")))));
+                    return Some((index, Err(EngineError::CannotStartThread(error))));
                 }
                 // It can start when another has ended.
                 Err(_) => {
-                    self.waiting.push_front((index, named));
+                    self.waiting.push_front((index, target));
                     break;
                 }
             }
         }
-        self.running = self.running.checked_sub(1)?;
+        if self.running == 0 {
+            return None;
+        }
+        self.running -= 1;
         let (finished, taken) = self.receiver.recv().ok()?;
         self.jobs.one_finished_after(taken);
         Some(finished)
@@ -97,20 +106,23 @@ impl Iterator for Workers {
 
 impl Drop for Workers {
     fn drop(&mut self) {
-        self.called_off.send_replace(true);
-        self.receiver.iter().take(self.running).for_each(drop);
+        self.cancelled.send_replace(true);
+        for _ in 0..self.running {
+            let _ = self.receiver.recv();
+        }
     }
 }
 
-/// On standard error, and only if that is a terminal.
-pub fn progress(targets: &[Named], uses_network: bool) -> ProgressBar {
-    let (bar, template) = match targets {
-        _ if !uses_network || !std::io::stderr().is_terminal() => return ProgressBar::hidden(),
-        [only] => (
-            ProgressBar::new_spinner().with_message(crate::text::printable(&crate::secrets::mask_target(&only.text))),
-            "{spinner} checking {msg} {elapsed}",
-        ),
-        _ => (ProgressBar::new(targets.len() as u64), "{wide_bar} {pos}/{len} {elapsed}"),
+/// Shows progress on standard error, if that is a terminal.
+pub fn progress(targets: &[TargetText]) -> ProgressBar {
+    if !std::io::stderr().is_terminal() {
+        return ProgressBar::hidden();
+    }
+    let (bar, template) = if let [only] = targets {
+        let name = crate::text::printable(&crate::secrets::mask_target(&only.text));
+        (ProgressBar::new_spinner().with_message(name), "{spinner} checking {msg} {elapsed}")
+    } else {
+        (ProgressBar::new(targets.len() as u64), "{wide_bar} {pos}/{len} {elapsed}")
     };
     bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
     bar.enable_steady_tick(Duration::from_millis(120));

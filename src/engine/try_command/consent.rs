@@ -1,4 +1,4 @@
-//! What may be called on the strength of a goal alone. Words that match say nothing of whether a call is wanted.
+//! Decides what may be called without `--tool`. A goal that matches a tool does not show that the user wants its effects.
 
 use super::candidates::Action;
 use super::rank::split_words;
@@ -10,32 +10,32 @@ const READING_VERBS: [&str; 15] = [
     "browse", "retrieve",
 ];
 
-/// Why it is called only by its exact name. `None` if it only reads.
-pub fn doubt(action: &Action) -> Option<&'static str> {
+/// Says why an action is called only by its exact name, or gives `None` if it only reads.
+pub fn risk(action: &Action) -> Option<&'static str> {
     match action {
-        Action::Mcp { tool, .. } => doubt_about_tool(*tool),
+        Action::Mcp { tool, .. } => risk_of_tool(*tool),
         Action::Rest { operation, .. } if operation.method.text().eq_ignore_ascii_case("get") => None,
         Action::Rest { .. } => Some("may change or delete something"),
         Action::Agent { .. } => Some("is a skill of an agent, which may act on any message"),
-        Action::None(_) => None,
+        Action::NotCallable(_) => None,
     }
 }
 
-fn doubt_about_tool(tool: Node) -> Option<&'static str> {
+fn risk_of_tool(tool: Node) -> Option<&'static str> {
     let hint = |name: &str| tool.get("annotations")?.get(name);
     if hint("readOnlyHint").is_some_and(Node::is_true) {
         None
     } else if HINTS.iter().any(|name| hint(name).is_some()) {
         Some("may change or delete something")
-    } else if names_a_reading(tool.str("name").unwrap_or_default()) {
+    } else if has_read_only_name(tool.str("name").unwrap_or_default()) {
         None
     } else {
         Some("has no `readOnlyHint` and may change something")
     }
 }
 
-/// It begins with a reading verb, and joins no other to it as `find_and_replace` does.
-fn names_a_reading(name: &str) -> bool {
+/// Whether the name begins with a reading verb, and joins no other verb to it as `find_and_replace` does.
+fn has_read_only_name(name: &str) -> bool {
     let words = split_words(name);
     let is_reading = |word: &String| READING_VERBS.contains(&word.as_str());
     let joins_other = |pair: &[String]| matches!(pair[0].as_str(), "and" | "or" | "then") && !is_reading(&pair[1]);
@@ -51,7 +51,7 @@ mod tests {
 
     fn is_called(name: &str, annotations: &Value) -> bool {
         let document = Document::of_json("tool", json!({"name": name, "annotations": annotations}).to_string());
-        doubt_about_tool(document.root().unwrap()).is_none()
+        risk_of_tool(document.root().unwrap()).is_none()
     }
 
     #[test]

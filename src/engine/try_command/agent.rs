@@ -10,22 +10,27 @@ use crate::site::artifact::a2a::{Binding, Protocol};
 use crate::text::quote;
 
 pub async fn send(fetcher: &Fetcher, url: &Url, protocol: &Protocol, goal: &str, arguments: &Value) -> Answer {
-    let data = Some(arguments).filter(|arguments| arguments.as_object().is_some_and(|given| !given.is_empty()));
+    let has_arguments = arguments.as_object().is_some_and(|given| !given.is_empty());
+    let data = if has_arguments { Some(arguments) } else { None };
     let answer = services::json_answer(fetcher, a2a::message(url, protocol, &message_id(), goal, data)).await;
     let Some(reply) = answer.root() else { return Answer::failure(answer.fetched.cause()) };
     let result = if protocol.binding == Binding::JsonRpc { reply.get("result") } else { Some(reply) };
-    let Some(result) = result.filter(|_| answer.fetched.served().is_some()) else {
-        let words = reply.find("/error/message").or(reply.get("message")).and_then(Node::as_str);
-        return Answer::failure(
-            words.map_or_else(|| answer.fetched.cause(), |words| format!("it says {}", quote(words))),
-        );
-    };
-    // Only 0.3 over JSON-RPC has no wrapper to say which of the two it is.
-    let outcome = result.get("task").or(result.get("message")).unwrap_or(result);
-    let state = outcome.find("/status/state").map(|state| state_name(state.text()));
-    let holders = [outcome].into_iter().chain(outcome.list("artifacts")).chain(outcome.find("/status/message"));
-    let parts = holders.flat_map(|holder| holder.list("parts").chain(holder.list("content")));
-    let text = parts.map(part_text).collect::<Vec<_>>().join("\n");
+    if let Some(result) = result
+        && answer.fetched.served().is_some()
+    {
+        return read_result(result, url);
+    }
+    match reply.find("/error/message").or(reply.get("message")).and_then(Node::as_str) {
+        Some(message) => Answer::failure(format!("it says {}", quote(message))),
+        None => Answer::failure(answer.fetched.cause()),
+    }
+}
+
+fn read_result(result: Node, url: &Url) -> Answer {
+    // The task or message is wrapped in a member of that name, except in 0.3 over JSON-RPC.
+    let task_or_message = result.get("task").or(result.get("message")).unwrap_or(result);
+    let text = text_of(task_or_message);
+    let state = task_or_message.find("/status/state").map(|state| state_name(state.text()));
     match state {
         Some(state) if state != "completed" => {
             Answer { succeeded: false, status: format!("the task is {}", quote(&state)), text }
@@ -33,6 +38,21 @@ pub async fn send(fetcher: &Fetcher, url: &Url, protocol: &Protocol, goal: &str,
         None if text.is_empty() => Answer::failure("its answer is neither a message nor a task"),
         _ => Answer { succeeded: true, status: format!("from {url}"), text },
     }
+}
+
+/// Joins the parts of a message, or those of a task's artifacts and status message.
+fn text_of(task_or_message: Node) -> String {
+    let mut containers = vec![task_or_message];
+    containers.extend(task_or_message.list("artifacts"));
+    if let Some(message) = task_or_message.find("/status/message") {
+        containers.push(message);
+    }
+    let mut texts = Vec::new();
+    for container in containers {
+        texts.extend(container.list("parts").map(part_text));
+        texts.extend(container.list("content").map(part_text));
+    }
+    texts.join("\n")
 }
 
 /// Agents may drop a message whose identifier they have seen. This has a UUID's form, and differs with every run.

@@ -7,14 +7,14 @@ use crate::profiles::specs::ARD_PATH;
 use crate::text::{printable, quote};
 use crate::web::under;
 
-const QUERIES: &str =
+const ADD_QUERIES: &str =
     "Give each entry 2 to 5 `representativeQueries`, in both catalogs: things that a user might ask for.";
-const HEADERS: &str =
+const SET_HEADERS: &str =
     "Serve both catalogs and the cards with these headers, and check that your deploy uploads .well-known:
      Content-Type: application/json
      Access-Control-Allow-Origin: *";
 
-pub fn of_note(note: &Note) -> String {
+pub fn describe_note(note: &Note) -> String {
     match note {
         Note::Added { url, media_type } => format!("found {url} ({media_type})"),
         Note::AlreadyListed { url, identifier } => format!("{url} is listed already, as {}", quote(identifier)),
@@ -46,14 +46,15 @@ pub fn nothing_found(root: &Path) -> String {
 
 pub fn next_steps(plan: &Plan, request: &Request) -> String {
     let base = request.base;
-    let (host, url) = (base.host_str().unwrap_or_default(), under(base, ARD_PATH));
+    let host = base.host_str().unwrap_or_default();
+    let url = under(base, ARD_PATH);
     let public = if base.path() == "/" && base.port().is_none() { host } else { base.as_str() };
     let mut steps = Vec::new();
     if plan.lacks_queries {
-        steps.push(QUERIES.into());
+        steps.push(ADD_QUERIES.into());
     }
     if request.deployment.host_title().is_none() {
-        steps.push(HEADERS.into());
+        steps.push(SET_HEADERS.into());
     }
     steps.push(format!("If you wish, add this DNS record:\n     _catalog._agents.{host}. TXT \"url={url}\""));
     let is_live = |source: &Source| !matches!(source, Source::Document(_, document) if document.address.path.is_some());
@@ -63,5 +64,6 @@ pub fn next_steps(plan: &Plan, request: &Request) -> String {
         format!("Check it: ard-lint {} --as {public}", printable(&request.project.display().to_string()))
     });
     let numbered: String = steps.iter().zip(1..).map(|(step, number)| format!("{number}. {step}\n")).collect();
-    format!("{}\nNext:\n{numbered}", if plan.changes.is_empty() { "Nothing to change.\n" } else { "" })
+    let preface = if plan.changes.is_empty() { "Nothing to change.\n" } else { "" };
+    format!("{preface}\nNext:\n{numbered}")
 }

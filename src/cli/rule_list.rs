@@ -6,7 +6,7 @@ use super::args::ListFormat;
 use crate::named::Named;
 use crate::rules::Rule;
 
-pub fn list(format: ListFormat) -> String {
+pub fn render(format: ListFormat) -> String {
     let rules = Rule::ALL.iter();
     match format {
         ListFormat::Human => {

@@ -1,0 +1,212 @@
+//! Turns each `--arg NAME=VALUE` into JSON, and checks the result against the tool's own schema.
+
+use serde_json::{Map, Value, json};
+
+use super::candidates::{Action, Candidate};
+use crate::document::{Document, Node};
+use crate::schema::Schema;
+use crate::site::artifact::openapi::{Operation, dereference};
+use crate::site::media_type;
+use crate::text::{self, quote};
+
+const MAX_PARAMETERS: usize = 1000;
+/// The search of a schema is bounded, because its references may form a cycle.
+const MAX_SCHEMA_DEPTH: usize = 4;
+const MAX_ALTERNATIVES: usize = 16;
+
+/// Why the given arguments cannot be sent to a tool.
+#[derive(Debug, thiserror::Error)]
+pub enum ArgumentError {
+    #[error("{} has no `inputSchema` to check a call against", quote(.tool))]
+    NoSchema { tool: String },
+    #[error("{} has no argument {}; it takes {}", quote(.tool), quote(.name), list_names(.known))]
+    Unknown { tool: String, name: String, known: Vec<String> },
+    #[error("the schema of {} cannot be used to check a call: {cause}", quote(.tool))]
+    UnusableSchema { tool: String, cause: String },
+    #[error("the arguments do not fit {}: {}", quote(.tool), .violations.join("; "))]
+    Invalid { tool: String, violations: Vec<String> },
+}
+
+fn list_names(names: &[String]) -> String {
+    if names.is_empty() { "none".into() } else { text::list(names.iter().map(|name| quote(name)), "and") }
+}
+
+/// An input of a REST operation.
+pub struct Parameter<'a> {
+    pub name: &'a str,
+    /// Where it is sent: `path`, `query`, `header`, `cookie` or `body`.
+    pub location: &'a str,
+    required: bool,
+    schema: Node<'a>,
+}
+
+/// Lists an operation's parameters, and the members of its JSON body.
+pub fn parameters<'a>(root: Node<'a>, operation: Operation<'a>) -> Vec<Parameter<'a>> {
+    let mut found: Vec<Parameter> = Vec::new();
+    let mut body_schema = None;
+    // The operation's own parameters come first, because they override those of its path.
+    let declared = operation.node.list("parameters").chain(operation.item.list("parameters"));
+    for parameter in declared.take(MAX_PARAMETERS) {
+        let parameter = dereference(root, parameter);
+        let (Some(name), Some(location)) = (parameter.str("name"), parameter.str("in")) else { continue };
+        if location == "body" {
+            body_schema = parameter.get("schema");
+        } else if found.iter().all(|earlier| earlier.name != name) {
+            found.push(Parameter {
+                name,
+                location,
+                required: parameter.get("required").is_some_and(Node::is_true),
+                schema: dereference(root, parameter.get("schema").unwrap_or(parameter)),
+            });
+        }
+    }
+    if let Some(schema) = body_schema.or_else(|| json_body_schema(root, operation)) {
+        found.extend(body_members(root, dereference(root, schema)));
+    }
+    found
+}
+
+fn json_body_schema<'a>(root: Node<'a>, operation: Operation<'a>) -> Option<Node<'a>> {
+    let body = dereference(root, operation.node.get("requestBody")?);
+    let mut json_contents = body.map("content").filter(|(media_type, _)| media_type::is_json(media_type.text()));
+    json_contents.find_map(|(_, content)| content.get("schema"))
+}
+
+fn body_members<'a>(root: Node<'a>, body_schema: Node<'a>) -> Vec<Parameter<'a>> {
+    let mut parts = vec![body_schema];
+    parts.extend(body_schema.list("allOf").map(|part| dereference(root, part)));
+    let mut members = Vec::new();
+    for part in parts {
+        for (name, schema) in part.map("properties").take(MAX_PARAMETERS) {
+            members.push(Parameter {
+                name: name.text(),
+                location: "body",
+                required: part.list("required").any(|required| required.text() == name.text()),
+                schema: dereference(root, schema),
+            });
+        }
+    }
+    members
+}
+
+/// Gives one JSON Schema for all of a candidate's arguments.
+fn input_schema(candidate: &Candidate) -> Value {
+    match &candidate.action {
+        Action::Mcp { tool, .. } => tool.get("inputSchema").map_or(Value::Null, Node::to_value),
+        Action::Rest { root, operation, .. } => schema_of_parameters(&parameters(*root, *operation)),
+        // An agent takes whatever is given, as data beside the goal.
+        Action::Agent { .. } | Action::NotCallable(_) => json!({}),
+    }
+}
+
+fn schema_of_parameters(parameters: &[Parameter]) -> Value {
+    let mut properties = Map::new();
+    let mut required = Vec::new();
+    for parameter in parameters {
+        let mut schema = parameter.schema.to_value();
+        // In OpenAPI 2.0 a parameter is its own schema, but its `required` is a flag and not a list.
+        if let Some(members) = schema.as_object_mut()
+            && members.contains_key("in")
+        {
+            members.remove("required");
+        }
+        properties.insert(parameter.name.to_owned(), schema);
+        if parameter.required {
+            required.push(parameter.name);
+        }
+    }
+    let mut schema = json!({"type": "object", "properties": properties});
+    if !required.is_empty() {
+        schema["required"] = required.into();
+    }
+    schema
+}
+
+/// Whether some arguments were given, and the candidate declares all of them.
+pub fn takes(candidate: &Candidate, given: &[(&str, &str)]) -> bool {
+    let declares = |name: &str| match candidate.action {
+        Action::Mcp { tool, .. } => tool.find("/inputSchema/properties").is_some_and(|known| known.has(name)),
+        Action::Rest { root, operation, .. } => parameters(root, operation).iter().any(|known| known.name == name),
+        Action::Agent { .. } | Action::NotCallable(_) => false,
+    };
+    !given.is_empty() && given.iter().all(|(name, _)| declares(name))
+}
+
+/// Lists the names of the arguments that a call must have.
+pub fn required(candidate: &Candidate) -> Vec<String> {
+    let schema = input_schema(candidate);
+    let Some(names) = schema["required"].as_array() else { return Vec::new() };
+    names.iter().filter_map(Value::as_str).map(String::from).collect()
+}
+
+/// Makes the JSON object that a call sends.
+pub fn build(candidate: &Candidate, given: &[(&str, &str)]) -> Result<Value, ArgumentError> {
+    let tool = candidate.name.clone();
+    let mut schema = input_schema(candidate);
+    if !schema.is_object() {
+        return Err(ArgumentError::NoSchema { tool });
+    }
+    if let Action::Rest { root, .. } = &candidate.action {
+        // The parameters' references lead into these members of the document.
+        for name in ["components", "definitions"] {
+            if let Some(shared) = root.get(name) {
+                schema[name] = shared.to_value();
+            }
+        }
+    }
+
+    let allows_others = schema.get("additionalProperties").is_some_and(|others| others != false);
+    let mut arguments = Map::new();
+    for &(name, text) in given {
+        let property = &schema["properties"][name];
+        if let Some(known) = schema["properties"].as_object()
+            && property.is_null()
+            && !allows_others
+        {
+            return Err(ArgumentError::Unknown { tool, name: name.into(), known: known.keys().cloned().collect() });
+        }
+        let value = if accepts_string(&schema, property, MAX_SCHEMA_DEPTH) {
+            text.into()
+        } else {
+            serde_json::from_str(text).unwrap_or_else(|_| text.into())
+        };
+        arguments.insert(name.into(), value);
+    }
+    let arguments = Value::from(arguments);
+    validate(&arguments, schema, tool)?;
+    Ok(arguments)
+}
+
+fn validate(arguments: &Value, schema: Value, tool: String) -> Result<(), ArgumentError> {
+    let schema = match Schema::foreign(schema) {
+        Ok(schema) => schema,
+        Err(cause) => return Err(ArgumentError::UnusableSchema { tool, cause: cause.to_string() }),
+    };
+    let document = Document::of_json("--arg", arguments.to_string());
+    let mut violations = Vec::new();
+    if let Some(root) = document.root() {
+        for violation in schema.violations(root, "the call") {
+            violations.push(violation.sentence);
+        }
+    }
+    if violations.is_empty() { Ok(()) } else { Err(ArgumentError::Invalid { tool, violations }) }
+}
+
+fn accepts_string(root: &Value, schema: &Value, depth_left: usize) -> bool {
+    let items_of = |keyword: &str| {
+        let items = schema[keyword].as_array().map(Vec::as_slice).unwrap_or_default();
+        items.iter().take(MAX_ALTERNATIVES)
+    };
+    if schema["type"] == "string"
+        || items_of("type").any(|kind| kind == "string")
+        || items_of("enum").any(Value::is_string)
+    {
+        return true;
+    }
+    if depth_left == 0 {
+        return false;
+    }
+    let part_accepts = |part: &Value| accepts_string(root, part, depth_left - 1);
+    let referenced = schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?));
+    ["anyOf", "oneOf", "allOf"].into_iter().flat_map(items_of).any(part_accepts) || referenced.is_some_and(part_accepts)
+}
