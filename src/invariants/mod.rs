@@ -81,7 +81,8 @@ pub fn robots(bytes: &[u8]) {
         assert_eq!(&text[line.span], if line.value.is_empty() { line.key } else { line.value });
         assert!(!line.value.contains(['\r', '\n', '#']) && !line.key.contains(':'));
     }
-    let (rules, site) = (robots::Rules::for_all_crawlers(&text), Scope::nameless_base());
+    let rules = robots::Rules::for_all_crawlers(&text);
+    let site = Scope::nameless_base();
     for url in robots::lines(&text).filter_map(|line| site.join(line.value).ok()).take(20) {
         if let robots::Access::Barred(span) = rules.access(&url) {
             assert!(robots::lines(&text).any(|line| line.span == span && line.key.eq_ignore_ascii_case("disallow")));

@@ -26,5 +26,7 @@ pub fn snapshot(bytes: &[u8]) {
 fn a_damaged_snapshot_is_refused_or_holds_together() {
     let mut rng = fastrand::Rng::with_seed(6);
     snapshot(STORED.as_bytes());
-    (0..300).for_each(|_| snapshot(&super::generate::mutated(&mut rng, STORED)));
+    for _ in 0..300 {
+        snapshot(&super::generate::mutated(&mut rng, STORED));
+    }
 }
