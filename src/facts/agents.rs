@@ -9,7 +9,7 @@ use crate::site::artifact::a2a::{Binding, Interface, Protocol};
 use crate::site::artifact::service::{Attempt, Service, is_answer};
 use crate::site::artifact::task_lookup::{Heard, without_echo};
 
-/// An interface that does not answer as its card says.
+/// An A2A interface that does not answer as its card says.
 pub struct Miscast<'a> {
     /// The interface's `url`.
     pub node: Node<'a>,
@@ -18,66 +18,85 @@ pub struct Miscast<'a> {
     pub fault: AgentFault,
 }
 
+/// How an A2A interface differs from what its card says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AgentFault {
-    /// It is an agent of the other revision of A2A.
+    /// The server is an agent of the other A2A version.
     OtherRevision,
+    /// The server speaks A2A, but refuses this version.
     WrongVersion,
+    /// The server speaks JSON-RPC, but lacks the method that gets a task.
     NoTaskLookup,
+    /// The server is not an A2A agent.
     Foreign,
-    /// It is the agent, but only after a redirect.
+    /// The server is the agent, but only after a redirect.
     Redirected,
 }
 
-/// Gives the first URL at which there is no agent.
+/// Records each interface that does not answer as its card says. Returns the first URL at which there is no agent.
 pub(super) fn observe<'a>(
     subject: Subject,
     interfaces: &[Interface<'a>],
     service: &'a Service,
     seen: &mut Observations<'a>,
 ) -> Option<&'a Url> {
-    let (mut faulty_urls, mut broken) = (Vec::new(), None);
+    let mut faulty_urls = Vec::new();
+    let mut first_broken = None;
     for attempt in service.attempts.iter().filter(|attempt| is_answer(&attempt.answer.fetched)) {
         let Some(protocol) = &attempt.protocol else { continue };
-        let is_attempted = |it: &&Interface| it.endpoint.url() == Some(&attempt.url) && it.protocol == attempt.protocol;
+        let is_attempted = |interface: &&Interface| {
+            interface.endpoint.url() == Some(&attempt.url) && interface.protocol == attempt.protocol
+        };
         let Some(interface) = interfaces.iter().find(is_attempted) else { continue };
         let answer = &attempt.answer;
         if Heard::of(protocol.binding, answer) == Heard::Blocked {
             seen.skip(subject, "endpoint", attempt.url.as_str(), answer.fetched.cause());
         }
-        // A hybrid card names one URL once for each revision.
-        if let Some(fault) = fault(protocol.binding, attempt).filter(|_| !faulty_urls.contains(&&attempt.url)) {
-            faulty_urls.push(&attempt.url);
-            broken = broken.or((fault != AgentFault::Redirected).then_some(&attempt.url));
-            seen.agents.push((subject, Miscast { node: interface.endpoint.node, protocol, answer, fault }));
+        let Some(fault) = fault(protocol.binding, attempt) else { continue };
+        // A hybrid card names one URL once for each A2A version, and one fault is enough.
+        if faulty_urls.contains(&&attempt.url) {
+            continue;
         }
+        faulty_urls.push(&attempt.url);
+        if first_broken.is_none() && fault != AgentFault::Redirected {
+            first_broken = Some(&attempt.url);
+        }
+        seen.agents.push((subject, Miscast { node: interface.endpoint.node, protocol, answer, fault }));
     }
-    broken
+    first_broken
 }
 
 fn fault(binding: Binding, attempt: &Attempt) -> Option<AgentFault> {
-    let other = attempt.in_other_revision.as_ref();
-    match Heard::of(binding, &attempt.answer) {
-        Heard::Agent if !attempt.answer.fetched.redirects.is_empty() => Some(AgentFault::Redirected),
-        Heard::Agent | Heard::Guarded | Heard::Blocked => None,
-        _ if other.is_some_and(|other| Heard::of(binding, other) == Heard::Agent) => Some(AgentFault::OtherRevision),
-        Heard::WrongVersion => Some(AgentFault::WrongVersion),
-        Heard::NoSuchMethod => Some(AgentFault::NoTaskLookup),
-        Heard::Foreign if binding == Binding::HttpJson && other.is_some_and(|it| has_own_404(&attempt.answer, it)) => {
-            None
-        }
-        Heard::Foreign => Some(AgentFault::Foreign),
+    let answer = &attempt.answer;
+    let other_answer = attempt.in_other_revision.as_ref();
+    let fault = match Heard::of(binding, answer) {
+        Heard::Agent if !answer.fetched.redirects.is_empty() => return Some(AgentFault::Redirected),
+        Heard::Agent | Heard::Guarded | Heard::Blocked => return None,
+        Heard::WrongVersion => AgentFault::WrongVersion,
+        Heard::NoSuchMethod => AgentFault::NoTaskLookup,
+        Heard::Foreign => AgentFault::Foreign,
+    };
+    let Some(other_answer) = other_answer else { return Some(fault) };
+    if Heard::of(binding, other_answer) == Heard::Agent {
+        return Some(AgentFault::OtherRevision);
     }
+    if fault == AgentFault::Foreign && binding == Binding::HttpJson && has_own_404(answer, other_answer) {
+        return None;
+    }
+    Some(fault)
 }
 
 /// A 404 in JSON that names no task still comes from a route, if a path beside it gets a different one.
 fn has_own_404(answer: &Resource, elsewhere: &Resource) -> bool {
-    let words = |resource: &Resource| resource.root().map(without_echo);
-    [answer, elsewhere].iter().all(|resource| resource.fetched.status() == Some(404))
-        && words(answer).is_some_and(|own| words(elsewhere).is_none_or(|other| !is_same_but_for_ids(&own, &other)))
+    if answer.fetched.status() != Some(404) || elsewhere.fetched.status() != Some(404) {
+        return false;
+    }
+    let Some(own_text) = answer.root().map(without_echo) else { return false };
+    let other_text = elsewhere.root().map(without_echo);
+    other_text.is_none_or(|other_text| !is_same_but_for_ids(&own_text, &other_text))
 }
 
-/// Many servers put a time or a request's identifier in each error.
+/// Compares two texts without the words that hold digits, since many servers put a time or a request id in each error.
 fn is_same_but_for_ids(one: &str, other: &str) -> bool {
     let words = |text: &str| {
         let words = text.split(|c: char| !c.is_alphanumeric() && c != '-');

@@ -10,19 +10,22 @@ use crate::site::urn::{Grammar, Urn, UrnFault};
 use crate::site::{EntryView, Form, Site, Start};
 use crate::web::hosts;
 
+/// How the publisher in an entry's identifier relates to the site that lists the entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Anchor {
     /// The site owns the name, or its owner has signed.
     Own,
     /// There is no publisher to read, no site to compare it with, or a signature that was not checked.
     Unknown,
-    /// The publisher is no name that one owner can hold.
+    /// The publisher is not a domain that one owner can hold.
     InvalidPublisher,
+    /// The publisher is a placeholder, such as example.com.
     Placeholder,
-    /// A site such as github.com, whose users publish under its name.
+    /// The publisher is a site such as github.com, whose users publish under its name.
     SharedNamespace,
-    /// The artifact lives on the publisher's own domain.
+    /// The publisher is someone else, and the artifact lives on that publisher's own domain.
     Relisted,
+    /// Nothing ties the publisher to this site.
     Foreign,
 }
 
@@ -30,34 +33,42 @@ pub enum Anchor {
 #[derive(Clone, Default)]
 pub struct Authority {
     domains: Vec<String>,
-    /// Those of a root signature that could not be checked in this run.
+    /// The domains whose signature on the catalog could not be checked in this run.
     unchecked: Vec<String>,
 }
 
-/// One for each catalog. A root signature speaks for all of its catalog's entries.
+/// The authority of each catalog, in the site's order. A signature on a catalog covers all of its entries.
 pub fn authorities<'a>(basis: &Basis<'a>, seen: &mut Observations<'a>) -> Vec<Arc<Authority>> {
     let site = basis.site;
     if site.scope.host().is_none() && !site.entries.is_empty() && site.start != Start::Artifact {
         seen.skip_aside("anchoring", &site.address.uri, "the publisher's domain is unknown; pass --as DOMAIN");
     }
     let owned = site.scope.host().into_iter().chain(basis.options.publishers.iter().map(String::as_str));
-    let own = Arc::new(Authority { domains: owned.map(hosts::registrable).collect(), unchecked: Vec::new() });
-    let mut all: Vec<Arc<Authority>> = Vec::new();
+    let site_authority =
+        Arc::new(Authority { domains: owned.map(hosts::registrable).collect(), unchecked: Vec::new() });
+    let mut authorities: Vec<Arc<Authority>> = Vec::new();
     for catalog in &site.catalogs {
-        let mut authority = if let Form::Inline(_, parent) = catalog.form { all[parent].clone() } else { own.clone() };
+        let mut authority = match catalog.form {
+            Form::Inline(_, parent) => authorities[parent].clone(),
+            _ => site_authority.clone(),
+        };
         for host in catalog.served.iter().filter_map(|fetched| fetched.final_url().host_str()) {
             Arc::make_mut(&mut authority).domains.push(hosts::registrable(host));
         }
-        match catalog.root().filter(|_| catalog.is_readable()).and_then(|root| trust::root(basis, root, seen)) {
-            Some((_, Endorsement::None)) | None => {}
-            Some((signer, Endorsement::Unchecked)) => {
-                Arc::make_mut(&mut authority).unchecked.push(hosts::registrable(&signer))
+        if catalog.is_readable()
+            && let Some(root) = catalog.root()
+            && let Some((signer, endorsement)) = trust::check_root(basis, root, seen)
+        {
+            let domain = hosts::registrable(&signer);
+            match endorsement {
+                Endorsement::None => {}
+                Endorsement::Unchecked => Arc::make_mut(&mut authority).unchecked.push(domain),
+                Endorsement::Verified | Endorsement::Complete => Arc::make_mut(&mut authority).domains.push(domain),
             }
-            Some((signer, _)) => Arc::make_mut(&mut authority).domains.push(hosts::registrable(&signer)),
         }
-        all.push(authority);
+        authorities.push(authority);
     }
-    all
+    authorities
 }
 
 pub fn anchor(
@@ -70,7 +81,8 @@ pub fn anchor(
     let Some(urn) = entry.identifier.and_then(|identifier| Urn::parse(identifier.text())) else {
         return Anchor::Unknown;
     };
-    let (scope, publisher) = (&site.scope, urn.publisher);
+    let scope = &site.scope;
+    let publisher = urn.publisher;
     if scope.host() == Some(publisher) && !entry.has_trust {
         return Anchor::Own;
     }
@@ -86,12 +98,12 @@ pub fn anchor(
         return Anchor::Placeholder;
     }
     let domain = hosts::registrable(publisher);
-    let home = || Url::parse(entry.url?.text()).ok()?.host_str().map(hosts::registrable);
+    let artifact_domain = || Url::parse(entry.url?.text()).ok()?.host_str().map(hosts::registrable);
     if authority.domains.contains(&domain) || endorsement >= Endorsement::Verified {
         Anchor::Own
     } else if hosts::is_shared_namespace(&domain) {
         Anchor::SharedNamespace
-    } else if home().as_ref() == Some(&domain) {
+    } else if artifact_domain().as_ref() == Some(&domain) {
         Anchor::Relisted
     } else if endorsement == Endorsement::Unchecked || authority.unchecked.contains(&domain) {
         let reason = format!("the signature of {domain} could not be checked");

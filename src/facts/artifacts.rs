@@ -19,7 +19,7 @@ use crate::text;
 use crate::transport::Skip;
 
 named_enum! {
-    /// From best to worst.
+    /// Whether an entry or an endpoint works. The variants are ordered from best to worst.
     pub enum Status {
         Ok = "ok",
         Unchecked = "unchecked",
@@ -27,23 +27,24 @@ named_enum! {
     }
 }
 
-/// What one artifact amounts to, for the entries that list it.
+/// What checking one artifact showed, for the entries that list it.
 #[derive(Default)]
 pub struct Offer<'a> {
     /// Its content was read, or it has none that we read.
     pub was_read: bool,
     /// What the document plainly is, if that is not what `type` says.
     pub mistyped: Option<Recognised>,
-    /// Live MCP tools or OpenAPI operation ids. Cards that share a server share the list.
+    /// The names of its live MCP tools, or its OpenAPI operation ids. Cards that share a server share the list.
     pub tools: Arc<[&'a str]>,
     /// An MCP card's live servers.
     pub servers: Vec<&'a Server>,
-    /// For an MCP card, each chosen client's status.
+    /// The status of each chosen client, if the artifact is an MCP card.
     pub clients: BTreeMap<Client, ClientStatus>,
-    /// The most telling of its endpoints.
+    /// The endpoint that reports show for it.
     pub endpoint: Option<EndpointState>,
 }
 
+/// Whether one endpoint works, as a report's overview shows it.
 pub struct EndpointState {
     pub url: String,
     pub status: Status,
@@ -51,12 +52,12 @@ pub struct EndpointState {
     pub note: String,
 }
 
-/// A document that can be judged as the kind that it claims to be.
+/// An artifact's document that was read, and that can be checked as the kind that it claims to be.
 pub struct Content<'a> {
     pub artifact: &'a Artifact,
     pub kind: ArtifactKind,
     pub root: Node<'a>,
-    /// For an OpenAPI document or an A2A card, unless it is nothing of the kind.
+    /// The analysis of an OpenAPI document or an A2A card. `None` if the document lacks even their basic members.
     pub reading: Option<Arc<Reading<'a>>>,
     pub server_fault: Option<ServerFault<'a>>,
 }
@@ -73,10 +74,12 @@ pub fn link_of<'a>(entry: &EntryView<'a>) -> Node<'a> {
 }
 
 pub(super) fn observe<'a>(basis: &Basis<'a>, seen: &mut Observations<'a>) -> Vec<Offer<'a>> {
-    let (site, readings) = (basis.site, Readings::default());
+    let site = basis.site;
+    let readings = Readings::default();
     let batches = basis.pool.batches(site.artifacts.len(), |batch| {
-        let mut seen = Observations::default();
-        (batch.map(|index| offer(basis, &readings, index, &mut seen)).collect::<Vec<Offer>>(), seen)
+        let mut observed = Observations::default();
+        let offers: Vec<Offer> = batch.map(|index| check_artifact(basis, &readings, index, &mut observed)).collect();
+        (offers, observed)
     });
     let mut offers = Vec::with_capacity(site.artifacts.len());
     for (batch, observed) in batches {
@@ -84,18 +87,25 @@ pub(super) fn observe<'a>(basis: &Basis<'a>, seen: &mut Observations<'a>) -> Vec
         seen.append(observed);
     }
     for pointer in &site.discovery.registries {
-        if let Some((url, place)) = pointer.url().zip(pointer.place.as_ref()) {
+        if let (Some(url), Some(place)) = (pointer.url(), &pointer.place) {
             registries::observe(site, Subject::Site, url, place.clone(), seen);
         }
     }
     tools::observe(basis, &mut offers, seen);
-    unfollowed(basis, seen);
+    record_unfollowed_links(basis, seen);
     offers
 }
 
-fn offer<'a>(basis: &Basis<'a>, readings: &Readings<'a>, index: usize, seen: &mut Observations<'a>) -> Offer<'a> {
-    let (artifact, subject) = (&basis.site.artifacts[index], Subject::Artifact(index));
-    let (kind, mut offer) = (artifact.kind, Offer::default());
+fn check_artifact<'a>(
+    basis: &Basis<'a>,
+    readings: &Readings<'a>,
+    index: usize,
+    seen: &mut Observations<'a>,
+) -> Offer<'a> {
+    let artifact = &basis.site.artifacts[index];
+    let subject = Subject::Artifact(index);
+    let kind = artifact.kind;
+    let mut offer = Offer::default();
     if basis.clock.is_late() {
         seen.unchecked.push((subject, "the deadline passed".into()));
         return offer;
@@ -106,34 +116,45 @@ fn offer<'a>(basis: &Basis<'a>, readings: &Readings<'a>, index: usize, seen: &mu
                 registries::observe(basis.site, Subject::Entry(entry.index), url, link_of(&entry).into(), seen);
             }
         }
-        artifact::Content::Linked(resource) if !has_arrived(basis, artifact, resource, seen) => return offer,
-        // The schema rejects data that is not an object.
-        artifact::Content::Inline(data) if !data.node().is_object() => return offer,
-        _ => {}
+        artifact::Content::Linked(resource) => {
+            if !check_download(basis, artifact, resource, seen) {
+                return offer;
+            }
+        }
+        artifact::Content::Inline(data) => {
+            // The catalog's schema already rejects data that is not an object.
+            if !data.node().is_object() {
+                return offer;
+            }
+        }
     }
     if kind == ArtifactKind::Catalog {
         return Offer { was_read: artifact.root().is_some(), ..offer };
     }
 
-    let is_judged = kind.is_parsed() || kind.is_generic();
-    offer.mistyped = artifact.root().and_then(recognise).filter(|found| is_judged && !found.suits(kind));
-    let root = artifact.root().filter(|_| kind.is_parsed() && offer.mistyped.is_none());
+    if kind.is_parsed() || kind.is_generic() {
+        offer.mistyped = artifact.root().and_then(recognise).filter(|found| !found.suits(kind));
+    }
+    let root = if kind.is_parsed() && offer.mistyped.is_none() { artifact.root() } else { None };
     offer.was_read = root.is_some() || !kind.is_parsed();
     if let Some(fetched) = artifact.fetched() {
         let link = basis.site.entry(artifact.entries[0]).url;
         seen.servings.push((subject, Serving { fetched, kind, document: root.map(Node::document), link }));
     }
     // Plain Markdown was read only to see whether it is a skill.
-    if let Some(document) = artifact.document().filter(|_| offer.mistyped.is_none() && kind != ArtifactKind::Markdown) {
+    if let Some(document) = artifact.document()
+        && offer.mistyped.is_none()
+        && kind != ArtifactKind::Markdown
+    {
         seen.texts.push((subject, Text { document, kind }));
     }
     if let Some(root) = root {
-        read(basis, readings, subject, Content::new(artifact, kind, root), &mut offer, seen);
+        check_content(basis, readings, subject, Content::new(artifact, kind, root), &mut offer, seen);
     }
     offer
 }
 
-fn read<'a>(
+fn check_content<'a>(
     basis: &Basis<'a>,
     readings: &Readings<'a>,
     subject: Subject,
@@ -146,11 +167,13 @@ fn read<'a>(
         leaks::observe(subject, root, seen);
     }
     match kind {
-        // The card that stands in for a bare endpoint is ours, and is not judged.
-        ArtifactKind::McpCard if basis.site.is_stand_in(root.document()) => {
-            return mcp::observe(basis, subject, &content, offer, seen);
+        ArtifactKind::McpCard => {
+            mcp::observe(basis, subject, &content, offer, seen);
+            // The linter wrote the card for a bare endpoint itself, so no rule should check that card.
+            if basis.site.is_stand_in(root.document()) {
+                return;
+            }
         }
-        ArtifactKind::McpCard => mcp::observe(basis, subject, &content, offer, seen),
         ArtifactKind::OpenApi if is_openapi(root) => {
             let reading = content.reading.insert(readings.of_openapi(root));
             if let Reading::OpenApi(api) = &**reading {
@@ -162,9 +185,11 @@ fn read<'a>(
             content.reading = Some(readings.of_a2a_card(root));
             servers::observe(basis.site, subject, &mut content, offer, seen);
         }
-        ArtifactKind::SkillIndex => listed_skills(basis, subject, artifact, seen),
+        ArtifactKind::SkillIndex => check_listed_skills(basis, subject, artifact, seen),
         // No spec says what an inline skill looks like.
-        _ if kind.is_skill() && artifact.document().is_none() => return,
+        ArtifactKind::Skill | ArtifactKind::AnySkill | ArtifactKind::SkillArchive if artifact.document().is_none() => {
+            return;
+        }
         _ => {}
     }
     seen.contents.push((subject, content));
@@ -178,48 +203,59 @@ fn is_a2a_card(root: Node) -> bool {
     ["name", "skills", "supportedInterfaces", "url"].iter().any(|name| root.has(name))
 }
 
-/// Says whether there is something to go on with. If not, each entry that names the URL gets the reason.
-fn has_arrived<'a>(
+/// Returns whether the download gave something to check further. If not, each entry that names the URL gets the reason.
+fn check_download<'a>(
     basis: &Basis<'a>,
     artifact: &Artifact,
     resource: &'a Resource,
     seen: &mut Observations<'a>,
 ) -> bool {
-    let (fetched, kind) = (&*resource.fetched, artifact.kind);
+    let fetched = &*resource.fetched;
+    let kind = artifact.kind;
+    let wanted = Wanted::Artifact(kind);
     let is_endpoint = kind == ArtifactKind::McpCard && mcp::is_endpoint(basis.site, resource);
-    let is_web_page = Cause::of(fetched) == Cause::WebPage;
     for entry in artifact.entries.iter().map(|&index| basis.site.entry(index)) {
-        let (subject, wanted, place) =
-            (Subject::Entry(entry.index), Wanted::Artifact(kind), Place::from(link_of(&entry)));
-        let is_data = entry
-            .media_type
-            .is_some_and(|stated| media_type::is_json(stated.text()) || media_type::is_yaml(stated.text()));
-        match fetched.standing() {
-            _ if is_endpoint => seen.add_miss(subject, Miss { fetched, wanted, cause: Cause::McpEndpoint, place }),
-            _ if basis.deploy.explains(&fetched.url) => seen.unchecked.push((subject, "it was not deployed".into())),
-            Standing::Served(_) if is_web_page && (is_data || kind.is_parsed() || kind.is_skill()) => {
-                seen.miss(subject, fetched, wanted, place)
-            }
-            Standing::Served(response) if kind.is_parsed() && !response.complete => {
-                seen.add_miss(subject, Miss { fetched, wanted, cause: Cause::EventStream, place })
-            }
-            Standing::Served(response) if kind.is_json() && !response.complete => {
-                seen.skip(subject, "json", &fetched.address.uri, "it is too large to be read as JSON, or is a stream")
-            }
-            Standing::Served(_) => {}
-            // Something is there, and may want more than a plain GET.
-            Standing::Missing(status)
-                if !kind.is_parsed() && matches!(status.as_u16(), 400 | 402 | 405 | 406 | 415 | 422 | 426) =>
-            {
-                seen.skip(subject, "artifacts", &fetched.address.uri, fetched.cause())
-            }
-            _ => not_served(subject, fetched, wanted, place, seen),
+        let subject = Subject::Entry(entry.index);
+        if is_endpoint {
+            seen.add_miss(subject, Miss { fetched, wanted, cause: Cause::McpEndpoint, place: link_of(&entry).into() });
+        } else if basis.deploy.explains(&fetched.url) {
+            seen.unchecked.push((subject, "it was not deployed".into()));
+        } else {
+            check_response(&entry, fetched, kind, seen);
         }
     }
-    !is_endpoint && (resource.document.is_some() || (fetched.served().is_some() && !kind.is_parsed()))
+    let has_content = resource.document.is_some() || (fetched.served().is_some() && !kind.is_parsed());
+    has_content && !is_endpoint
 }
 
-fn not_served<'a>(
+/// Records what is wrong with the response to an entry's `url`, if anything is.
+fn check_response<'a>(entry: &EntryView, fetched: &'a Fetched, kind: ArtifactKind, seen: &mut Observations<'a>) {
+    let subject = Subject::Entry(entry.index);
+    let wanted = Wanted::Artifact(kind);
+    let place = Place::from(link_of(entry));
+    match fetched.standing() {
+        Standing::Served(response) => {
+            let is_data_type = |stated: Node| media_type::is_json(stated.text()) || media_type::is_yaml(stated.text());
+            let cannot_be_web_page = entry.media_type.is_some_and(is_data_type) || kind.is_parsed() || kind.is_skill();
+            if response.is_html() && cannot_be_web_page {
+                seen.miss(subject, fetched, wanted, place);
+            } else if kind.is_parsed() && !response.complete {
+                seen.add_miss(subject, Miss { fetched, wanted, cause: Cause::EventStream, place });
+            } else if kind.is_json() && !response.complete {
+                seen.skip(subject, "json", &fetched.address.uri, "it is too large to be read as JSON, or is a stream");
+            }
+        }
+        // Something is there, and may want more than a plain GET.
+        Standing::Missing(status)
+            if !kind.is_parsed() && matches!(status.as_u16(), 400 | 402 | 405 | 406 | 415 | 422 | 426) =>
+        {
+            seen.skip(subject, "artifacts", &fetched.address.uri, fetched.cause())
+        }
+        _ => record_not_served(subject, fetched, wanted, place, seen),
+    }
+}
+
+fn record_not_served<'a>(
     subject: Subject,
     fetched: &'a Fetched,
     wanted: Wanted<'a>,
@@ -232,7 +268,7 @@ fn not_served<'a>(
     seen.miss(subject, fetched, wanted, place);
 }
 
-/// A document that an artifact or a manifest names, if it was served.
+/// Returns a document that an artifact or a manifest names. If it was not served, that is recorded instead.
 pub(super) fn referenced<'a>(
     basis: &Basis<'a>,
     subject: Subject,
@@ -242,20 +278,23 @@ pub(super) fn referenced<'a>(
     seen: &mut Observations<'a>,
 ) -> Option<&'a Resource> {
     let resource = basis.site.referenced.get(url)?;
-    let is_served = resource.fetched.served().is_some();
-    if !is_served && !basis.deploy.explains(url) {
-        not_served(subject, &resource.fetched, Wanted::Referenced(noun), link.into(), seen);
+    if resource.fetched.served().is_some() {
+        return Some(resource);
     }
-    is_served.then_some(resource)
+    if !basis.deploy.explains(url) {
+        record_not_served(subject, &resource.fetched, Wanted::Referenced(noun), link.into(), seen);
+    }
+    None
 }
 
-fn listed_skills<'a>(basis: &Basis<'a>, subject: Subject, index: &'a Artifact, seen: &mut Observations<'a>) {
+fn check_listed_skills<'a>(basis: &Basis<'a>, subject: Subject, index: &'a Artifact, seen: &mut Observations<'a>) {
     let scope = &basis.site.scope;
     for listed in skills::listed(index, scope) {
         seen.url(subject, scope, listed.link, listed.url.as_ref());
         let served = listed.url.ok().and_then(|url| referenced(basis, subject, &url, listed.link, "skill", seen));
         let Some(Resource { fetched, document }) = served else { continue };
-        let Some(body) = digests::body(fetched).filter(|_| Cause::of(fetched) != Cause::WebPage) else {
+        let body = if Cause::of(fetched) == Cause::WebPage { None } else { digests::body(fetched) };
+        let Some(body) = body else {
             let wanted = Wanted::Referenced("skill");
             seen.add_miss(subject, Miss { fetched, wanted, cause: Cause::WebPage, place: listed.link.into() });
             continue;
@@ -267,28 +306,30 @@ fn listed_skills<'a>(basis: &Basis<'a>, subject: Subject, index: &'a Artifact, s
         if let Some(document) = document {
             let kind = ArtifactKind::Skill;
             seen.texts.push((subject, Text { document, kind }));
-            let content = document.root().map(|root| Content::new(index, kind, root));
-            seen.contents.extend(content.map(|content| (subject, content)));
+            if let Some(root) = document.root() {
+                seen.contents.push((subject, Content::new(index, kind, root)));
+            }
         }
     }
 }
 
-/// The links that were never requested. Offline, one row stands for them all.
-fn unfollowed(basis: &Basis, seen: &mut Observations) {
+/// Records the links that were never requested. In an offline run, one record covers them all.
+fn record_unfollowed_links(basis: &Basis, seen: &mut Observations) {
     let site = basis.site;
     let unfollowed = (0..site.entries.len()).filter(|&index| site.entries[index].artifact.is_none());
     let is_deep = |index: &usize| site.catalogs[site.entries[*index].catalog as usize].depth >= MAX_LEVELS;
     for entry in unfollowed.clone().filter(is_deep).map(|index| site.entry(index)) {
         if entry.kind() == ArtifactKind::Catalog {
-            let (uri, reason) =
-                (entry.url.map_or(&*site.address.uri, Node::text), format!("it is more than {MAX_LEVELS} levels deep"));
+            let uri = entry.url.map_or(&*site.address.uri, Node::text);
+            let reason = format!("it is more than {MAX_LEVELS} levels deep");
             seen.skip(Subject::Entry(entry.index), "nested catalog", uri, reason);
         }
     }
     if site.live || basis.options.online {
         return;
     }
-    if let links @ 1.. = unfollowed.filter(|&index| !site.may_be_inline(index)).count() {
+    let links = unfollowed.filter(|&index| !site.may_be_inline(index)).count();
+    if links > 0 {
         let is_nameless_directory = site.scope.base.is_some() && site.scope.is_nameless();
         let hint = if is_nameless_directory { ", or --as DOMAIN to read them from the directory" } else { "" };
         let reason = format!("{} not followed: {}{hint}", text::count(links, "link"), Skip::Offline);

@@ -26,22 +26,26 @@ const ONLY_ARD: [&str; 8] = [
 ];
 pub const ONLY_AI_CATALOG: [&str; 4] = ["trustManifests", "digest", "publisher", "extensions"];
 
+/// An entry's identifier and version.
 pub type Key<'a> = (&'a str, Option<&'a str>);
 
+/// How the site's catalogs differ from each other.
 #[derive(Default)]
 pub struct Consistency<'a> {
     pub conflicts: Vec<Conflict<'a>>,
     /// The advertised catalogs, without exact copies.
     pub views: Vec<View<'a>>,
     pub divergences: Vec<Divergence<'a>>,
-    /// The views that share no entry with an earlier one.
+    /// The indexes of the views that share no entry with an earlier one.
     pub independent: Vec<usize>,
 }
 
 /// One identifier that leads to different things in two catalogs.
 pub struct Conflict<'a> {
+    /// The index of the later entry.
     pub entry: usize,
     pub key: Key<'a>,
+    /// The member in which the two differ: `type`, `url` or `data`.
     pub member: &'static str,
     pub here: Node<'a>,
     pub elsewhere: Node<'a>,
@@ -84,6 +88,7 @@ pub fn compare<'a>(site: &'a Site, seen: &mut Observations) -> Consistency<'a> {
 }
 
 impl<'a> Consistency<'a> {
+    /// Adds a view with its differences from the earlier ones, unless it is an exact copy of one of them.
     fn add(&mut self, view: View<'a>) {
         let index = self.views.len();
         let overlapping = self.views.iter().enumerate().filter(|(_, earlier)| earlier.overlaps(&view));
@@ -101,23 +106,22 @@ impl<'a> Consistency<'a> {
     }
 }
 
-/// An entry that holds a catalog stands for that catalog's entries.
+/// A catalog's entries, without those that hold a nested catalog.
 fn leaves<'a>(site: &'a Site, catalog: &'a Catalog) -> impl Iterator<Item = (Key<'a>, EntryView<'a>)> {
     let containers: HashSet<usize> = catalog.nests.iter().map(|&(entry, _)| entry).collect();
-    catalog
-        .entries
-        .clone()
-        .filter(move |index| !containers.contains(index))
-        .map(|index| site.entry(index))
-        .filter_map(|entry| Some((entry.key()?, entry)))
+    let indexes = catalog.entries.clone().filter(move |index| !containers.contains(index));
+    indexes.map(|index| site.entry(index)).filter_map(|entry| Some((entry.key()?, entry)))
 }
 
 fn conflicts(site: &Site) -> Vec<Conflict<'_>> {
-    let (mut first, mut found) = (HashMap::<Key, EntryView>::default(), Vec::new());
+    let mut first_by_key: HashMap<Key, EntryView> = HashMap::default();
+    let mut found = Vec::new();
     for (key, entry) in site.catalogs.iter().flat_map(|catalog| leaves(site, catalog)) {
-        let earlier = first.entry(key).or_insert(entry);
-        if !std::ptr::eq(earlier.catalog, entry.catalog) {
-            found.extend(conflict(key, earlier, &entry));
+        let earlier = first_by_key.entry(key).or_insert(entry);
+        if !std::ptr::eq(earlier.catalog, entry.catalog)
+            && let Some(conflict) = conflict(key, earlier, &entry)
+        {
+            found.push(conflict);
         }
     }
     found
@@ -127,13 +131,17 @@ fn conflict<'a>(key: Key<'a>, earlier: &EntryView<'a>, entry: &EntryView<'a>) ->
     let spelling = |media_type: Node| media_type.text().to_ascii_lowercase().replace(' ', "");
     let is_same =
         |a: Node, b: Node| a.same_content(b) || Url::parse(a.text()).is_ok_and(|url| Url::parse(b.text()) == Ok(url));
-    let types = earlier.media_type.zip(entry.media_type);
-    let contents = earlier.url.or(earlier.data).zip(entry.url.or(entry.data));
-    let (member, elsewhere, here) = match (types, contents) {
-        (Some((a, b)), _) if spelling(a) != spelling(b) => ("type", a, b),
-        (_, Some((a, b))) if !is_same(a, b) => (if entry.url.is_some() { "url" } else { "data" }, a, b),
-        _ => return None,
-    };
+    if let (Some(elsewhere), Some(here)) = (earlier.media_type, entry.media_type)
+        && spelling(elsewhere) != spelling(here)
+    {
+        return Some(Conflict { entry: entry.index, key, member: "type", here, elsewhere });
+    }
+    let elsewhere = earlier.url.or(earlier.data)?;
+    let here = entry.url.or(entry.data)?;
+    if is_same(elsewhere, here) {
+        return None;
+    }
+    let member = if entry.url.is_some() { "url" } else { "data" };
     Some(Conflict { entry: entry.index, key, member, here, elsewhere })
 }
 
@@ -141,12 +149,15 @@ fn conflict<'a>(key: Key<'a>, earlier: &EntryView<'a>, entry: &EntryView<'a>) ->
 fn views<'a>(site: &'a Site, seen: &mut Observations) -> Vec<View<'a>> {
     // An empty catalog at the chosen well-known path counts as a missing one.
     let missing = seen.catalog_misses.iter().filter(|(_, miss)| miss.cause == Cause::Empty);
-    let mut taken: HashSet<usize> =
+    let mut handled: HashSet<usize> =
         missing.filter_map(|(_, miss)| site.catalog_urls.get(&miss.fetched.url)?.1).collect();
-    let is_document = |catalog: &Catalog| matches!(catalog.form, Form::Document) && catalog.is_readable();
-    let advertised = site.discovery.pointers.iter().filter_map(|pointer| pointer.catalog);
-    let mut roots: Vec<usize> =
-        advertised.filter(|&index| is_document(&site.catalogs[index]) && taken.insert(index)).collect();
+    let mut roots = Vec::new();
+    for index in site.discovery.pointers.iter().filter_map(|pointer| pointer.catalog) {
+        let catalog = &site.catalogs[index];
+        if matches!(catalog.form, Form::Document) && catalog.is_readable() && handled.insert(index) {
+            roots.push(index);
+        }
+    }
     if roots.len() < 2 {
         return Vec::new();
     }
@@ -160,9 +171,10 @@ fn views<'a>(site: &'a Site, seen: &mut Observations) -> Vec<View<'a>> {
         ));
     }
     let trees: Vec<Vec<usize>> = roots.iter().map(|&root| site.reachable(root)).collect();
-    // Of two that nest each other, the first stands for both.
+    // Each tree starts with its root. Of two catalogs that nest each other, the earlier one counts as the outer one.
     let nests = |outer: &[usize], inner: &[usize]| {
-        outer[1..].contains(&inner[0]) && (!inner.contains(&outer[0]) || outer[0] < inner[0])
+        let is_mutual = || inner.contains(&outer[0]);
+        outer[1..].contains(&inner[0]) && (!is_mutual() || outer[0] < inner[0])
     };
     let outermost = trees.iter().filter(|tree| !trees.iter().any(|other| nests(other, tree)));
     outermost.map(|tree| View::new(site, tree)).collect()
@@ -183,45 +195,51 @@ impl<'a> View<'a> {
     }
 
     pub fn place(&self) -> Place {
-        self.catalog
-            .root()
-            .and_then(|root| root.key("entries"))
-            .map_or_else(|| self.catalog.document.place(0..0), Place::from)
+        match self.catalog.root().and_then(|root| root.key("entries")) {
+            Some(key) => key.into(),
+            None => self.catalog.document.place(0..0),
+        }
     }
 
+    /// Whether the two share an identifier, in any version.
     fn overlaps(&self, other: &Self) -> bool {
-        self.entries.keys().any(|(identifier, _)| {
-            other.entries.range((*identifier, None)..).next().is_some_and(|(key, _)| key.0 == *identifier)
-        })
+        self.entries.keys().any(|(identifier, _)| other.has_identifier(identifier))
+    }
+
+    fn has_identifier(&self, identifier: &'a str) -> bool {
+        // Keys sort by identifier first, and `None` is the lowest version.
+        let next = self.entries.range((identifier, None)..).next();
+        next.is_some_and(|((found, _), _)| *found == identifier)
     }
 
     fn is_ai_catalog(&self) -> bool {
         self.catalog.root().and_then(|root| root.str("specVersion")) == Some("0.9")
     }
 
-    /// An entry's members as they count against another view's: without what `entry-conflict` owns, in no order.
+    /// An entry's members, sorted for comparison with the same entry in `other`.
+    /// `type`, `url` and `data` are left out, because a difference in them is a `Conflict`.
     pub fn described(&self, key: &Key, other: &Self) -> Option<Value> {
-        let (entry, counterpart) = (self.entries.get(key)?, other.entries.get(key));
+        let entry = self.entries.get(key)?;
+        let counterpart = other.entries.get(key);
         let optional: &[&str] = match (self.is_ai_catalog(), other.is_ai_catalog()) {
             (false, true) => &ONLY_ARD,
             (true, false) => &ONLY_AI_CATALOG,
             _ => &[],
         };
-        let counts = |name: &str| {
-            counterpart.is_none_or(|theirs| {
+        let is_compared = |name: &str| match counterpart {
+            None => true,
+            Some(theirs) => {
                 !["type", "url", "data"].contains(&name) && (theirs.node.has(name) || !optional.contains(&name))
-            })
+            }
         };
-        let mut members: Map<String, Value> = entry
-            .node
-            .members()
-            .filter(|(name, _)| counts(name.text()))
-            .map(|(name, value)| (name.text().into(), value.to_value()))
-            .collect();
-        members
-            .values_mut()
-            .filter_map(Value::as_array_mut)
-            .for_each(|items| items.sort_by_cached_key(Value::to_string));
+        let mut members = Map::new();
+        for (name, value) in entry.node.members().filter(|(name, _)| is_compared(name.text())) {
+            let mut value = value.to_value();
+            if let Some(items) = value.as_array_mut() {
+                items.sort_by_cached_key(Value::to_string);
+            }
+            members.insert(name.text().into(), value);
+        }
         members.sort_keys();
         Some(members.into())
     }
@@ -231,14 +249,10 @@ impl<'a> View<'a> {
             (Some(ours), Some(theirs)) => {
                 !ours.node.same_content(theirs.node) && self.described(key, other) != other.described(key, self)
             }
-            // What could not be read may hold it.
+            // Only one view has the entry, but a nested catalog that could not be read may hold it.
             _ => self.complete && other.complete,
         };
-        self.entries
-            .keys()
-            .chain(other.entries.keys().filter(|key| !self.entries.contains_key(*key)))
-            .filter(differs)
-            .copied()
-            .collect()
+        let only_theirs = other.entries.keys().filter(|key| !self.entries.contains_key(*key));
+        self.entries.keys().chain(only_theirs).filter(differs).copied().collect()
     }
 }

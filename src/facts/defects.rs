@@ -8,6 +8,7 @@ use crate::schema::{Problem, Violation};
 use crate::site::artifact::recognise;
 use crate::text::{self, quote};
 
+/// A violation of a spec's schema by a catalog or an entry.
 pub struct Defect<'a> {
     pub kind: DefectKind<'a>,
     pub violation: Violation<'a>,
@@ -16,6 +17,7 @@ pub struct Defect<'a> {
     pub entry: Option<usize>,
 }
 
+/// What a schema violation comes down to, which decides the rule that reports it.
 pub enum DefectKind<'a> {
     Missing(String),
     Empty,
@@ -33,22 +35,22 @@ pub enum DefectKind<'a> {
 }
 
 pub fn of_root<'a>(profile: &'static Profile, root: Node<'a>) -> impl Iterator<Item = Defect<'a>> {
-    profile
-        .schema
-        .root
-        .violations(root, "the catalog")
-        .into_iter()
-        .filter_map(move |violation| Some(Defect { kind: kind_of(root, &violation)?, violation, profile, entry: None }))
+    let violations = profile.schema.root.violations(root, "the catalog");
+    violations.into_iter().filter_map(move |violation| {
+        let kind = kind_of(root, &violation)?;
+        Some(Defect { kind, violation, profile, entry: None })
+    })
 }
 
 pub fn of_entry<'a>(profile: &'static Profile, index: usize, entry: Node<'a>) -> impl Iterator<Item = Defect<'a>> {
     profile.schema.entry.violations(entry, "the entry").into_iter().filter_map(move |violation| {
         let kind = kind_in_entry(entry, &violation)?;
-        Some(Defect { kind, entry: (violation.node == entry).then_some(index), violation, profile })
+        let is_of_whole_entry = violation.node == entry;
+        Some(Defect { kind, entry: is_of_whole_entry.then_some(index), violation, profile })
     })
 }
 
-/// `None` where a fact of its own has more to say.
+/// Returns `None` for a violation that a more specific rule reports.
 fn kind_in_entry<'a>(entry: Node<'a>, violation: &Violation<'a>) -> Option<DefectKind<'a>> {
     let has_both = entry.has("url") && entry.has("data");
     let is_member = |name| entry.get(name) == Some(violation.node);
@@ -70,10 +72,12 @@ fn kind_in_entry<'a>(entry: Node<'a>, violation: &Violation<'a>) -> Option<Defec
 
 fn kind_of<'a>(holder: Node<'a>, violation: &Violation<'a>) -> Option<DefectKind<'a>> {
     let node = violation.node;
+    if manifests::owns_fault(holder, node) {
+        return None;
+    }
     Some(match &violation.problem {
-        _ if manifests::owns_fault(holder, node) => return None,
         Problem::Missing(name) => renamed(node, name).unwrap_or_else(|| DefectKind::Missing(name.clone())),
-        Problem::Unexpected if node.parent().is_some_and(|parent| names::is_stand_in(parent, node)) => return None,
+        Problem::Unexpected if node.parent().is_some_and(|parent| names::is_misnamed_key(parent, node)) => return None,
         Problem::Empty => DefectKind::Empty,
         Problem::Type => DefectKind::WrongType,
         Problem::Url => DefectKind::Url,
@@ -83,7 +87,7 @@ fn kind_of<'a>(holder: Node<'a>, violation: &Violation<'a>) -> Option<DefectKind
 }
 
 fn renamed<'a>(holder: Node<'a>, name: &str) -> Option<DefectKind<'a>> {
-    names::stand_in(holder, name).map(|key| DefectKind::Renamed { key, name: name.into() })
+    names::misnamed_key(holder, name).map(|key| DefectKind::Renamed { key, name: name.into() })
 }
 
 /// What a document without an `entries` array is instead.
@@ -91,27 +95,31 @@ pub enum NoCatalog {
     EntriesMistyped(Kind),
     BareArray,
     SingleEntry,
-    /// With its article.
+    /// It is another kind of document, named here with its article.
     OtherDocument(String),
+    /// It is an empty object or a bare value, named here with its article.
     Nothing(&'static str),
 }
 
 impl NoCatalog {
     pub fn of(root: Node) -> Self {
-        match root.get("entries") {
-            Some(entries) => Self::EntriesMistyped(entries.kind()),
-            None if root.is_array() => Self::BareArray,
-            None if root.has("identifier") && root.has("type") => Self::SingleEntry,
-            None if let Some(known) = recognise(root) => Self::OtherDocument(known.name.into()),
-            None if root.has("@type") || root.has("@graph") => {
-                Self::OtherDocument("JSON-LD, such as schema.org data".into())
-            }
-            None if root.len() > 0 => {
-                let keys = text::list(root.members().map(|(key, _)| quote(key.text())), "and");
-                Self::OtherDocument(format!("an object with {keys}"))
-            }
-            None if root.is_object() => Self::Nothing("an empty object"),
-            None => Self::Nothing(root.kind().with_article()),
+        if let Some(entries) = root.get("entries") {
+            Self::EntriesMistyped(entries.kind())
+        } else if root.is_array() {
+            Self::BareArray
+        } else if root.has("identifier") && root.has("type") {
+            Self::SingleEntry
+        } else if let Some(known) = recognise(root) {
+            Self::OtherDocument(known.name.into())
+        } else if root.has("@type") || root.has("@graph") {
+            Self::OtherDocument("JSON-LD, such as schema.org data".into())
+        } else if root.len() > 0 {
+            let keys = text::list(root.members().map(|(key, _)| quote(key.text())), "and");
+            Self::OtherDocument(format!("an object with {keys}"))
+        } else if root.is_object() {
+            Self::Nothing("an empty object")
+        } else {
+            Self::Nothing(root.kind().with_article())
         }
     }
 

@@ -1,4 +1,4 @@
-//! The live site against the build that `--expect` names.
+//! Compares the live site with the build that `--expect` names.
 
 use std::sync::Arc;
 
@@ -9,32 +9,36 @@ use super::Observations;
 use crate::document::{Document, Language};
 use crate::site::{Fetched, Mechanism, Pointer, Site, Standing};
 
+/// How the live site differs from the build that should have been deployed.
 #[derive(Default)]
 pub struct Deploy<'a> {
     pub mismatches: Vec<Mismatch<'a>>,
     /// The build's lines and links that the live site lacks.
     pub lost_pointers: Vec<&'a Pointer>,
-    /// URLs of the build that gave no document.
+    /// The URLs of the build at which the live site gave no document.
     lost_urls: HashSet<&'a Url>,
 }
 
+/// A document of the build that the live site does not serve as it was built.
 pub struct Mismatch<'a> {
     pub built: &'a Arc<Document>,
-    /// Where the build has it.
+    /// The request that read the document from the build.
     pub file: &'a Fetched,
     pub live: &'a Fetched,
     pub how: Difference<'a>,
 }
 
+/// What the live site gave in place of a built document.
 pub enum Difference<'a> {
+    /// It gave this other document.
     Content(&'a Arc<Document>),
     Missing,
-    /// Not knowing is no proof that the deploy arrived.
+    /// It could not be read, so nothing shows that the deploy arrived.
     Unreadable,
 }
 
 impl Deploy<'_> {
-    /// Whether a failed request for this URL is a symptom of the deploy, and so no fault of its own.
+    /// Whether a failed request for this URL is already reported as a failed deploy.
     pub fn explains(&self, url: &Url) -> bool {
         self.lost_urls.contains(url)
     }
@@ -43,12 +47,13 @@ impl Deploy<'_> {
 pub fn compare<'a>(site: &'a Site, seen: &mut Observations) -> Deploy<'a> {
     let mut deploy = Deploy { lost_pointers: lost_pointers(site), ..Deploy::default() };
     for (file, served) in &site.expected.documents {
-        let (Some(built), live) = (&file.document, &*served.fetched) else { continue };
+        let Some(built) = &file.document else { continue };
+        let live = &*served.fetched;
         let how = match (&served.document, live.standing()) {
             (Some(served), _) if is_same(built, served) => continue,
             (Some(served), _) => Difference::Content(served),
             (None, Standing::Served(_) | Standing::Missing(_)) if live.status() < Some(500) => Difference::Missing,
-            // A run that was cut short, or that reached no catalog, fails for that.
+            // A run that was cut short, or that reached no catalog, already fails for that reason.
             (None, standing) if matches!(standing, Standing::Skipped(_)) || !site.has_catalog() => {
                 seen.skip_aside("deploy", &live.address.uri, live.cause());
                 continue;
@@ -64,8 +69,8 @@ pub fn compare<'a>(site: &'a Site, seen: &mut Observations) -> Deploy<'a> {
 }
 
 fn is_same(built: &Arc<Document>, served: &Arc<Document>) -> bool {
-    match built.root().zip(served.root()) {
-        Some((ours, theirs)) if built.language != Language::FrontMatter => ours.same_content(theirs),
+    match (built.root(), served.root()) {
+        (Some(ours), Some(theirs)) if built.language != Language::FrontMatter => ours.same_content(theirs),
         _ => built.text().lines().eq(served.text().lines()),
     }
 }

@@ -7,10 +7,11 @@ use super::trust::{self, Endorsement};
 use super::{Basis, Facts, Observations, Subject};
 use crate::document::{Kind, Node};
 use crate::profiles::specs::{Check, Spec};
+use crate::site::claims::Claimant;
 use crate::site::urn::{Urn, UrnFault};
 use crate::site::{Catalog, EntryView, Refusal};
 
-/// What is kept of each entry.
+/// The few facts that are stored for each entry.
 #[derive(Clone, Copy)]
 pub struct Summary {
     /// A bit for each spec whose schema rejects it.
@@ -25,16 +26,16 @@ impl Summary {
     }
 }
 
-/// An entry, as its rules see it.
+/// An entry with all its facts, which is what an entry rule is given.
 pub struct Entry<'a> {
     view: EntryView<'a>,
     /// `None` if the identifier has neither the current nor the outdated prefix.
     pub urn: Option<Urn<'a>>,
-    /// By the chosen specs' grammars.
+    /// How the identifier breaks the grammar of a chosen spec.
     pub urn_fault: Option<UrnFault>,
     pub anchor: Anchor,
     pub slips: Vec<Slip<'a>>,
-    /// By the chosen specs' schemas.
+    /// How the entry breaks the schemas of the chosen specs.
     pub defects: Vec<Defect<'a>>,
 }
 
@@ -46,7 +47,7 @@ impl<'a> std::ops::Deref for Entry<'a> {
     }
 }
 
-/// The object that holds a catalog's entries, or that should.
+/// A catalog's top-level object with its facts, which is what a catalog rule is given.
 pub struct Root<'a> {
     pub catalog: &'a Catalog,
     pub node: Node<'a>,
@@ -56,12 +57,14 @@ pub struct Root<'a> {
 
 impl<'a> Facts<'a> {
     pub fn entry(&self, index: usize) -> Entry<'a> {
-        let (view, summary) = (self.site.entry(index), self.summaries[index]);
+        let view = self.site.entry(index);
+        let summary = self.summaries[index];
         let urn = view.identifier.and_then(|identifier| Urn::parse(identifier.text()));
         let faults = self.profiles().filter_map(|profile| urn?.fault(profile.urn_grammar?));
         let rejecting = self.options.specs.iter().filter(|&&spec| summary.is_rejected_by(spec));
         Entry {
             urn,
+            // Extra segments are the mildest fault, so any other comes first.
             urn_fault: faults.min_by_key(|fault| *fault == UrnFault::ExtraSegments),
             anchor: summary.anchor,
             slips: if view.has_unusual { names::slips(view.node, names::ENTRY) } else { Vec::new() },
@@ -78,7 +81,9 @@ impl<'a> Facts<'a> {
             let profiles = self.profiles().filter(|profile| catalog.depth == 0 || profile.checks(Check::NestedRoots));
             root.defects.extend(profiles.flat_map(|profile| defects::of_root(profile, root.node)));
             root.slips.extend(names::slips(root.node, names::ROOT));
-            root.slips.extend(root.node.get("host").into_iter().flat_map(|host| names::slips(host, names::HOST)));
+            if let Some(host) = root.node.get("host") {
+                root.slips.extend(names::slips(host, names::HOST));
+            }
         }
         Some(root)
     }
@@ -88,14 +93,16 @@ pub(super) fn observe<'a>(basis: &Basis<'a>, seen: &mut Observations<'a>) -> Vec
     let site = basis.site;
     let authorities = anchoring::authorities(basis, seen);
     for root in site.catalogs.iter().filter(|catalog| catalog.is_readable()).filter_map(Catalog::root) {
-        host_urls(basis, root, seen);
+        observe_host_urls(basis, root, seen);
     }
     let batches = basis.pool.batches(site.entries.len(), |batch| {
-        let mut seen = Observations::default();
-        let summarise = |index: usize| {
-            summarise(basis, &site.entry(index), &authorities[site.entries[index].catalog as usize], &mut seen)
-        };
-        (batch.map(summarise).collect::<Vec<Summary>>(), seen)
+        let mut observed = Observations::default();
+        let mut summaries = Vec::with_capacity(batch.len());
+        for index in batch {
+            let authority = &authorities[site.entries[index].catalog as usize];
+            summaries.push(summarise(basis, &site.entry(index), authority, &mut observed));
+        }
+        (summaries, observed)
     });
     let mut summaries = Vec::with_capacity(site.entries.len());
     for (batch, observed) in batches {
@@ -111,14 +118,18 @@ fn summarise<'a>(
     authority: &Authority,
     seen: &mut Observations<'a>,
 ) -> Summary {
-    let rejecting = Spec::ALL.into_iter().filter(|spec| !spec.profile().schema.entry.accepts(entry.node));
-    let rejected_by = rejecting.fold(0, |bits, spec| bits | 1 << spec as u8);
-    let endorsement = if entry.has_trust { trust::entry(basis, entry, seen) } else { Endorsement::None };
+    let mut rejected_by = 0;
+    for spec in Spec::ALL {
+        if !spec.profile().schema.entry.accepts(entry.node) {
+            rejected_by |= 1 << spec as u8;
+        }
+    }
+    let endorsement = if entry.has_trust { trust::check_entry(basis, entry, seen) } else { Endorsement::None };
     let anchor = anchoring::anchor(basis.site, entry, authority, endorsement, seen);
     if let Some(url) = entry.url.filter(|url| url.kind() == Kind::String) {
         let scope = &basis.site.scope;
         match scope.screen(url.text(), scope.is_sample(entry.publisher())) {
-            // An entry that was copied from a template is one fault.
+            // An entry that was copied from a template is reported once, for its placeholder publisher.
             Err(Refusal::Placeholder(_)) if anchor == Anchor::Placeholder => {}
             screened => seen.url(Subject::Entry(entry.index), scope, url, screened.as_ref()),
         }
@@ -126,13 +137,12 @@ fn summarise<'a>(
     Summary { rejected_by, anchor, endorsement }
 }
 
-/// Whether these are URLs at all is the schema's business.
-fn host_urls(basis: &Basis, root: Node, seen: &mut Observations) {
+/// Records the URLs in `host` that must not be published. Malformed ones are left to the schema.
+fn observe_host_urls(basis: &Basis, root: Node, seen: &mut Observations) {
     let scope = &basis.site.scope;
     for url in ["documentationUrl", "logoUrl"].into_iter().filter_map(|name| root.get("host")?.string(name)) {
-        if let Err(refusal @ (Refusal::Password(_) | Refusal::Placeholder(_) | Refusal::Private(_))) =
-            scope.screen(url.text(), scope.host().is_none())
-        {
+        let checked = scope.screen(url.text(), Claimant::Root(root).is_sample(scope));
+        if let Err(refusal @ (Refusal::Password(_) | Refusal::Placeholder(_) | Refusal::Private(_))) = checked {
             seen.refused_url(Subject::Site, url, &refusal);
         }
     }

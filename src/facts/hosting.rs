@@ -1,4 +1,4 @@
-//! What the host makes of a directory: the lines behind its answers, the files that it drops, and the cures.
+//! How a static host would serve a directory: the settings behind its answers, the files that it drops, and the fixes.
 
 use std::sync::{Arc, OnceLock};
 
@@ -15,16 +15,24 @@ use crate::transport::{Failure, HostedFolder};
 /// Files that a host drops have few causes between them, and the first ones show them.
 const MAX_DROPPED: usize = 50;
 
+/// What the host would do with the directory that is being checked.
 pub struct Hosting<'a> {
     pub folder: &'a HostedFolder,
+    /// The files that are in the directory, but that the host would not publish.
     pub dropped: Vec<(&'a Fetched, Dropped)>,
-    /// The paths that lack each header, and the one remedy for them all.
-    cors: (Vec<String>, OnceLock<Option<Remedy>>),
-    json_type: (Vec<String>, OnceLock<Option<Remedy>>),
+    lacking_cors: PathsLackingHeader,
+    lacking_json_type: PathsLackingHeader,
+}
+
+/// The paths that the host would serve without one needed header, and the single change that adds it to them all.
+#[derive(Default)]
+struct PathsLackingHeader {
+    paths: Vec<String>,
+    remedy: OnceLock<Option<Remedy>>,
 }
 
 impl Serving<'_> {
-    /// Whether agents need this header with it.
+    /// Whether agents need this header on the response.
     pub fn needs(&self, need: Need) -> bool {
         let is_its_kind = match need {
             Need::Cors => matches!(self.kind, ArtifactKind::Catalog | ArtifactKind::McpCard),
@@ -37,16 +45,21 @@ impl Serving<'_> {
 /// `None` unless the target is a directory.
 pub fn observe<'a>(site: &'a Site, seen: &mut Observations<'a>) -> Option<Hosting<'a>> {
     let folder = site.folder.as_deref()?;
-    let mut hosting = Hosting { folder, dropped: Vec::new(), cors: Default::default(), json_type: Default::default() };
+    let mut hosting = Hosting {
+        folder,
+        dropped: Vec::new(),
+        lacking_cors: PathsLackingHeader::default(),
+        lacking_json_type: PathsLackingHeader::default(),
+    };
     for (_, serving) in &seen.servings {
-        let Some((reply, reference)) =
-            hosting.reply(serving.fetched).zip(folder.reference(serving.fetched.final_url()))
-        else {
-            continue;
-        };
-        for (need, paths) in [(Need::Cors, &mut hosting.cors.0), (Need::JsonType, &mut hosting.json_type.0)] {
+        let Some(reply) = hosting.reply(serving.fetched) else { continue };
+        let Some(reference) = folder.reference(serving.fetched.final_url()) else { continue };
+        let path = reference.split('?').next().unwrap_or_default();
+        for (need, lacking) in
+            [(Need::Cors, &mut hosting.lacking_cors), (Need::JsonType, &mut hosting.lacking_json_type)]
+        {
             if serving.needs(need) && need.is_lacking(&reply) {
-                paths.extend(reference.split('?').next().map(String::from));
+                lacking.paths.push(path.into());
             }
         }
     }
@@ -59,8 +72,12 @@ pub fn observe<'a>(site: &'a Site, seen: &mut Observations<'a>) -> Option<Hostin
         if let Some(caveat) = &reply.caveat {
             seen.skip_aside("host", &site.address.uri, caveat);
         }
-        let file = reply.served_file().filter(|_| hosting.dropped.len() < MAX_DROPPED);
-        hosting.dropped.extend(file.and_then(|file| folder.deployment.drops(file)).map(|dropped| (fetched, dropped)));
+        if hosting.dropped.len() < MAX_DROPPED
+            && let Some(file) = reply.served_file()
+            && let Some(dropped) = folder.deployment.drops(file)
+        {
+            hosting.dropped.push((fetched, dropped));
+        }
     }
     Some(hosting)
 }
@@ -70,11 +87,12 @@ pub fn names_an_endpoint(fetched: &Fetched, wanted: Wanted) -> bool {
     let Wanted::Artifact(kind) = wanted else { return false };
     let path = fetched.url.path().trim_end_matches('/');
     let last = path.rsplit('/').next().unwrap_or_default();
-    let is_of_a_card = last.contains("card") && !path.contains("/mcp/");
-    fetched.response().is_some_and(|response| response.from_file)
-        && !last.contains('.')
-        && !path.contains("/.well-known/")
-        && (["mcp", "sse", "a2a"].contains(&last) || (kind.is_card() && !is_of_a_card && !last.is_empty()))
+    let may_be_document = last.contains('.') || path.contains("/.well-known/");
+    if !fetched.is_from_file() || may_be_document {
+        return false;
+    }
+    let looks_like_card = last.contains("card") && !path.contains("/mcp/");
+    ["mcp", "sse", "a2a"].contains(&last) || (kind.is_card() && !looks_like_card && !last.is_empty())
 }
 
 /// Why the folder cannot answer a request, if that is how it ended.
@@ -89,15 +107,15 @@ impl Hosting<'_> {
 
     /// The host's last reply to a request, if it came from the folder.
     pub fn reply(&self, fetched: &Fetched) -> Option<Arc<Reply>> {
-        fetched.response().filter(|response| response.from_file).and_then(|_| self.reply_at(fetched.final_url()))
+        if fetched.is_from_file() { self.reply_at(fetched.final_url()) } else { None }
     }
 
     /// The rules and defaults that took a request elsewhere, in the order in which it met them.
     pub fn causes(&self, fetched: &Fetched) -> Vec<Cause> {
-        let mut urls: Vec<&Url> =
-            [&fetched.url].into_iter().chain(fetched.redirects.iter().map(|(_, url)| url)).collect();
-        // The last of a loop is a repeat, and with --map a server may have answered it.
-        if fetched.response().is_none_or(|response| !response.from_file) {
+        let mut urls = vec![&fetched.url];
+        urls.extend(fetched.redirects.iter().map(|(_, url)| url));
+        // The last URL of a redirect loop repeats an earlier one, and with --map a server may have answered it.
+        if !fetched.is_from_file() {
             urls.pop();
         }
         urls.into_iter().filter_map(|url| self.reply_at(url)?.cause.clone()).collect()
@@ -108,9 +126,15 @@ impl Hosting<'_> {
         self.reply(fetched).map(|reply| reply.headers.lines(&need.header()).cloned().collect()).unwrap_or_default()
     }
 
-    /// What gives the header to every document that lacks it.
+    /// The change that gives the header to every document that lacks it.
     pub fn remedy(&self, need: Need) -> Option<&Remedy> {
-        let (paths, remedy) = if need == Need::Cors { &self.cors } else { &self.json_type };
-        remedy.get_or_init(|| self.folder.deployment.remedy(need, paths).filter(|_| !paths.is_empty())).as_ref()
+        let lacking = match need {
+            Need::Cors => &self.lacking_cors,
+            Need::JsonType => &self.lacking_json_type,
+        };
+        if lacking.paths.is_empty() {
+            return None;
+        }
+        lacking.remedy.get_or_init(|| self.folder.deployment.remedy(need, &lacking.paths)).as_ref()
     }
 }

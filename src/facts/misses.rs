@@ -1,10 +1,11 @@
-//! Requests that did not give what was wanted, each with one cause.
+//! Requests that did not give what they were made for, each with one cause.
 
 use crate::document::Place;
 use crate::site::artifact::ArtifactKind;
 use crate::site::{Fetched, Pointer, Standing};
 use crate::transport::Failure;
 
+/// A request that did not give what it was made for.
 pub struct Miss<'a> {
     pub fetched: &'a Fetched,
     pub wanted: Wanted<'a>,
@@ -13,6 +14,7 @@ pub struct Miss<'a> {
     pub place: Place,
 }
 
+/// What a request was made to get.
 #[derive(Clone, Copy)]
 pub enum Wanted<'a> {
     /// Any answer at all from the target.
@@ -28,26 +30,30 @@ pub enum Wanted<'a> {
     /// A catalog at the other well-known path.
     OtherWellKnown,
     Artifact(ArtifactKind),
-    /// What an artifact or a manifest names, by its noun.
+    /// A document that an artifact or a manifest names. The text is what a sentence calls it.
     Referenced(&'static str),
-    /// A DID document or a key set, by the check that needs it.
+    /// A DID document or a key set. The text names the check that needs it.
     Keys(&'static str),
     /// Any answer from a server of this kind of document.
     Server(ArtifactKind),
-    /// An answer within a probe, by the name of its check.
+    /// An answer within a probe. The text names the check that it belongs to.
     Probe(&'static str),
 }
 
+/// Why a request did not give what it was made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     Tls,
+    /// The redirects form a loop, or there are too many.
     Loop,
     TooLarge,
-    /// The address policy refused it.
+    /// The host is at a private address, which may not be requested.
     Private,
-    /// By a login, a firewall or a rate limit.
+    /// A login, a firewall or a rate limit stood in the way.
     Blocked,
+    /// A web page came in place of the document.
     WebPage,
+    /// A stream came in place of the document.
     EventStream,
     /// The URL of a card is the MCP endpoint itself.
     McpEndpoint,
@@ -78,7 +84,7 @@ pub fn has_general_cause(fetched: &Fetched) -> bool {
 }
 
 impl Wanted<'_> {
-    /// The check that goes undone without it.
+    /// The check that cannot run if the request fails.
     pub fn check(self) -> &'static str {
         match self {
             Self::Site | Self::Target | Self::Source => "discovery",

@@ -1,4 +1,4 @@
-//! What is true of a site. Facts classify once and report nothing: rules put them into words, and verdicts read them too.
+//! What is true of a site. This stage classifies once and reports nothing; the rules put its facts into words.
 
 pub mod agents;
 pub mod anchoring;
@@ -40,32 +40,33 @@ use crate::site::{Site, Start};
 use crate::trust::Verifier;
 use artifacts::Offer;
 
-/// What every fact is drawn from.
+/// The inputs from which every fact is worked out.
 pub struct Basis<'a> {
     pub site: &'a Site,
     pub options: &'a Options,
     pub clock: &'a Clock,
     pub pool: &'a Pool,
-    /// `--at`, or the present.
+    /// The time that `--at` gives, or else the present.
     pub now: Timestamp,
     pub deploy: deploy::Deploy<'a>,
     verifier: Verifier<'a>,
     hashes: trust::digests::Hashes,
 }
 
+/// Everything that is known about one site, which is all that the rules read.
 pub struct Facts<'a> {
     basis: Basis<'a>,
     pub seen: Observations<'a>,
-    /// For each entry.
+    /// One summary for each of the site's entries.
     summaries: Vec<entries::Summary>,
-    /// For each artifact.
+    /// What was found for each of the site's artifacts.
     pub offers: Vec<Offer<'a>>,
     pub duplicates: duplicates::Duplicates,
     pub consistency: consistency::Consistency<'a>,
     pub verdicts: verdict::Verdicts,
     /// What changed since the release that `--against` names.
     pub release: Option<crate::surface::Comparison>,
-    /// For a directory.
+    /// What the host would do, if the target is a directory.
     pub hosting: Option<hosting::Hosting<'a>>,
     /// Why a subject was left unchecked.
     unchecked: HashMap<Subject, String>,
@@ -101,7 +102,8 @@ impl<'a> Facts<'a> {
         let now = options.at.unwrap_or_else(Timestamp::now);
         let mut seen = Observations::default();
         let deploy = deploy::compare(site, &mut seen);
-        let (verifier, hashes) = (Verifier { site, now }, Default::default());
+        let verifier = Verifier { site, now };
+        let hashes = trust::digests::Hashes::default();
         let basis = Basis { site, options, clock, pool, now, deploy, verifier, hashes };
 
         discovery::observe(&basis, &mut seen);
@@ -111,6 +113,7 @@ impl<'a> Facts<'a> {
         let hosting = hosting::observe(site, &mut seen);
         let consistency = consistency::compare(site, &mut seen);
         let verdicts = verdict::judge(site, &summaries, &duplicates);
+        // A subject's first reason is kept, so the list is read backwards and earlier reasons overwrite later ones.
         let unchecked = seen.unchecked.iter().rev().cloned().collect();
         Self {
             basis,
@@ -133,13 +136,16 @@ impl<'a> Facts<'a> {
 
     /// Why it is not known whether an entry works. `None` if that is known.
     pub fn why_unchecked(&self, entry: usize) -> Option<&str> {
-        let artifact = self.site.entries[entry].artifact.map(|artifact| Subject::Artifact(artifact as usize));
-        let reason =
-            [Some(Subject::Entry(entry)), artifact].into_iter().find_map(|subject| self.unchecked.get(&subject?));
-        reason.map(String::as_str).or(artifact.is_none().then_some("its link was not followed"))
+        if let Some(reason) = self.unchecked.get(&Subject::Entry(entry)) {
+            return Some(reason);
+        }
+        match self.site.entries[entry].artifact {
+            Some(artifact) => self.unchecked.get(&Subject::Artifact(artifact as usize)).map(String::as_str),
+            None => Some("its link was not followed"),
+        }
     }
 
-    /// Whether no other identifier of the site is, or would become, the same as this one in today's spelling.
+    /// Whether this identifier can be rewritten in the current spelling without colliding with another.
     pub fn may_modernise(&self, identifier: &str) -> bool {
         self.spellings.get_or_init(|| duplicates::Spellings::of(self.site)).is_alone(identifier)
     }

@@ -4,7 +4,9 @@ use crate::site::Site;
 
 /// An entry that holds a catalog.
 pub struct Nest {
+    /// The entry's index.
     pub entry: usize,
+    /// The index of the catalog that the entry holds.
     pub child: usize,
     /// The child contains this entry in turn.
     pub closes_cycle: bool,
@@ -17,9 +19,10 @@ enum Visit {
     Done,
 }
 
-/// Depth first, so that a diamond is told from a cycle.
+/// Every entry that holds a catalog. The walk is depth first, so that two ways to one catalog do not look like a cycle.
 pub fn nests(site: &Site) -> Vec<Nest> {
-    let (mut visits, mut found) = (vec![Visit::NotYet; site.catalogs.len()], Vec::new());
+    let mut visits = vec![Visit::NotYet; site.catalogs.len()];
+    let mut found = Vec::new();
     for root in 0..site.catalogs.len() {
         if visits[root] != Visit::NotYet {
             continue;

@@ -1,4 +1,4 @@
-//! What was noticed along the way, as lists that the rules are run over.
+//! The lists of facts that the rules are run over.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ use crate::site::{Fetched, Refusal, Scope, Site};
 use crate::text::{quote, thousands};
 use crate::transport::Failure;
 
-/// Whose status a fact or a finding bears on. Indexes are into the site's lists.
+/// The part of a site that a fact or a finding is about, and whose status it affects. Indexes are into the site's lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Subject {
     #[default]
@@ -30,6 +30,7 @@ pub enum Subject {
 }
 
 impl Subject {
+    /// The indexes of the entries that are affected.
     pub fn entries<'a>(&'a self, site: &'a Site) -> &'a [usize] {
         match self {
             Self::Site => &[],
@@ -48,7 +49,7 @@ pub struct Omission {
 }
 
 impl Omission {
-    /// What a limit on a list leaves out.
+    /// A check that did not run on the items past a list's limit.
     pub fn past_limit(check: &'static str, uri: &str, limit: usize, plural: &str) -> Self {
         Self { check, uri: uri.into(), reason: format!("only the first {} {plural} were looked at", thousands(limit)) }
     }
@@ -67,17 +68,20 @@ pub enum UrlFault {
 
 impl WrittenUrl {
     pub fn text(&self) -> &str {
-        self.place.node().map_or_else(|| &self.place.document.text()[self.place.span.clone()], Node::text)
+        match self.place.node() {
+            Some(node) => node.text(),
+            None => &self.place.document.text()[self.place.span.clone()],
+        }
     }
 }
 
-/// A document whose text is to be judged.
+/// A document whose syntax and encoding are to be checked.
 pub struct Text<'a> {
     pub document: &'a Arc<Document>,
     pub kind: ArtifactKind,
 }
 
-/// A request that gave a catalog or an artifact.
+/// A request that gave a catalog or an artifact, whose headers and redirects are to be checked.
 pub struct Serving<'a> {
     pub fetched: &'a Fetched,
     pub kind: ArtifactKind,
@@ -87,8 +91,10 @@ pub struct Serving<'a> {
     pub link: Option<Node<'a>>,
 }
 
+/// Declares the struct of lists together with its `append`, so that `append` cannot miss a list.
 macro_rules! observations {
     ($($(#[$doc:meta])* $list:ident: $item:ty,)*) => {
+        /// The facts that were recorded about a site, with one list for each kind that a rule can ask for.
         #[derive(Default)]
         pub struct Observations<'a> {
             $($(#[$doc])* pub $list: Vec<$item>,)*
@@ -103,11 +109,11 @@ macro_rules! observations {
 }
 
 observations! {
-    /// Requests for the site and the catalogs that it points to.
+    /// Failed requests for the site and the catalogs that it points to.
     catalog_misses: (Subject, Miss<'a>),
-    /// Requests for what entries lead to.
+    /// Failed requests for what entries lead to.
     link_misses: (Subject, Miss<'a>),
-    /// Requests to live endpoints.
+    /// Failed requests to live endpoints.
     probe_misses: (Subject, Miss<'a>),
     servings: (Subject, Serving<'a>),
     texts: (Subject, Text<'a>),
@@ -138,26 +144,25 @@ impl<'a> Observations<'a> {
         self.skip_aside(check, uri, reason);
     }
 
-    /// Records a check that did not run, where the subject works without it.
+    /// Records a check that did not run, without changing any subject's status.
     pub fn skip_aside(&mut self, check: &'static str, uri: impl Into<String>, reason: impl Into<String>) {
         self.omissions.push(Omission { check, uri: uri.into(), reason: reason.into() });
     }
 
-    /// Records a request that did not give what was wanted. One that was never made is skipped instead.
+    /// Records a request that did not give what it was made for. One that was never sent counts as a skipped check.
     pub fn miss(&mut self, subject: Subject, fetched: &'a Fetched, wanted: Wanted<'a>, place: Place) {
-        match &fetched.outcome {
-            Err(Failure::Skipped(_) | Failure::NoFile(_)) => {
-                self.skip(subject, wanted.check(), &fetched.address.uri, fetched.cause())
-            }
-            _ if hosting::names_an_endpoint(fetched, wanted) => {
-                let reason =
-                    "the URL names an endpoint, which is no file; check the running server, or reach it with --map";
-                self.skip(subject, wanted.check(), fetched.url.as_str(), reason)
-            }
-            _ => self.add_miss(subject, Miss { fetched, wanted, cause: Cause::of(fetched), place }),
+        if matches!(fetched.outcome, Err(Failure::Skipped(_) | Failure::NoFile(_))) {
+            self.skip(subject, wanted.check(), &fetched.address.uri, fetched.cause());
+        } else if hosting::names_an_endpoint(fetched, wanted) {
+            let reason =
+                "the URL names an endpoint, which is no file; check the running server, or reach it with --map";
+            self.skip(subject, wanted.check(), fetched.url.as_str(), reason);
+        } else {
+            self.add_miss(subject, Miss { fetched, wanted, cause: Cause::of(fetched), place });
         }
     }
 
+    /// Records a failed request whose cause the caller has worked out.
     pub fn add_miss(&mut self, subject: Subject, miss: Miss<'a>) {
         let list = match miss.wanted {
             Wanted::Artifact(_) | Wanted::Referenced(_) | Wanted::Keys(_) => &mut self.link_misses,
@@ -167,7 +172,7 @@ impl<'a> Observations<'a> {
         list.push((subject, miss));
     }
 
-    /// Records what is wrong with a screened URL, if anything is.
+    /// Records what is wrong with a URL that `Scope` has checked, if anything is.
     pub fn url(&mut self, subject: Subject, scope: &Scope, place: impl Into<Place>, screened: Result<&Url, &Refusal>) {
         match screened {
             Ok(url) if scope.is_insecure(url) => {

@@ -12,12 +12,13 @@ use crate::site::artifact::openapi::{self, Operation};
 static VERSION_2: LazyLock<Schema> = LazyLock::new(|| Schema::new(include_str!("../../schemas/openapi-2.json")));
 static VERSION_3: LazyLock<Schema> = LazyLock::new(|| Schema::new(include_str!("../../schemas/openapi-3.json")));
 
+/// The operations and faults of one OpenAPI document.
 pub struct Api<'a> {
     pub violations: Vec<Violation<'a>>,
-    /// Values of `$ref`.
+    /// The values of `$ref` that lead nowhere.
     pub dangling: Vec<Node<'a>>,
     pub has_external_references: bool,
-    /// Each once.
+    /// The ids of its operations, each once.
     pub operation_ids: Arc<[&'a str]>,
     /// A later use of an `operationId`, and the first.
     pub repeated_ids: Vec<(Node<'a>, Node<'a>)>,
@@ -33,11 +34,13 @@ impl<'a> Api<'a> {
         let mut references = Vec::new();
         find_references(root, "", &mut references);
         let mut operations: Vec<Operation> = openapi::operations(root).collect();
-        let (mut first, mut operation_ids, mut repeated_ids) = (HashMap::default(), Vec::new(), Vec::new());
+        let mut first_uses = HashMap::default();
+        let mut operation_ids = Vec::new();
+        let mut repeated_ids = Vec::new();
         for id in operations.iter().filter_map(|operation| operation.node.string("operationId")) {
-            match first.get(id.text()) {
+            match first_uses.get(id.text()) {
                 None => {
-                    first.insert(id.text(), id);
+                    first_uses.insert(id.text(), id);
                     operation_ids.push(id.text());
                 }
                 // Two paths may share one path item, and so the very same node.
@@ -71,21 +74,29 @@ fn dangles(root: Node, reference: &str) -> bool {
         .is_some_and(|fragment| fragment.starts_with('/') && local_target(root, fragment).is_none())
 }
 
-/// Leaves out literal values, where `$ref` is data, and schemas with an `$id`, which resolve against that.
+/// Collects the values of `$ref`. It leaves out literal values, where `$ref` is data, and schemas with an `$id`, whose
+/// references resolve against that. `name` is the keyword that holds `node`, or is empty if no keyword does.
 fn find_references<'a>(node: Node<'a>, name: &str, found: &mut Vec<Node<'a>>) {
     if node.string("$id").is_some() {
         return;
     }
-    found.extend(node.string("$ref"));
+    if let Some(reference) = node.string("$ref") {
+        found.push(reference);
+    }
+    // The keys in these objects are the author's own names, and not keywords.
     let holds_names = matches!(name, "properties" | "responses" | "schemas" | "definitions" | "headers");
     for (key, value) in node.members() {
         let is_literal = matches!(key.text(), "example" | "default" | "enum" | "const" | "value" | "dataValue")
             || key.text().starts_with("x-");
         let is_sample = key.text() == "examples"
             && (value.is_array() || value.members().any(|(media_type, _)| media_type.text().contains('/')));
-        if holds_names || !(is_literal || is_sample) {
-            find_references(value, if holds_names { "" } else { key.text() }, found);
+        if holds_names {
+            find_references(value, "", found);
+        } else if !is_literal && !is_sample {
+            find_references(value, key.text(), found);
         }
     }
-    node.items().for_each(|item| find_references(item, "", found));
+    for item in node.items() {
+        find_references(item, "", found);
+    }
 }

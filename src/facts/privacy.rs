@@ -3,8 +3,10 @@
 use crate::document::{Document, Language};
 use crate::site::Site;
 
-/// Words that the documents which we lint have, even when they do not parse.
-const MARKS: [&str; 16] = [
+/// How much of a file is searched for `TELLTALE_WORDS`.
+const SEARCHED_BYTES: usize = 64 << 10;
+/// Words that show a file to be of a kind that is linted, even when it does not parse.
+const TELLTALE_WORDS: [&str; 16] = [
     "entries",
     "urn:ai",
     "openapi",
@@ -23,14 +25,15 @@ const MARKS: [&str; 16] = [
     "description",
 ];
 
+/// Whether a report may show lines of this document.
 pub fn may_quote(document: &Document, site: &Site) -> bool {
     let Some(path) = &document.address.path else { return true };
-    let opening = &document.text()[..document.text().floor_char_boundary(64 << 10)];
+    let opening = &document.text()[..document.text().floor_char_boundary(SEARCHED_BYTES)];
     // Plain text is read only where we chose the file: robots.txt, the home page, and settings.
     document.language == Language::Text
         || site.address.path.as_ref() == Some(path)
         || path.iter().any(|part| part == ".well-known")
         || path.file_name().is_some_and(|name| name == "SKILL.md")
         || document.address.url.is_none()
-        || MARKS.iter().any(|mark| opening.contains(mark))
+        || TELLTALE_WORDS.iter().any(|word| opening.contains(word))
 }

@@ -1,4 +1,4 @@
-//! What is true of a document wherever it is served. Many URLs may give the same bytes, which are read once.
+//! What is true of a document wherever it is served. Many URLs may give the same bytes, which are analysed once.
 
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
@@ -12,6 +12,7 @@ const A2A_SCHEMA: &str = include_str!("../../schemas/a2a-card.json");
 static A2A_0: LazyLock<Schema> = LazyLock::new(|| Schema::definition(A2A_SCHEMA, "v0"));
 static A2A_1: LazyLock<Schema> = LazyLock::new(|| Schema::definition(A2A_SCHEMA, "v1").with_null_as_absent());
 
+/// The result of analysing an OpenAPI document or an A2A card.
 pub enum Reading<'a> {
     OpenApi(Api<'a>),
     A2aCard(Vec<Violation<'a>>),
@@ -19,7 +20,7 @@ pub enum Reading<'a> {
 
 type Slot<'a> = Arc<OnceLock<Arc<Reading<'a>>>>;
 
-/// By the identity of the root. No root is read as both kinds.
+/// The documents analysed so far, by the identity of their root node. No document is analysed as both kinds.
 #[derive(Default)]
 pub(super) struct Readings<'a>(Mutex<HashMap<(usize, u32), Slot<'a>>>);
 
@@ -38,12 +39,18 @@ impl<'a> Readings<'a> {
     }
 }
 
-/// A card with the members of both revisions need be whole in one. Its faults are those of the nearer.
+/// Validates a card against the A2A version that its members suggest. A card with the members of both versions need
+/// only be valid in one, so it gets the shorter list of violations.
 fn a2a_violations(card: Node<'_>) -> Vec<Violation<'_>> {
     let against = |schema: &Schema| schema.violations(card, "the card");
-    match (card.has("supportedInterfaces"), card.has("url"), card.has("protocolVersion")) {
-        (true, true, true) => std::cmp::min_by_key(against(&A2A_1), against(&A2A_0), Vec::len),
-        (true, ..) | (false, false, false) => against(&A2A_1),
-        (false, ..) => against(&A2A_0),
+    let has_v1_members = card.has("supportedInterfaces");
+    let has_all_v0_members = card.has("url") && card.has("protocolVersion");
+    let has_any_v0_member = card.has("url") || card.has("protocolVersion");
+    if has_v1_members && has_all_v0_members {
+        std::cmp::min_by_key(against(&A2A_1), against(&A2A_0), Vec::len)
+    } else if has_v1_members || !has_any_v0_member {
+        against(&A2A_1)
+    } else {
+        against(&A2A_0)
     }
 }

@@ -8,8 +8,9 @@ use crate::document::Place;
 use crate::site::probe::registry_base;
 use crate::site::{Resource, Site, Standing};
 
+/// A registry that the site names, with the answers that the rules check.
 pub struct Registry<'a> {
-    /// Where it is named.
+    /// The entry or DNS record that names the registry.
     pub place: Place,
     /// Its URL is that of the search call, and not the base.
     pub names_search: bool,
@@ -17,6 +18,7 @@ pub struct Registry<'a> {
     pub answers: Vec<(Call, &'a Resource)>,
 }
 
+/// A call of the registry API.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Call {
     Search,
@@ -41,12 +43,12 @@ pub(super) fn observe<'a>(site: &'a Site, subject: Subject, url: &Url, place: Pl
     let mut answers = Vec::new();
     for (call, answer) in calls {
         let fetched = &*answer.fetched;
-        match fetched.standing() {
-            Standing::Blocked(how) => {
-                seen.skip(subject, "registry", &fetched.address.uri, format!("needs authorization: {how}"))
-            }
-            _ if has_general_cause(fetched) => seen.miss(subject, fetched, Wanted::Probe("registry"), place.clone()),
-            _ => answers.push((call, answer)),
+        if let Standing::Blocked(how) = fetched.standing() {
+            seen.skip(subject, "registry", &fetched.address.uri, format!("needs authorization: {how}"));
+        } else if has_general_cause(fetched) {
+            seen.miss(subject, fetched, Wanted::Probe("registry"), place.clone());
+        } else {
+            answers.push((call, answer));
         }
     }
     seen.registries.push((subject, Registry { place, names_search: false, answers }));

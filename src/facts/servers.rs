@@ -8,17 +8,18 @@ use crate::site::artifact::service::{PathAnswer, Plan, is_answer};
 use crate::site::artifact::{ArtifactKind, Endpoint, EndpointAddress, a2a};
 use crate::site::{Fetched, Refusal, Site, Standing};
 
+/// Why a client cannot tell where to send an API's requests.
 #[derive(Clone, Copy)]
 pub enum ServerFault<'a> {
     /// A server's URL has nothing to resolve against, and no better one is listed.
     Relative(Node<'a>),
-    /// The document names no server, and its own origin has none of these paths. Never empty.
+    /// The document names no server, and its own origin has none of these paths. There is at least one path.
     PathsUnknown(&'a [PathAnswer]),
 }
 
-/// How much a server says about its document, from most to least.
+/// How usable a server is, from best to worst. A document is judged by its best server.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Merit {
+enum ServerRank {
     Answers,
     NotProbed,
     NotProbedAndInsecure,
@@ -39,19 +40,20 @@ pub(super) fn observe<'a>(
     let endpoints = content.artifact.endpoints(&site.scope);
     let service = Plan::of(content.artifact, &site.scope).and_then(|plan| site.probes.services.get(&plan));
     let answer = |endpoint: &Endpoint| service?.best_answer(endpoint.url()?);
-    let merit = |endpoint: &&Endpoint| match (&endpoint.address, answer(endpoint)) {
-        (_, Some(fetched)) if is_answer(fetched) => Merit::Answers,
-        (_, Some(_)) => Merit::Silent,
-        (EndpointAddress::Url(url), None) if site.scope.is_insecure(url) => Merit::NotProbedAndInsecure,
-        (EndpointAddress::Url(_), None) => Merit::NotProbed,
-        (EndpointAddress::Refused(_), None) => Merit::Refused,
-        (EndpointAddress::Unknown(_), None) if content.kind == ArtifactKind::A2aCard => Merit::OtherProtocol,
-        (EndpointAddress::Unknown(_), None) => Merit::Template,
+    let rank = |endpoint: &&Endpoint| match (&endpoint.address, answer(endpoint)) {
+        (_, Some(fetched)) if is_answer(fetched) => ServerRank::Answers,
+        (_, Some(_)) => ServerRank::Silent,
+        (EndpointAddress::Url(url), None) if site.scope.is_insecure(url) => ServerRank::NotProbedAndInsecure,
+        (EndpointAddress::Url(_), None) => ServerRank::NotProbed,
+        (EndpointAddress::Refused(_), None) => ServerRank::Refused,
+        (EndpointAddress::Unknown(_), None) if content.kind == ArtifactKind::A2aCard => ServerRank::OtherProtocol,
+        (EndpointAddress::Unknown(_), None) => ServerRank::Template,
     };
-    let best = endpoints.iter().min_by_key(merit);
-    let leaks =
+    let best = endpoints.iter().min_by_key(rank);
+    // A password in a URL is reported on any server, not only on the best one.
+    let with_passwords =
         endpoints.iter().filter(|endpoint| matches!(endpoint.address, EndpointAddress::Refused(Refusal::Password(_))));
-    for endpoint in best.into_iter().chain(leaks) {
+    for endpoint in best.into_iter().chain(with_passwords) {
         let node = endpoint.node;
         match (&endpoint.address, answer(endpoint)) {
             (EndpointAddress::Unknown(reason), _) => seen.skip(subject, "endpoint", node.text(), reason),
@@ -74,9 +76,9 @@ pub(super) fn observe<'a>(
             }
         }
     }
-    offer.endpoint = best.and_then(|endpoint| Some(state(endpoint.url()?, answer(endpoint))));
+    offer.endpoint = best.and_then(|endpoint| Some(endpoint_state(endpoint.url()?, answer(endpoint))));
     let Some(service) = service else { return };
-    if knows_none(&service.paths) {
+    if are_all_paths_missing(&service.paths) {
         content.server_fault = Some(ServerFault::PathsUnknown(&service.paths));
     }
     if content.kind == ArtifactKind::A2aCard {
@@ -88,8 +90,8 @@ pub(super) fn observe<'a>(
     }
 }
 
-/// Every path is missing, and at least one in a way that no API's own 404 explains.
-fn knows_none(paths: &[PathAnswer]) -> bool {
+/// Whether every path is missing, and at least one in a way that the API's own 404 for a made-up id cannot explain.
+fn are_all_paths_missing(paths: &[PathAnswer]) -> bool {
     let is_web_page =
         |path: &PathAnswer| path.head.response().is_some_and(|response| response.is_served_as("text/html"));
     let allows_method = |path: &PathAnswer| {
@@ -105,8 +107,7 @@ fn knows_none(paths: &[PathAnswer]) -> bool {
     paths.iter().all(is_missing) && paths.iter().any(|path| path.question.is_plain_get() || is_web_page(path))
 }
 
-/// An endpoint by its last answer.
-pub(super) fn state(url: &url::Url, answer: Option<&Fetched>) -> EndpointState {
+fn endpoint_state(url: &url::Url, answer: Option<&Fetched>) -> EndpointState {
     let (status, note) = match answer {
         None => (Status::Unchecked, "not probed".into()),
         Some(fetched) if is_answer(fetched) => (Status::Ok, "answers".into()),

@@ -1,4 +1,4 @@
-//! What each spec's reader makes of the catalog that it would find. No option has a say in it.
+//! Whether a client that follows each spec would find and accept the site's catalog. No option changes a verdict.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,6 +18,7 @@ const MAX_REASONS: usize = 5;
 pub type Verdicts = BTreeMap<Spec, Verdict>;
 
 named_enum! {
+    /// Whether a spec's client accepts the catalog, rejects it, or finds none.
     pub enum Outcome {
         Pass = "pass",
         Fail = "fail",
@@ -25,6 +26,7 @@ named_enum! {
     }
 }
 
+/// What a client that follows one spec makes of the site.
 pub struct Verdict {
     pub outcome: Outcome,
     pub reasons: Vec<Reason>,
@@ -32,6 +34,7 @@ pub struct Verdict {
     pub level: Option<u8>,
 }
 
+/// One reason why a spec's client rejects the catalog, or finds none.
 pub struct Reason {
     pub sentence: String,
     pub place: Option<Place>,
@@ -58,8 +61,8 @@ impl Reason {
     }
 }
 
-/// One spec's reader, on one site.
-struct Reader<'a> {
+/// Reads a site as a client that follows one spec would.
+struct SpecReader<'a> {
     spec: Spec,
     site: &'a Site,
     summaries: &'a [Summary],
@@ -67,44 +70,53 @@ struct Reader<'a> {
 }
 
 pub(super) fn judge(site: &Site, summaries: &[Summary], duplicates: &Duplicates) -> Verdicts {
-    Spec::ALL.into_iter().map(|spec| (spec, Reader { spec, site, summaries, duplicates }.verdict())).collect()
+    Spec::ALL.into_iter().map(|spec| (spec, SpecReader { spec, site, summaries, duplicates }.verdict())).collect()
 }
 
-impl Reader<'_> {
+impl SpecReader<'_> {
     fn profile(&self) -> &'static Profile {
         self.spec.profile()
     }
 
     fn verdict(&self) -> Verdict {
-        let (profile, catalogs) = (self.profile(), self.catalogs());
+        let profile = self.profile();
+        let catalogs = self.catalogs();
         let Some(first) = catalogs.first() else {
-            let (path, relation) = (profile.well_known, profile.link_relation);
-            let reason = format!("its reader finds no catalog, at /{path} or by a rel=\"{relation}\" link");
+            let reason = format!(
+                "its reader finds no catalog, at /{} or by a rel=\"{}\" link",
+                profile.well_known, profile.link_relation
+            );
             return Verdict { outcome: Outcome::Absent, reasons: vec![Reason::unlocated(reason)], level: None };
         };
         let reasons = self.reasons(&catalogs);
         if !reasons.is_empty() {
             return Verdict { outcome: Outcome::Fail, reasons, level: None };
         }
-        let level = profile.checks(Check::AiCatalogAdvice).then(|| self.level(first));
+        let level = if profile.checks(Check::AiCatalogAdvice) { Some(self.level(first)) } else { None };
         Verdict { outcome: Outcome::Pass, reasons, level }
     }
 
-    /// The first catalog that it comes to, and those that are inline in that one.
+    /// The first catalog that the client finds, and those that are inline in that one.
     fn catalogs(&self) -> Vec<&Catalog> {
         let site = self.site;
-        let roots = match site.start {
-            Start::Site(_) => {
-                self.profile().reads.iter().map(|&way| self.found_by(way)).find(|found| !found.is_empty())
-            }
-            Start::Artifact => None,
-            _ => (!site.catalogs.is_empty()).then(|| vec![0]),
-        };
-        let with_inline = |root: usize| {
+        let mut catalogs = Vec::new();
+        for root in self.roots() {
             let nested = site.reachable(root).into_iter().map(|index| &site.catalogs[index]);
-            nested.filter(move |catalog| Arc::ptr_eq(&catalog.document, &site.catalogs[root].document))
-        };
-        roots.into_iter().flatten().flat_map(with_inline).collect()
+            catalogs.extend(nested.filter(|catalog| Arc::ptr_eq(&catalog.document, &site.catalogs[root].document)));
+        }
+        catalogs
+    }
+
+    /// The indexes of the catalogs that the client starts from.
+    fn roots(&self) -> Vec<usize> {
+        match self.site.start {
+            Start::Site(_) => {
+                let mut by_mechanism = self.profile().reads.iter().map(|&mechanism| self.found_by(mechanism));
+                by_mechanism.find(|found| !found.is_empty()).unwrap_or_default()
+            }
+            Start::CatalogUrl(_) | Start::File if !self.site.catalogs.is_empty() => vec![0],
+            _ => Vec::new(),
+        }
     }
 
     fn found_by(&self, mechanism: Mechanism) -> Vec<usize> {
@@ -114,11 +126,13 @@ impl Reader<'_> {
                 && (pointer.labels.is_empty() || pointer.labels.iter().any(|label| own_labels.contains(label)))
         };
         let found = self.site.discovery.pointers.iter().filter(follows).filter_map(|pointer| pointer.catalog);
-        found.take(if mechanism == Mechanism::InPage { usize::MAX } else { 1 }).collect()
+        // A client reads every script in a page, but follows only the first pointer of any other kind.
+        if mechanism == Mechanism::InPage { found.collect() } else { found.take(1).collect() }
     }
 
     fn reasons(&self, catalogs: &[&Catalog]) -> Vec<Reason> {
-        let (mut reasons, mut rejected) = (Vec::new(), 0);
+        let mut reasons = Vec::new();
+        let mut rejected = 0;
         for catalog in catalogs {
             if reasons.len() <= MAX_REASONS {
                 reasons.extend(self.root_reasons(catalog));
@@ -132,14 +146,18 @@ impl Reader<'_> {
         }
         if reasons.len() > MAX_REASONS || rejected > MAX_REASONS {
             reasons.truncate(MAX_REASONS);
-            let total = (rejected > 0).then(|| format!("; {} in all rejected", text::count(rejected, "entry")));
-            reasons.push(Reason::unlocated(format!("and more{}", total.unwrap_or_default())));
+            let sentence = match rejected {
+                0 => "and more".into(),
+                _ => format!("and more; {} in all rejected", text::count(rejected, "entry")),
+            };
+            reasons.push(Reason::unlocated(sentence));
         }
         reasons
     }
 
     fn root_reasons(&self, catalog: &Catalog) -> Vec<Reason> {
-        let (document, is_inline) = (&catalog.document, matches!(catalog.form, Form::Inline(..)));
+        let document = &catalog.document;
+        let is_inline = matches!(catalog.form, Form::Inline(..));
         let mut reasons = Vec::new();
         if let Some(fault) = &document.fault {
             reasons.push(Reason::at(document.place(fault.offset..fault.offset), &fault.message));
@@ -152,8 +170,8 @@ impl Reader<'_> {
             Some(root) if !is_inline || self.profile().checks(Check::NestedRoots) => {
                 let name = if is_inline { "a nested catalog" } else { "the catalog" };
                 for violation in self.profile().schema.root.violations(root, name) {
-                    reasons
-                        .push(Reason { cure: Some(violation.help), ..Reason::at(violation.node, violation.sentence) });
+                    let reason = Reason::at(violation.node, violation.sentence);
+                    reasons.push(Reason { cure: Some(violation.help), ..reason });
                 }
             }
             _ => {}
@@ -177,11 +195,18 @@ impl Reader<'_> {
         }
     }
 
-    /// 1 is a valid catalog; 2 adds `host`; 3 adds a verified manifest from the publisher of every entry.
+    /// AI Catalog's level: 1 is a valid catalog, 2 adds `host`, and 3 adds a verified manifest for every entry.
     fn level(&self, catalog: &Catalog) -> u8 {
         let summaries = &self.summaries[catalog.entries.clone()];
         let is_trusted =
             !summaries.is_empty() && summaries.iter().all(|entry| entry.endorsement == Endorsement::Complete);
-        if catalog.root().is_some_and(|root| root.has("host")) { 2 + u8::from(is_trusted) } else { 1 }
+        let has_host = catalog.root().is_some_and(|root| root.has("host"));
+        if !has_host {
+            1
+        } else if is_trusted {
+            3
+        } else {
+            2
+        }
     }
 }

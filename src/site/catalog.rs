@@ -18,28 +18,32 @@ pub const OLD_NAMES: [(&str, &str); 7] = [
     ("href", "url"),
 ];
 
+/// Where a catalog's entries are written.
 #[derive(Clone, Debug)]
 pub enum Form {
     /// A document of its own.
     Document,
     /// An entry's `data`, in the catalog with this index.
     Inline(Handle, usize),
-    /// Entries with no catalog round them: those of one JSON-LD script, or the stand-in of `Start::Artifact`.
+    /// Entries outside any catalog: those of one JSON-LD script, or the synthetic entry of `Start::Artifact`.
     InPage(Vec<Handle>),
 }
 
+/// A list of entries that a site publishes, such as its `ard.json`.
 pub struct Catalog {
     pub document: Arc<Document>,
     pub form: Form,
     /// The requests that gave this document. Empty for an inline catalog.
     pub served: Vec<Arc<Fetched>>,
-    /// Levels below the nearest root.
+    /// How deeply it is nested. A catalog that no other holds has depth 0.
     pub depth: usize,
-    /// Indexes into the site's entries.
+    /// The indexes of its entries among the site's.
     pub entries: Range<usize>,
-    /// An entry, and the catalog that it holds.
+    /// For each nested catalog, the index of the entry that holds it and its own index.
     pub nests: Vec<(usize, usize)>,
+    /// The discovery mechanisms that lead to it.
     pub via: Mechanisms,
+    /// Its `entries` array.
     list: Option<Handle>,
 }
 
@@ -69,6 +73,7 @@ impl Catalog {
         }
     }
 
+    /// Whether it has an `entries` array, or entries in a page.
     pub fn is_readable(&self) -> bool {
         self.list.is_some() || self.listed() > 0
     }
@@ -81,7 +86,7 @@ impl Catalog {
         }
     }
 
-    /// By its index among the site's entries.
+    /// The node of one of its entries. `index` counts among all the site's entries.
     pub fn entry_node(&self, index: usize) -> Node<'_> {
         let position = index - self.entries.start;
         match &self.form {
@@ -91,6 +96,7 @@ impl Catalog {
     }
 }
 
+/// The indexes of an entry's catalog and artifact. It is kept small, because a site can have very many entries.
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub catalog: u32,
@@ -103,7 +109,7 @@ pub struct EntryView<'a> {
     pub index: usize,
     pub catalog: &'a Catalog,
     pub node: Node<'a>,
-    /// These three are strings, if present.
+    /// `identifier`, `media_type` and `version` are `None` unless they are strings.
     pub identifier: Option<Node<'a>>,
     pub media_type: Option<Node<'a>>,
     pub version: Option<Node<'a>>,
@@ -111,7 +117,7 @@ pub struct EntryView<'a> {
     pub data: Option<Node<'a>>,
     /// It has a digest or a trust manifest.
     pub has_trust: bool,
-    /// It has a member other than the commonest ones.
+    /// The entry has a member other than the common ones, which may be an old or misspelled name.
     pub has_unusual: bool,
 }
 
@@ -142,22 +148,32 @@ impl<'a> EntryView<'a> {
             }
         }
         if view.has_unusual {
-            let old =
-                |new: &str| OLD_NAMES.iter().filter(|(_, current)| *current == new).find_map(|(old, _)| node.get(old));
-            view.identifier = view.identifier.or_else(|| old("identifier"));
-            view.media_type = view.media_type.or_else(|| old("type"));
-            if view.url.is_none() && view.data.is_none() {
-                view.data = old("data");
-                view.url = old("url").filter(|_| view.data.is_none());
-            }
+            view.read_old_names();
         }
         for member in [&mut view.identifier, &mut view.media_type, &mut view.version] {
-            member.take_if(|value| value.as_str().is_none());
+            if member.is_some_and(|value| value.as_str().is_none()) {
+                *member = None;
+            }
         }
         view
     }
 
-    /// What makes it the same entry in another catalog.
+    /// Fills the members that are absent from those that have one of the `OLD_NAMES`.
+    fn read_old_names(&mut self) {
+        let node = self.node;
+        let under_old_name =
+            |name: &str| OLD_NAMES.iter().filter(|(_, current)| *current == name).find_map(|(old, _)| node.get(old));
+        self.identifier = self.identifier.or_else(|| under_old_name("identifier"));
+        self.media_type = self.media_type.or_else(|| under_old_name("type"));
+        if self.url.is_none() && self.data.is_none() {
+            self.data = under_old_name("data");
+            if self.data.is_none() {
+                self.url = under_old_name("url");
+            }
+        }
+    }
+
+    /// The identifier and version, by which the same entry is recognised in another catalog.
     pub fn key(&self) -> Option<(&'a str, Option<&'a str>)> {
         Some((self.identifier?.text(), self.version.map(Node::text)))
     }
@@ -171,16 +187,17 @@ impl<'a> EntryView<'a> {
         self.url.filter(|url| url.as_str().is_some() && self.data.is_none())
     }
 
+    /// The `data`, if there is no `url` to compete with it.
     pub fn inline(&self) -> Option<Node<'a>> {
-        self.data.filter(|_| self.url.is_none())
+        if self.url.is_some() { None } else { self.data }
     }
 
     /// Its `digest`, or in ARD's shape, the one in its manifest's subject.
     pub fn digest(&self) -> Option<Node<'a>> {
-        let node = Some(self.node).filter(|_| self.has_trust);
-        node.and_then(|node| {
-            node.string("digest").or_else(|| node.get("trustManifest")?.get("subject")?.string("digest"))
-        })
+        if !self.has_trust {
+            return None;
+        }
+        self.node.string("digest").or_else(|| self.node.get("trustManifest")?.get("subject")?.string("digest"))
     }
 
     pub fn publisher(&self) -> Option<&'a str> {

@@ -5,16 +5,18 @@ use url::Url;
 use super::{EntryView, Refusal, Scope, did};
 use crate::document::Node;
 
+/// The format of a signature, which depends on the spec and on what is signed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
-    /// AI Catalog's object, on a catalog's root.
+    /// AI Catalog's signature object, on a catalog's root.
     Root,
-    /// AI Catalog's object, on one of `trustManifests`.
+    /// AI Catalog's signature object, on one of `trustManifests`.
     Manifest,
-    /// ARD's string, on a `trustManifest`.
+    /// ARD's signature string, on a `trustManifest`.
     Ard,
 }
 
+/// The `signature` member of a catalog or a trust manifest.
 #[derive(Clone, Copy)]
 pub struct Signature<'a> {
     pub style: Style,
@@ -40,12 +42,13 @@ impl<'a> Signature<'a> {
         let signer = self.signer()?.text();
         match did::document_url(signer) {
             Some(url) => Some(url.and_then(|url| scope.admit(url, sample))),
-            None => (self.style == Style::Ard && signer.starts_with("https://")).then(|| scope.screen(signer, sample)),
+            None if self.style == Style::Ard && signer.starts_with("https://") => Some(scope.screen(signer, sample)),
+            None => None,
         }
     }
 }
 
-/// An object that makes claims: an entry, or a catalog's root with its host.
+/// An object that can carry trust manifests and signatures: an entry, or a catalog's root with its `host`.
 #[derive(Clone, Copy)]
 pub enum Claimant<'a> {
     Entry { node: Node<'a>, publisher: Option<&'a str> },
@@ -66,13 +69,17 @@ impl<'a> Claimant<'a> {
         }
     }
 
-    /// Its trust manifests in both shapes, each with the style of signature that it takes.
-    pub fn manifests(self) -> impl Iterator<Item = (Node<'a>, Style)> {
-        let owner = match self {
+    /// The object that holds its trust manifests.
+    pub fn manifest_owner(self) -> Option<Node<'a>> {
+        match self {
             Self::Entry { node, .. } => Some(node),
             Self::Root(root) => root.get("host"),
-        };
-        owner.into_iter().flat_map(|owner| {
+        }
+    }
+
+    /// Its trust manifests in both shapes, each with the style of signature that it takes.
+    pub fn manifests(self) -> impl Iterator<Item = (Node<'a>, Style)> {
+        self.manifest_owner().into_iter().flat_map(|owner| {
             let ard = owner.get("trustManifest").map(|manifest| (manifest, Style::Ard));
             ard.into_iter().chain(owner.list("trustManifests").map(|manifest| (manifest, Style::Manifest)))
         })

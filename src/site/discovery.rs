@@ -8,6 +8,7 @@ use url::Url;
 use super::{Fetched, Refusal};
 use crate::document::{Document, Place};
 
+/// A way for an agent to discover a site's catalog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mechanism {
     WellKnown,
@@ -23,13 +24,26 @@ impl Mechanism {
         [Self::WellKnown, Self::Agentmap, Self::HtmlLink, Self::LinkHeader, Self::InPage, Self::Dns];
 
     pub fn id(self) -> &'static str {
-        ["well-known", "agentmap", "html-link", "link-header", "in-page", "dns"][self as usize]
+        match self {
+            Self::WellKnown => "well-known",
+            Self::Agentmap => "agentmap",
+            Self::HtmlLink => "html-link",
+            Self::LinkHeader => "link-header",
+            Self::InPage => "in-page",
+            Self::Dns => "dns",
+        }
     }
 
-    /// One instance of it, in a sentence.
+    /// What a sentence calls one use of this mechanism.
     pub fn noun(self) -> &'static str {
-        ["the well-known path", "the Agentmap line", "the link", "the Link header", "the page", "the DNS record"]
-            [self as usize]
+        match self {
+            Self::WellKnown => "the well-known path",
+            Self::Agentmap => "the Agentmap line",
+            Self::HtmlLink => "the link",
+            Self::LinkHeader => "the Link header",
+            Self::InPage => "the page",
+            Self::Dns => "the DNS record",
+        }
     }
 }
 
@@ -67,20 +81,22 @@ impl Serialize for Mechanisms {
     }
 }
 
-/// One way to a catalog or, in DNS, to a registry.
+/// One use of a mechanism: a well-known path, line, link or DNS record that leads to a catalog or a registry.
 pub struct Pointer {
     pub mechanism: Mechanism,
     /// Where it is written. A well-known path is written nowhere, and so advertises nothing.
     pub place: Option<Place>,
-    /// The URLs that it may mean, best first. Once they are fetched, the first is the one it does mean.
+    /// The URLs that it may mean, best first. After fetching, the one that it does mean comes first.
     pub urls: Vec<Url>,
+    /// Why its URL was not fetched.
     pub refusal: Option<Refusal>,
-    /// What is wrong with how it is written, and the cure.
+    /// A message that says what is wrong with how it is written, and the help that goes with it.
     pub flaw: Option<(String, String)>,
-    /// A link's relations, or a well-known path. Empty if every spec's reader follows it.
+    /// A link's relations, or a well-known path. They decide which specs follow it; with none, every spec does.
     pub labels: Vec<&'static str>,
-    /// Its DNS name has other uses, so leading nowhere is no fault.
+    /// The DNS record's name has other uses too, so it is not a fault if the record leads to no catalog.
     pub speculative: bool,
+    /// The index of the catalog that it led to.
     pub catalog: Option<usize>,
 }
 
@@ -117,32 +133,35 @@ impl Pointer {
 
     /// Where it is written, if it promises a catalog.
     pub fn advertisement(&self) -> Option<&Place> {
-        self.place.as_ref().filter(|_| !self.speculative)
+        if self.speculative { None } else { self.place.as_ref() }
     }
 }
 
+/// The site's robots.txt.
 pub struct Robots {
     pub url: Url,
     pub document: Arc<Document>,
 }
 
-/// Mechanisms that could not be read.
+/// Mechanisms whose source could not be read, so that it is not known whether the site uses them.
 pub struct Unknown {
     pub mechanisms: &'static [Mechanism],
     pub uri: String,
     pub reason: String,
 }
 
+/// What the discovery mechanisms found.
 #[derive(Default)]
 pub struct Discovery {
     pub pointers: Vec<Pointer>,
+    /// The DNS records that name a registry.
     pub registries: Vec<Pointer>,
     pub robots: Option<Robots>,
     /// The requests for robots.txt and the pages.
     pub sources: Vec<Arc<Fetched>>,
     pub unknown: Vec<Unknown>,
-    /// Where a script adds a link to a page whose markup has none.
+    /// The places where a script adds a catalog link to a page whose markup has none.
     pub links_in_scripts: Vec<Place>,
-    /// Catalogs where no agent looks, sought only when there is no other.
+    /// Catalogs at paths where no agent looks. They are sought only when the site has no other.
     pub strays: Vec<Arc<Fetched>>,
 }

@@ -13,6 +13,9 @@ use super::media_type;
 use crate::document::{Address, Place, opening};
 use crate::transport::{Failure, Skip};
 
+/// A bot challenge shows what it is within this many bytes.
+const CHALLENGE_PAGE_BYTES: usize = 16 << 10;
+
 static PASSWORD_FIELD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?i-u)<input[^>]+type\s*=\s*["']?password"#).expect("a valid pattern"));
 static CHALLENGE_PAGE: LazyLock<Regex> = LazyLock::new(|| {
@@ -21,33 +24,34 @@ static CHALLENGE_PAGE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
+/// The last HTTP response to a request, from a server or from a directory that is read as one.
 #[derive(Clone, Debug)]
 pub struct Response {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub from_file: bool,
-    /// A directory knows only the headers that its host is known to send.
+    /// Whether an absent header is really absent. For a directory, that depends on knowing its host.
     pub headers_known: bool,
     pub body: Bytes,
     /// The body is all there.
     pub complete: bool,
-    /// It is a 401 to a request that had the user's `Authorization`.
+    /// The response is a 401 to a request that had the user's `Authorization`.
     pub refuses_authorization: bool,
 }
 
 impl Response {
-    /// All its values, joined as a client sees them.
+    /// All the values of a header, joined as a client sees them.
     pub fn header(&self, name: &str) -> Option<String> {
         let values: Vec<Cow<str>> =
             self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
-        (!values.is_empty()).then(|| values.join(", "))
+        if values.is_empty() { None } else { Some(values.join(", ")) }
     }
 
     pub fn is_served_as(&self, essence: &str) -> bool {
         self.header("content-type").is_some_and(|served| media_type::essence(&served).eq_ignore_ascii_case(essence))
     }
 
-    /// By its content first, since JSON is often served under the wrong type.
+    /// Whether this is a web page. The body counts most, since JSON is often served under the wrong type.
     pub fn is_html(&self) -> bool {
         let body = opening(&self.body);
         let starts = |tag: &str| body.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()));
@@ -56,29 +60,38 @@ impl Response {
     }
 
     fn is_challenge(&self) -> bool {
-        let marked = ["cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action"]
-            .iter()
-            .any(|name| self.headers.contains_key(*name));
-        marked || (self.is_html() && CHALLENGE_PAGE.is_match(&self.body[..self.body.len().min(16 << 10)]))
+        let challenge_headers = ["cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action"];
+        if challenge_headers.iter().any(|name| self.headers.contains_key(*name)) {
+            return true;
+        }
+        let page_start = &self.body[..self.body.len().min(CHALLENGE_PAGE_BYTES)];
+        self.is_html() && CHALLENGE_PAGE.is_match(page_start)
     }
 }
 
+/// One request with its redirects, and the response or failure that ended it.
 #[derive(Clone, Debug)]
 pub struct Fetched {
+    /// The URL that was first requested.
     pub url: Url,
+    /// The name of the result in reports, which is a file's path if a directory answered.
     pub address: Address,
     /// Each redirect's status and destination.
     pub redirects: Vec<(StatusCode, Url)>,
     pub outcome: Result<Response, Failure>,
 }
 
+/// How a request ended, sorted by what that means for a check.
 pub enum Standing<'a> {
+    /// The server gave a 2xx response.
     Served(&'a Response),
-    /// 401, 403, 429, a bot challenge or a login page, in words.
+    /// The server gave 401, 403, 429, a bot challenge or a login page. The text says which.
     Blocked(String),
-    /// Any other status.
+    /// The server gave any other status.
     Missing(StatusCode),
+    /// No usable response came.
     Failed(&'a Failure),
+    /// The request was not made.
     Skipped(Skip),
 }
 
@@ -107,20 +120,23 @@ impl Fetched {
     }
 
     pub fn standing(&self) -> Standing<'_> {
-        match &self.outcome {
-            Err(Failure::Skipped(skip)) => Standing::Skipped(*skip),
-            // Only a running server could tell.
-            Err(Failure::NoFile(_)) => Standing::Skipped(Skip::Offline),
-            Err(failure) => Standing::Failed(failure),
-            Ok(response) if !response.from_file && response.is_challenge() => {
-                Standing::Blocked(format!("it answers {} with a bot challenge", response.status))
-            }
-            Ok(response) if self.ends_at_login(response) => Standing::Blocked("it redirects to a login page".into()),
-            Ok(response) if response.status.is_success() => Standing::Served(response),
-            Ok(response) if matches!(response.status.as_u16(), 401 | 403 | 429) => {
-                Standing::Blocked(format!("it answers {}", response.status))
-            }
-            Ok(response) => Standing::Missing(response.status),
+        let response = match &self.outcome {
+            Ok(response) => response,
+            Err(Failure::Skipped(skip)) => return Standing::Skipped(*skip),
+            // The directory has no answer, and only a running server could give one.
+            Err(Failure::NoFile(_)) => return Standing::Skipped(Skip::Offline),
+            Err(failure) => return Standing::Failed(failure),
+        };
+        if !response.from_file && response.is_challenge() {
+            Standing::Blocked(format!("it answers {} with a bot challenge", response.status))
+        } else if self.ends_at_login(response) {
+            Standing::Blocked("it redirects to a login page".into())
+        } else if response.status.is_success() {
+            Standing::Served(response)
+        } else if matches!(response.status.as_u16(), 401 | 403 | 429) {
+            Standing::Blocked(format!("it answers {}", response.status))
+        } else {
+            Standing::Missing(response.status)
         }
     }
 
@@ -134,40 +150,50 @@ impl Fetched {
                 .chain(host_label)
                 .any(|segment| WORDS.iter().any(|word| segment.eq_ignore_ascii_case(word)))
         };
-        let moved = self.final_url().path().trim_end_matches('/') != self.url.path().trim_end_matches('/');
+        let has_moved = self.final_url().path().trim_end_matches('/') != self.url.path().trim_end_matches('/');
+        if !has_moved || !response.is_html() {
+            return false;
+        }
+        if names_login(self.final_url()) && !names_login(&self.url) {
+            return true;
+        }
         // A home page may have a login form without being a login page.
-        let asks_password =
-            || self.url.path() != "/" && self.final_url().path() != "/" && PASSWORD_FIELD.is_match(&response.body);
-        moved && response.is_html() && ((names_login(self.final_url()) && !names_login(&self.url)) || asks_password())
+        let involves_home_page = self.url.path() == "/" || self.final_url().path() == "/";
+        !involves_home_page && PASSWORD_FIELD.is_match(&response.body)
+    }
+
+    pub fn is_from_file(&self) -> bool {
+        self.response().is_some_and(|response| response.from_file)
     }
 
     /// What happened, as a clause: "it answers 404 Not Found".
     pub fn cause(&self) -> String {
-        match (self.standing(), self.response()) {
-            _ if let Err(Failure::NoFile(unknown)) = &self.outcome => unknown.to_string(),
-            (Standing::Blocked(how), _) => how,
-            (Standing::Failed(failure), _) => failure.to_string(),
-            (Standing::Skipped(skip), _) => skip.to_string(),
-            (Standing::Missing(StatusCode::NOT_FOUND), Some(response)) if response.from_file => {
+        if let Err(Failure::NoFile(reason)) = &self.outcome {
+            return reason.to_string();
+        }
+        match self.standing() {
+            Standing::Blocked(how) => how,
+            Standing::Failed(failure) => failure.to_string(),
+            Standing::Skipped(skip) => skip.to_string(),
+            Standing::Missing(StatusCode::NOT_FOUND) if self.is_from_file() => {
                 format!("there is no file {} (404)", self.address.uri)
             }
-            (Standing::Missing(status), _) => format!("it answers {status}"),
-            (Standing::Served(response), _) if response.is_html() => "it gives a web page".into(),
-            (Standing::Served(response), _) => format!("it answers {}", response.status),
+            Standing::Missing(status) => format!("it answers {status}"),
+            Standing::Served(response) if response.is_html() => "it gives a web page".into(),
+            Standing::Served(response) => format!("it answers {}", response.status),
         }
     }
 
     /// The redirects, one per line, or nothing if there were none.
     pub fn trace(&self) -> Option<String> {
+        if self.redirects.is_empty() {
+            return None;
+        }
         let hops: String =
             self.redirects.iter().map(|(status, url)| format!("\n  {} → {url}", status.as_u16())).collect();
         let end = self.response().map(|response| format!("\n  {}", response.status)).unwrap_or_default();
-        // A file's address is where the redirects end.
-        let start = if self.response().is_some_and(|response| response.from_file) {
-            self.url.path()
-        } else {
-            &self.address.uri
-        };
-        (!hops.is_empty()).then(|| format!("{start}{hops}{end}"))
+        // A file's address names where the redirects end, so the request's path names where they start.
+        let start = if self.is_from_file() { self.url.path() } else { &self.address.uri };
+        Some(format!("{start}{hops}{end}"))
     }
 }

@@ -6,7 +6,7 @@ pub const MCP_CARD: &str = "application/mcp-server-card+json";
 pub const OUTDATED_MCP_CARD: &str = "application/mcp-server+json";
 pub const CATALOG: &str = "application/ai-catalog+json";
 
-/// Type and subtype, in their own case.
+/// The type and subtype, without parameters and with their letter case unchanged.
 pub fn essence(media_type: &str) -> &str {
     media_type.split(';').next().unwrap_or_default().trim_ascii()
 }
@@ -27,12 +27,14 @@ pub fn is_yaml(media_type: &str) -> bool {
 /// Why the text is not a media type.
 pub fn fault(text: &str) -> Option<&'static str> {
     let Ok(parsed) = MediaType::parse(text) else {
-        return Some(match MediaType::parse(essence(text)) {
-            Ok(_) if text.contains(';') => "a parameter is malformed; a value with `:` or `/` needs double quotes",
-            _ => "it needs the form type/subtype",
-        });
+        let has_bad_parameter = text.contains(';') && MediaType::parse(essence(text)).is_ok();
+        if has_bad_parameter {
+            return Some("a parameter is malformed; a value with `:` or `/` needs double quotes");
+        }
+        return Some("it needs the form type/subtype");
     };
     let mut names: Vec<_> = parsed.params.iter().map(|(name, _)| name).collect();
     names.sort();
-    names.windows(2).any(|pair| pair[0] == pair[1]).then_some("it repeats a parameter")
+    let repeats_parameter = names.windows(2).any(|pair| pair[0] == pair[1]);
+    repeats_parameter.then_some("it repeats a parameter")
 }

@@ -1,4 +1,4 @@
-//! What was found: catalogs, entries and artifacts, and the answer to every request. Rules read only this.
+//! What collection found: catalogs, entries and artifacts, and the answer to every request.
 
 pub mod artifact;
 mod catalog;
@@ -31,11 +31,13 @@ use crate::transport::{HostedFolder, Skip, Validity};
 /// What kind of target a site was collected from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Start {
-    /// Discovery ran, from this base URL.
+    /// The target is a site, whose catalogs were discovered from this base URL.
     Site(Url),
+    /// The target is the URL of one catalog.
     CatalogUrl(Url),
+    /// The target is a catalog file.
     File,
-    /// One endpoint, card or document. The only entry is a stand-in that we wrote for it.
+    /// The target is one endpoint, card or document. The only entry is a synthetic one that the linter wrote for it.
     Artifact,
 }
 
@@ -43,7 +45,7 @@ pub enum Start {
 #[derive(Clone)]
 pub struct Resource {
     pub fetched: Arc<Fetched>,
-    /// Shared by all URLs that served the same bytes.
+    /// The parsed body. URLs that served the same bytes share one document.
     pub document: Option<Arc<Document>>,
 }
 
@@ -61,31 +63,34 @@ pub struct Expected {
     pub pointers: Vec<Pointer>,
 }
 
+/// Everything that was collected for one target. It holds raw answers, and `Facts` works out what they mean.
+///
+/// Catalogs, entries and artifacts refer to each other by their indexes in the lists here.
 pub struct Site {
     pub start: Start,
     /// The target itself, for findings that have no better place.
     pub address: Address,
     pub scope: Scope,
-    /// It came over HTTP, not from files.
+    /// The site was read over HTTP, not from files.
     pub live: bool,
-    /// For a directory: its files, its host and its build.
+    /// The files, host and build, if the target is a directory.
     pub folder: Option<Arc<HostedFolder>>,
     /// Why no endpoint was probed, if none was.
     pub unprobed: Option<&'static str>,
     pub discovery: Discovery,
     pub catalogs: Vec<Catalog>,
-    /// Each catalog's entries are adjacent.
+    /// The entries of all catalogs, with each catalog's entries next to each other.
     pub entries: Vec<Entry>,
     /// A catalog's entries were left out, because there are too many.
     pub truncated: bool,
     pub artifacts: Vec<Artifact>,
-    /// What was asked for as a catalog, and its index if it gave a document.
+    /// Each URL that was requested as a catalog, with the request and the index of the catalog that it gave.
     pub catalog_urls: HashMap<Url, (Arc<Fetched>, Option<usize>)>,
     /// What artifacts and trust members refer to: a skill in an index, a key, an attestation.
     pub referenced: HashMap<Url, Resource>,
     pub probes: probe::Probes,
     pub expected: Expected,
-    /// By the root URL of each server that answered over HTTPS.
+    /// The validity of each HTTPS server's certificate, by the server's root URL.
     pub certificates: BTreeMap<Url, Validity>,
     /// The cards, OpenAPI documents and skills in a directory, whether or not they are listed.
     pub published: Vec<Arc<Document>>,
@@ -126,7 +131,7 @@ impl Site {
         self.catalogs[self.entries[index].catalog as usize].entry_node(index)
     }
 
-    /// A quick test that spares most entries of a large file a closer look.
+    /// Whether an entry lacks `url`. This quick test saves building an `EntryView` for most entries of a large file.
     pub fn may_be_inline(&self, index: usize) -> bool {
         !self.entry_node(index).has("url")
     }
@@ -156,12 +161,15 @@ impl Site {
 
     /// A catalog and all that it nests, each once.
     pub fn reachable(&self, root: usize) -> Vec<usize> {
-        let (mut found, mut seen) = (vec![root], HashSet::from_iter([root]));
+        let mut found = vec![root];
+        let mut visited = HashSet::from_iter([root]);
         let mut next = 0;
         while let Some(&catalog) = found.get(next) {
-            found.extend(
-                self.catalogs[catalog].nests.iter().map(|&(_, child)| child).filter(|&child| seen.insert(child)),
-            );
+            for &(_, child) in &self.catalogs[catalog].nests {
+                if visited.insert(child) {
+                    found.push(child);
+                }
+            }
             next += 1;
         }
         found

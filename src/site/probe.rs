@@ -7,21 +7,24 @@ use super::Resource;
 use super::artifact::service::{Plan, Service};
 use super::mcp::Conversation;
 
+/// The answers of every live endpoint that was probed.
 #[derive(Default)]
 pub struct Probes {
     pub mcp: HashMap<Url, Conversation>,
-    /// Servers of OpenAPI documents and A2A cards.
+    /// The servers of OpenAPI documents and A2A cards.
     pub services: HashMap<Plan, Service>,
-    /// By base URL.
+    /// The registries, by base URL.
     pub registries: HashMap<Url, Registry>,
 }
 
+/// What a registry answered.
 pub struct Registry {
     pub search: Resource,
-    /// Tried only if the search answers.
+    /// The other calls, which are tried only if the search answers.
     pub others: Option<RegistryCalls>,
 }
 
+/// What a registry answered to the calls other than a plain search.
 pub struct RegistryCalls {
     /// A search without its required text.
     pub bad_search: Resource,

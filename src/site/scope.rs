@@ -11,10 +11,12 @@ const NAMELESS: &str = "https://site.invalid/";
 const UNUSABLE_SCHEMES: [&str; 9] =
     ["javascript", "vbscript", "file", "about", "blob", "ftp", "gopher", "mailto", "tel"];
 
+/// The site's own address, and the checks that decide which URLs in its documents may be fetched.
 #[derive(Clone, Debug)]
 pub struct Scope {
     /// The site's public address, ending in a slash.
     pub base: Option<Url>,
+    /// URLs at private and loopback addresses may be fetched.
     pub allow_private: bool,
 }
 
@@ -22,14 +24,17 @@ pub struct Scope {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
     Relative,
-    /// In words.
+    /// The URL is not valid, for this reason.
     Malformed(String),
+    /// The URL holds this password.
     Password(String),
+    /// The URL's host is a placeholder, such as example.com.
     Placeholder(String),
+    /// The URL's host is a private or loopback address.
     Private(String),
-    /// A placeholder in a sample, which is no fault.
+    /// The URL is a placeholder in a sample catalog, which is not a fault.
     Sample,
-    /// Legal, but not HTTP.
+    /// The URL is valid, but has this scheme and not HTTP.
     OtherScheme(String),
 }
 
@@ -38,6 +43,7 @@ impl Scope {
         Url::parse(NAMELESS).expect("a valid URL")
     }
 
+    /// Whether the site's public address is unknown.
     pub fn is_nameless(&self) -> bool {
         self.base.as_ref().is_none_or(|base| base.as_str() == NAMELESS)
     }
@@ -46,9 +52,12 @@ impl Scope {
         self.base.as_ref().is_some_and(hosts::is_local)
     }
 
-    /// The host that anchors URNs, unless the site is unknown.
+    /// The site's public host, which the publishers in URNs are compared with. `None` if it is unknown or local.
     pub fn host(&self) -> Option<&str> {
-        self.base.as_ref().filter(|_| !self.is_nameless() && !self.is_local())?.host_str()
+        if self.is_nameless() || self.is_local() {
+            return None;
+        }
+        self.base.as_ref()?.host_str()
     }
 
     /// When no address is given for a file, an entry whose publisher is a placeholder is a sample.
@@ -56,6 +65,7 @@ impl Scope {
         publisher.is_some_and(hosts::is_placeholder) && self.host().is_none()
     }
 
+    /// Whether a host is a placeholder, on a site that is not at a placeholder itself.
     pub fn is_foreign_placeholder(&self, host: &str) -> bool {
         hosts::is_placeholder(host) && !self.host().is_some_and(hosts::is_placeholder)
     }
@@ -66,13 +76,13 @@ impl Scope {
 
     /// A URL of the site, for advice.
     pub fn example(&self, path: &str) -> String {
-        match self.base.as_ref().filter(|_| self.host().is_some()) {
-            Some(base) => under(base, path).into(),
-            None => format!("https://<your domain>/{}", path.trim_start_matches("./").trim_start_matches('/')),
+        match &self.base {
+            Some(base) if self.host().is_some() => under(base, path).into(),
+            _ => format!("https://<your domain>/{}", path.trim_start_matches("./").trim_start_matches('/')),
         }
     }
 
-    /// Judges text that must be an absolute URL. The text is judged as written, since `Url` repairs much.
+    /// Parses and checks text that must be an absolute URL. The text is checked as written, since `Url` repairs much.
     pub fn screen(&self, text: &str, sample: bool) -> Result<Url, Refusal> {
         let parsed = Url::parse(text);
         if let Some(password) = parsed.as_ref().ok().and_then(password) {
@@ -82,13 +92,14 @@ impl Scope {
             return Err(malformation(text));
         }
         let url = parsed.map_err(|error| Refusal::Malformed(error.to_string()))?;
-        if is_web(&url) && text[url.scheme().len()..].strip_prefix("://").is_none_or(|rest| rest.starts_with('/')) {
+        let after_scheme = || text[url.scheme().len()..].strip_prefix("://");
+        if is_web(&url) && after_scheme().is_none_or(|rest| rest.starts_with('/')) {
             return Err(Refusal::Malformed("two slashes and a host must follow the scheme".into()));
         }
         self.admit(url, sample)
     }
 
-    /// Judges a reference that may be relative, as browsers resolve it.
+    /// Resolves a reference that may be relative, as browsers do, and checks the result.
     pub fn resolve(&self, base: Option<&Url>, text: &str, sample: bool) -> Result<Url, Refusal> {
         let url = Url::options().base_url(base).parse(text).map_err(|error| match error {
             url::ParseError::RelativeUrlWithoutBase => Refusal::Relative,
@@ -100,6 +111,7 @@ impl Scope {
         }
     }
 
+    /// Checks that a URL may be fetched, and returns it without its fragment and credentials.
     pub fn admit(&self, mut url: Url, sample: bool) -> Result<Url, Refusal> {
         if !is_web(&url) {
             return Err(other_scheme(&url));
@@ -114,7 +126,9 @@ impl Scope {
         }
         url.set_fragment(None);
         if !url.username().is_empty() || url.password().is_some() {
-            let _ = (url.set_username(""), url.set_password(None));
+            // These fail only for a URL without a host, and an HTTP URL has one.
+            let _ = url.set_username("");
+            let _ = url.set_password(None);
         }
         Ok(url)
     }
@@ -125,11 +139,12 @@ fn is_web(url: &Url) -> bool {
 }
 
 fn password(url: &Url) -> Option<String> {
-    let in_query = || {
-        url.query_pairs()
-            .find(|(name, value)| matches!(&**name, "password" | "passwd" | "client_secret") && !value.is_empty())
-    };
-    url.password().map(String::from).or_else(|| in_query().map(|(_, value)| value.into()))
+    if let Some(password) = url.password() {
+        return Some(password.into());
+    }
+    let is_password_name = |name: &str| matches!(name, "password" | "passwd" | "client_secret");
+    let (_, value) = url.query_pairs().find(|(name, value)| is_password_name(name) && !value.is_empty())?;
+    Some(value.into())
 }
 
 fn other_scheme(url: &Url) -> Refusal {
@@ -145,10 +160,13 @@ fn other_scheme(url: &Url) -> Refusal {
     }
 }
 
+/// Says why text that failed to parse is not an absolute URL.
 fn malformation(text: &str) -> Refusal {
+    if text.is_empty() {
+        return Refusal::Malformed("it is empty".into());
+    }
     let odd = text.chars().find(|&c| !c.is_ascii_graphic() || "\"<>\\^`{|}".contains(c));
     Refusal::Malformed(match odd {
-        _ if text.is_empty() => "it is empty".into(),
         Some(' ') => "it holds a space, which must be removed or written as %20".into(),
         Some('{' | '}') => "it holds a {template} that was never filled in".into(),
         Some(odd) => format!("it holds {}, which must be percent-encoded", quote(&odd.to_string())),

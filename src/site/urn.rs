@@ -3,6 +3,7 @@
 pub const PREFIX: &str = "urn:air:";
 pub const OUTDATED_PREFIX: &str = "urn:ai:";
 
+/// The syntax that a spec gives to `urn:air:` identifiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grammar {
     /// `urn:air:<publisher>:<name>[:<kind>]`, with most URN characters.
@@ -11,6 +12,7 @@ pub enum Grammar {
     Namespaces,
 }
 
+/// How an identifier breaks its grammar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UrnFault {
     NoName,
@@ -62,7 +64,10 @@ impl<'a> Urn<'a> {
         if let Some((_, odd)) = self.name.char_indices().find(|&(at, c)| !is_allowed(at, c)) {
             return Some(UrnFault::NameCharacter(odd));
         }
-        (grammar == Grammar::NameAndKind && self.has_extra_segments()).then_some(UrnFault::ExtraSegments)
+        if grammar == Grammar::NameAndKind && self.has_extra_segments() {
+            return Some(UrnFault::ExtraSegments);
+        }
+        None
     }
 
     fn has_extra_segments(&self) -> bool {

@@ -9,9 +9,9 @@ use crate::site::mcp::{Conversation, Exchange, Transport};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stops {
     Everyone,
-    /// The server also speaks the modern protocol, and that side works.
+    /// Only the clients that begin with `initialize`, because the server also works through `server/discover`.
     InitializeClients,
-    /// With none, both SDKs put up with it.
+    /// Only these clients. An empty list means that both SDKs tolerate the fault.
     Only(&'static [Client]),
 }
 
@@ -28,17 +28,22 @@ impl Stops {
         }
     }
 
-    /// For one fault that shows in both eras.
+    /// Combines the clients that one fault stops, when it shows after both `server/discover` and `initialize`.
     pub(super) fn and(self, other: Self) -> Self {
-        match (self, other) {
-            (same, other) if same == other => same,
-            (Self::Only([]), stops) | (stops, Self::Only([])) => stops,
-            _ if [self, other].iter().any(|stops| [Self::PYTHON, Self::Everyone].contains(stops)) => Self::Everyone,
-            _ => Self::InitializeClients,
+        let stops_python = |stops: Self| stops == Self::PYTHON || stops == Self::Everyone;
+        if self == other || other == Self::NEITHER_SDK {
+            self
+        } else if self == Self::NEITHER_SDK {
+            other
+        } else if stops_python(self) || stops_python(other) {
+            Self::Everyone
+        } else {
+            Self::InitializeClients
         }
     }
 }
 
+/// Every fault in connecting and signing in to one MCP endpoint.
 pub struct Diagnosis<'a> {
     pub wire: Vec<WireFault<'a>>,
     pub sign_in: Vec<SignInFault<'a>>,
@@ -50,20 +55,24 @@ pub struct Diagnosis<'a> {
 
 pub fn diagnose<'a>(conversation: &'a Conversation, remote: &Remote) -> Diagnosis<'a> {
     let named = remote.transport.map_or(Transport::StreamableHttp, |(named, _)| named);
-    let spoken = [named, Transport::StreamableHttp, Transport::Sse].into_iter().find(|it| conversation.speaks(*it));
-    let credentials_refused = sign_in::refused_credentials(conversation, remote);
+    let mut transports = [named, Transport::StreamableHttp, Transport::Sse].into_iter();
+    let spoken = transports.find(|&transport| conversation.speaks(transport));
+    let is_misnamed = remote.transport.is_some() && spoken != Some(named);
     Diagnosis {
         wire: wire::faults(conversation, spoken.unwrap_or(named)),
-        sign_in: sign_in::faults(conversation, remote, credentials_refused.is_some()),
-        credentials_refused,
-        other_transport: spoken.filter(|spoken| remote.transport.is_some() && named != *spoken),
+        sign_in: sign_in::faults(conversation, remote),
+        credentials_refused: sign_in::refused_credentials(conversation, remote),
+        other_transport: if is_misnamed { spoken } else { None },
     }
 }
 
 impl Diagnosis<'_> {
+    /// The clients that each fault stops.
     pub fn stops(&self) -> impl Iterator<Item = Stops> {
         // Neither SDK tries another transport than the one that it is given.
         let transport = self.other_transport.map(|_| Stops::Only(&[Client::PythonSdk, Client::TypeScriptSdk]));
-        self.wire.iter().map(|fault| fault.stops).chain(self.sign_in.iter().map(|fault| fault.stops)).chain(transport)
+        let wire = self.wire.iter().map(|fault| fault.stops);
+        let sign_in = self.sign_in.iter().map(|fault| fault.stops);
+        wire.chain(sign_in).chain(transport)
     }
 }

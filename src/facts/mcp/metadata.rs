@@ -7,9 +7,10 @@ use super::{SignInCause, SignInFault, Stops};
 use crate::document::{Kind, Node};
 use crate::facts::misses::has_general_cause;
 use crate::profiles::clients::Client;
-use crate::site::mcp::{Issuer, MAX_ISSUERS, OauthEndpoint, SignIn};
+use crate::site::mcp::{Issuer, Lookup, MAX_ISSUERS, OauthEndpoint, SignIn};
 use crate::web::hosts;
 
+/// A member's name, and the type that it must have.
 type Member = (&'static str, Kind);
 
 const RESOURCE_REQUIRES: [Member; 2] = [("resource", Kind::String), ("authorization_servers", Kind::Array)];
@@ -24,7 +25,7 @@ const RESOURCE_ALLOWS: [Member; 7] = [
 ];
 const ISSUER_REQUIRES: [Member; 3] =
     [("issuer", Kind::String), ("authorization_endpoint", Kind::String), ("token_endpoint", Kind::String)];
-/// Required too, but the Python SDK does without them.
+/// These are required too, but the Python SDK does without them.
 const OAUTH_REQUIRES: [Member; 1] = [("response_types_supported", Kind::Array)];
 const OPENID_REQUIRES: [Member; 3] = [
     ("jwks_uri", Kind::String),
@@ -47,8 +48,14 @@ fn fault<'a>(cause: SignInCause<'a>, node: Node, stops: Stops) -> SignInFault<'a
     SignInFault::new(cause, Some(node.into()), stops)
 }
 
-/// `endpoints` are the URL that the card names and the one that gave the 401.
-pub fn of_resource<'a>(document: Node<'a>, found: &'a SignIn, endpoints: [&'a Url; 2]) -> Vec<SignInFault<'a>> {
+/// The faults in the protected resource metadata, and in the authorization servers that it lists.
+/// `card_url` is the endpoint as the card names it, and `challenged_url` is the URL that gave the 401.
+pub fn resource_faults<'a>(
+    document: Node<'a>,
+    found: &'a SignIn,
+    card_url: &'a Url,
+    challenged_url: &Url,
+) -> Vec<SignInFault<'a>> {
     let mut faults = wrong_types(Metadata::Resource, document, RESOURCE_REQUIRES.iter().chain(&RESOURCE_ALLOWS));
     let mut missing = missing(document, &RESOURCE_REQUIRES);
     if document.get("authorization_servers").is_some_and(Node::is_array) && found.issuers.is_empty() {
@@ -58,21 +65,23 @@ pub fn of_resource<'a>(document: Node<'a>, found: &'a SignIn, endpoints: [&'a Ur
         let cause = SignInCause::Incomplete { metadata: Metadata::Resource, missing };
         faults.push(fault(cause, document, Stops::Everyone));
     }
-    if let Some(node) = document.string("resource") {
-        let resource = found.resource.as_ref();
-        if !endpoints.iter().any(|endpoint| found.covers(endpoint)) {
-            let has_extra_slash =
-                resource.is_some_and(|it| it.as_str().strip_suffix('/') == Some(endpoints[0].as_str()));
-            let stops = if has_extra_slash { Stops::TYPESCRIPT } else { Stops::Everyone };
-            faults.push(fault(SignInCause::OtherResource { endpoint: endpoints[0] }, node, stops));
-        }
+    if let Some(node) = document.string("resource")
+        && !found.covers(card_url)
+        && !found.covers(challenged_url)
+    {
+        let without_slash = found.resource.as_ref().and_then(|resource| resource.as_str().strip_suffix('/'));
+        let has_extra_slash = without_slash == Some(card_url.as_str());
+        let stops = if has_extra_slash { Stops::TYPESCRIPT } else { Stops::Everyone };
+        faults.push(fault(SignInCause::OtherResource { endpoint: card_url }, node, stops));
     }
     for (index, issuer) in found.issuers.iter().enumerate() {
-        // Both SDKs take the first.
-        let as_met = |fault: SignInFault<'a>| {
-            if index == 0 { fault } else { SignInFault { stops: Stops::NEITHER_SDK, ..fault } }
-        };
-        faults.extend(of_issuer(issuer).into_iter().map(as_met));
+        for mut fault in issuer_faults(issuer) {
+            // Both SDKs use only the first authorization server.
+            if index > 0 {
+                fault.stops = Stops::NEITHER_SDK;
+            }
+            faults.push(fault);
+        }
     }
     if let Some(list) = document.get("authorization_servers").filter(|list| list.len() > MAX_ISSUERS) {
         faults.push(fault(SignInCause::MoreIssuers, list, Stops::NEITHER_SDK));
@@ -80,7 +89,7 @@ pub fn of_resource<'a>(document: Node<'a>, found: &'a SignIn, endpoints: [&'a Ur
     faults
 }
 
-fn of_issuer(issuer: &Issuer) -> Vec<SignInFault<'_>> {
+fn issuer_faults(issuer: &Issuer) -> Vec<SignInFault<'_>> {
     let listed = issuer.listed.node();
     let url = match &issuer.url {
         Ok(url) => url,
@@ -89,28 +98,37 @@ fn of_issuer(issuer: &Issuer) -> Vec<SignInFault<'_>> {
     let Some((reached, document)) = issuer.metadata() else {
         return vec![not_found(Metadata::Issuer, issuer.lookups.iter(), Some(listed.into()))];
     };
+    let mut faults = Vec::new();
     let mut earlier = issuer.lookups.iter().take_while(|lookup| !std::ptr::eq(*lookup, reached));
-    let detour =
-        earlier.find(|lookup| is_misleading(lookup)).map(|lookup| misleading(Metadata::Issuer, lookup, reached));
-    let mut faults = Vec::from_iter(detour.map(|detour| SignInFault { at: Some(listed.into()), ..detour }));
-    let is_openid = reached.fetched.url.path().contains("/.well-known/openid-configuration");
-    faults.extend(shape(document, is_openid));
-    // A document of another kind has one fault, and that is it.
+    if let Some(lookup) = earlier.find(|lookup| is_misleading(lookup)) {
+        faults.push(SignInFault { at: Some(listed.into()), ..misleading(Metadata::Issuer, lookup, reached) });
+    }
+    faults.extend(issuer_shape_faults(reached, document));
+    // A document with none of the required members is of another kind, and further faults would only be noise.
     if ISSUER_REQUIRES.iter().all(|(name, _)| !document.has(name)) {
         return faults;
     }
     if let Some(named) = document.string("issuer").filter(|named| named.text() != listed.text()) {
         faults.push(fault(SignInCause::OtherIssuer { listed }, named, Stops::PYTHON));
     }
-    faults.extend(flow(document));
+    faults.extend(flow_faults(document));
     faults.extend(issuer.endpoints.iter().filter_map(endpoint_fault));
     if is_insecure(url) {
         faults.push(fault(SignInCause::Insecure(url), listed, Stops::NEITHER_SDK));
     }
-    // One wrong base URL puts every endpoint in the same wrong place.
-    let mut has_url_fault = false;
-    faults.retain(|fault| !is_about_a_url(&fault.cause) || !std::mem::replace(&mut has_url_fault, true));
-    faults
+    keep_first_url_fault(faults)
+}
+
+/// One wrong base URL puts every endpoint in the same wrong place, so one fault about a URL is enough.
+fn keep_first_url_fault(faults: Vec<SignInFault<'_>>) -> Vec<SignInFault<'_>> {
+    let mut kept: Vec<SignInFault> = Vec::new();
+    for fault in faults {
+        let is_repeat = is_about_a_url(&fault.cause) && kept.iter().any(|earlier| is_about_a_url(&earlier.cause));
+        if !is_repeat {
+            kept.push(fault);
+        }
+    }
+    kept
 }
 
 fn is_about_a_url(cause: &SignInCause) -> bool {
@@ -122,27 +140,33 @@ fn is_insecure(url: &Url) -> bool {
     url.scheme() == "http" && !hosts::is_local(url)
 }
 
-fn shape(document: Node, is_openid: bool) -> Vec<SignInFault<'static>> {
-    let strictly = [&OAUTH_REQUIRES[..], if is_openid { &OPENID_REQUIRES } else { &[] }].concat();
+fn issuer_shape_faults(lookup: &Lookup, document: Node) -> Vec<SignInFault<'static>> {
+    let mut also_required = OAUTH_REQUIRES.to_vec();
+    if lookup.fetched.url.path().contains("/.well-known/openid-configuration") {
+        also_required.extend(OPENID_REQUIRES);
+    }
     let mut faults =
-        wrong_types(Metadata::Issuer, document, ISSUER_REQUIRES.iter().chain(&strictly).chain(&ISSUER_ALLOWS));
+        wrong_types(Metadata::Issuer, document, ISSUER_REQUIRES.iter().chain(&also_required).chain(&ISSUER_ALLOWS));
     let essential = missing(document, &ISSUER_REQUIRES);
     let stops = if essential.is_empty() { Stops::TYPESCRIPT } else { Stops::Everyone };
-    let missing = [essential, missing(document, &strictly)].concat();
+    let missing = [essential, missing(document, &also_required)].concat();
     if !missing.is_empty() {
         faults.push(fault(SignInCause::Incomplete { metadata: Metadata::Issuer, missing }, document, stops));
     }
     faults
 }
 
-/// The authorization code flow with PKCE, and a client id to begin it with.
-fn flow(document: Node) -> Vec<SignInFault<'static>> {
+/// A client needs the authorization code flow with PKCE, and a way to get a client id.
+fn flow_faults(document: Node) -> Vec<SignInFault<'static>> {
     let lists = |list: Node, value: &str| list.items().any(|item| item.as_str() == Some(value));
     let mut faults = Vec::new();
-    if let Some(types) = document.get("response_types_supported").filter(|it| it.is_array() && !lists(*it, "code")) {
+    if let Some(types) = document.get("response_types_supported")
+        && types.is_array()
+        && !lists(types, "code")
+    {
         faults.push(fault(SignInCause::NoAuthorizationCode, types, Stops::TYPESCRIPT));
     }
-    // ChatGPT refuses, as the specification says that every client must.
+    // ChatGPT refuses a server that does not list S256, as the specification says that every client must.
     match document.get("code_challenge_methods_supported") {
         Some(methods) if lists(methods, "S256") => {}
         Some(methods) => {
@@ -163,17 +187,22 @@ fn flow(document: Node) -> Vec<SignInFault<'static>> {
 
 fn endpoint_fault(endpoint: &OauthEndpoint) -> Option<SignInFault<'_>> {
     let found = |cause, stops| Some(fault(cause, endpoint.named.node(), stops));
-    // Where an endpoint redirects a request that has no parameters is its own affair.
-    let answer = endpoint.answer.as_ref().filter(|answer| answer.redirects.is_empty());
-    match (&endpoint.url, answer) {
-        (Err(refusal), _) => found(SignInCause::UrlRefused(refusal), Stops::Everyone),
-        (_, Some(answer)) if has_general_cause(answer) => found(SignInCause::NotAsked(answer), Stops::NEITHER_SDK),
-        (_, Some(answer)) if matches!(answer.status(), None | Some(502..=504)) => {
-            found(SignInCause::EndpointDown(answer), Stops::Everyone)
+    let url = match &endpoint.url {
+        Ok(url) => url,
+        Err(refusal) => return found(SignInCause::UrlRefused(refusal), Stops::Everyone),
+    };
+    // An endpoint may redirect a request without parameters anywhere, so only a direct answer counts.
+    if let Some(answer) = &endpoint.answer
+        && answer.redirects.is_empty()
+    {
+        if has_general_cause(answer) {
+            return found(SignInCause::NotAsked(answer), Stops::NEITHER_SDK);
         }
-        (Ok(url), _) if is_insecure(url) => found(SignInCause::Insecure(url), Stops::NEITHER_SDK),
-        _ => None,
+        if matches!(answer.status(), None | Some(502..=504)) {
+            return found(SignInCause::EndpointDown(answer), Stops::Everyone);
+        }
     }
+    if is_insecure(url) { found(SignInCause::Insecure(url), Stops::NEITHER_SDK) } else { None }
 }
 
 fn missing(document: Node, required: &[Member]) -> Vec<&'static str> {

@@ -1,4 +1,4 @@
-//! Why a request got no result: the edge, the server's own refusal, or something that is no MCP server.
+//! Why an MCP request got no result: a proxy in front, the server's own refusal, or something that is no MCP server.
 
 use std::sync::LazyLock;
 
@@ -15,12 +15,13 @@ use crate::site::{Response, Standing};
 use crate::text::pattern;
 use crate::transport::Failure;
 
-/// As the official SDKs, Starlette, Django, Rails, ASP.NET and Vite put it.
+/// Matches a refusal of the `Host` header, as the official SDKs, Starlette, Django, Rails, ASP.NET and Vite word it.
 static HOST_REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
     let phrases = r"invalid (http_)?host|host header|disallowed ?host|untrusted host|blocked hosts?\b|\bhost\b.{0,80} not allowed";
     pattern(&format!("(?i){phrases}"))
 });
 
+/// Why no MCP server answered at an endpoint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Absence {
     NotFound,
@@ -33,17 +34,19 @@ pub enum Absence {
     MessagesNotRouted,
 }
 
+/// A redirect that MCP clients do not follow, with its destination.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Redirect {
     DownToHttp(Url),
     ToLogin(Url),
     ToAnotherOrigin(Url),
-    /// 301, 302 or 303.
+    /// The status is 301, 302 or 303, which turns a POST into a GET.
     LosesPost(Url),
+    /// The response names no usable destination.
     Nowhere,
 }
 
-/// What a server's refusal points to.
+/// The likely reason for a server's refusal, as told from its status, error code and message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hint {
     AcceptHeader,
@@ -56,7 +59,7 @@ pub enum Hint {
     None,
 }
 
-/// `None` for a 401, which is the beginning of signing in.
+/// Says why an exchange has no result. Returns `None` for a 401, which is the beginning of signing in.
 pub fn classify(exchange: &Exchange) -> Option<WireCause> {
     let response = match &exchange.fetched.outcome {
         Ok(response) => response,
@@ -67,20 +70,31 @@ pub fn classify(exchange: &Exchange) -> Option<WireCause> {
         Err(Failure::Private { .. }) if exchange.moved_to.is_some() => return Some(WireCause::RedirectToPrivate),
         Err(_) => return Some(WireCause::Failed),
     };
-    Some(match response.status.as_u16() {
-        401 => return None,
-        300..400 => WireCause::Redirect(redirect(exchange)),
-        421 => WireCause::HostRefused,
-        400 | 403 if exchange.words().is_some_and(|words| HOST_REFUSAL.is_match(&words)) => WireCause::HostRefused,
-        _ if matches!(exchange.fetched.standing(), Standing::Blocked(_)) => WireCause::Blocked,
-        502..=504 | 520..=530 => WireCause::Absent(Absence::BackendDown),
-        _ if exchange.error_code().is_some() => WireCause::Breach(Breach::Refused(hint(exchange))),
-        404 | 410 => WireCause::Absent(Absence::NotFound),
-        500.. => WireCause::Absent(Absence::Crashed),
-        405 => WireCause::Breach(Breach::MethodNotAllowed),
-        200..300 => without_reply(exchange, response),
-        _ => WireCause::Breach(Breach::Refused(hint(exchange))),
-    })
+    let status = response.status.as_u16();
+    if status == 401 {
+        return None;
+    }
+    let blames_host = || exchange.words().is_some_and(|words| HOST_REFUSAL.is_match(&words));
+    let cause = if response.status.is_redirection() {
+        WireCause::Redirect(redirect(exchange))
+    } else if status == 421 || (matches!(status, 400 | 403) && blames_host()) {
+        WireCause::HostRefused
+    } else if matches!(exchange.fetched.standing(), Standing::Blocked(_)) {
+        WireCause::Blocked
+    } else if matches!(status, 502..=504 | 520..=530) {
+        WireCause::Absent(Absence::BackendDown)
+    } else if exchange.error_code().is_some() {
+        WireCause::Breach(Breach::Refused(hint(exchange)))
+    } else {
+        match status {
+            404 | 410 => WireCause::Absent(Absence::NotFound),
+            500.. => WireCause::Absent(Absence::Crashed),
+            405 => WireCause::Breach(Breach::MethodNotAllowed),
+            200..300 => without_reply(exchange, response),
+            _ => WireCause::Breach(Breach::Refused(hint(exchange))),
+        }
+    };
+    Some(cause)
 }
 
 fn redirect(exchange: &Exchange) -> Redirect {
@@ -103,10 +117,11 @@ fn redirect(exchange: &Exchange) -> Redirect {
 
 pub fn hint(exchange: &Exchange) -> Hint {
     let words = exchange.words().unwrap_or_default().to_lowercase();
-    let is_taken =
-        ["already initialized", "already connected", "session not found"].iter().any(|it| words.contains(it));
+    let in_use_phrases = ["already initialized", "already connected", "session not found"];
+    if exchange.method == INITIALIZE && in_use_phrases.iter().any(|phrase| words.contains(phrase)) {
+        return Hint::SharedTransport;
+    }
     match (exchange.status(), exchange.error_code()) {
-        _ if is_taken && exchange.method == INITIALIZE => Hint::SharedTransport,
         (Some(406), _) => Hint::AcceptHeader,
         (Some(411 | 413 | 415), _) | (_, Some(PARSE_ERROR)) => Hint::RequestBody,
         (_, Some(HEADER_MISMATCH)) => Hint::McpHeaders,
@@ -117,28 +132,37 @@ pub fn hint(exchange: &Exchange) -> Hint {
     }
 }
 
-/// A 2xx that holds no JSON-RPC result.
+/// Says what a 2xx response holds in place of a JSON-RPC result.
 fn without_reply(exchange: &Exchange, response: &Response) -> WireCause {
-    let fault = exchange.reply.as_ref().and_then(|reply| reply.fault.as_ref());
-    let looks_like_events =
-        ["event:", "data:", "id:"].iter().any(|field| opening(&response.body).starts_with(field.as_bytes()));
-    WireCause::Breach(match (&exchange.interruption, &exchange.reply) {
-        (Some(_), None)
-            if opening(&response.body).starts_with(b"{")
-                && memchr::memmem::find(&response.body, b"jsonrpc").is_some() =>
-        {
-            Breach::ReplyBesideStream
+    let body = opening(&response.body);
+    if exchange.interruption.is_some() && exchange.reply.is_none() {
+        let is_reply_in_body = body.starts_with(b"{") && memchr::memmem::find(&response.body, b"jsonrpc").is_some();
+        if is_reply_in_body {
+            return WireCause::Breach(Breach::ReplyBesideStream);
         }
-        (Some(_), None) => return WireCause::Absent(Absence::Withheld),
-        _ if fault.is_some_and(|fault| fault.kind == FaultKind::Limit) => return WireCause::ReplyPastLimit,
-        _ if response.is_html() => Breach::WebPage,
-        _ if exchange.method == OPEN_STREAM => Breach::NoEndpointEvent,
-        _ if exchange.message().is_some() => Breach::ResultNotAnObject,
-        (_, None) if exchange.is_streamed => Breach::StreamEnded,
-        (_, None) => Breach::NoReply,
-        _ if looks_like_events => Breach::MislabelledStream,
-        _ if fault.is_some() && response.status == 202 && !exchange.is_streamed => Breach::NoReply,
-        _ if fault.is_some() => Breach::NotJson,
-        _ => Breach::NotJsonRpc,
-    })
+        return WireCause::Absent(Absence::Withheld);
+    }
+    let syntax_fault = exchange.reply.as_ref().and_then(|reply| reply.fault.as_ref());
+    if syntax_fault.is_some_and(|fault| fault.kind == FaultKind::Limit) {
+        return WireCause::ReplyPastLimit;
+    }
+    let looks_like_events = ["event:", "data:", "id:"].iter().any(|field| body.starts_with(field.as_bytes()));
+    let breach = if response.is_html() {
+        Breach::WebPage
+    } else if exchange.method == OPEN_STREAM {
+        Breach::NoEndpointEvent
+    } else if exchange.message().is_some() {
+        Breach::ResultNotAnObject
+    } else if exchange.reply.is_none() {
+        if exchange.is_streamed { Breach::StreamEnded } else { Breach::NoReply }
+    } else if looks_like_events {
+        Breach::MislabelledStream
+    } else if syntax_fault.is_none() {
+        Breach::NotJsonRpc
+    } else if response.status == 202 && !exchange.is_streamed {
+        Breach::NoReply
+    } else {
+        Breach::NotJson
+    };
+    WireCause::Breach(breach)
 }

@@ -1,4 +1,4 @@
-//! A card's endpoints, each with what came of asking it.
+//! The MCP endpoints that a card names, each with the result of probing it.
 
 use super::diagnosis::diagnose;
 use super::{Diagnosis, SignInCause, WireCause};
@@ -15,6 +15,7 @@ use crate::text;
 
 const NEEDS_AUTHORIZATION: &str = "needs authorization";
 
+/// An MCP endpoint that a card names, with what it answered and what is wrong with that.
 pub struct ProbedRemote<'a> {
     pub card: Node<'a>,
     pub remote: Remote<'a>,
@@ -34,22 +35,30 @@ impl ProbedRemote<'_> {
     }
 
     fn state(&self) -> EndpointState {
-        let fatal = self.diagnosis.wire.iter().find(|fault| fault.exchange.result().is_none());
-        let (status, note) = match (&self.conversation.server, fatal) {
-            _ if self.conversation.unauthorized().is_some() => (Status::Unchecked, NEEDS_AUTHORIZATION.into()),
-            (Some(server), _) if fatal.is_none() || server.tools_are_whole => {
-                (Status::Ok, format!("live · {}", text::count(server.tools.len(), "tool")))
-            }
-            (_, Some(fault)) => match fault.cause {
-                WireCause::Blocked => (Status::Unchecked, fault.exchange.fetched.cause()),
-                WireCause::Session(_) => (Status::Broken, "loses its session".into()),
-                WireCause::Breach(_) => (Status::Broken, "not MCP".into()),
-                _ if fault.exchange.is_success() => (Status::Broken, "no reply".into()),
-                _ => (Status::Broken, fault.exchange.fetched.cause()),
-            },
-            (_, None) => (Status::Broken, "not MCP".into()),
-        };
+        let (status, note) = self.status_and_note();
         EndpointState { url: self.conversation.url.to_string(), status, note }
+    }
+
+    fn status_and_note(&self) -> (Status, String) {
+        if self.conversation.unauthorized().is_some() {
+            return (Status::Unchecked, NEEDS_AUTHORIZATION.into());
+        }
+        let fatal = self.diagnosis.wire.iter().find(|fault| fault.exchange.result().is_none());
+        if let Some(server) = &self.conversation.server
+            && (fatal.is_none() || server.tools_are_whole)
+        {
+            return (Status::Ok, format!("live · {}", text::count(server.tools.len(), "tool")));
+        }
+        let Some(fault) = fatal else { return (Status::Broken, "not MCP".into()) };
+        match fault.cause {
+            WireCause::Blocked => (Status::Unchecked, fault.exchange.fetched.cause()),
+            WireCause::Session(_) => (Status::Broken, "loses its session".into()),
+            WireCause::Breach(_) => (Status::Broken, "not MCP".into()),
+            _ => {
+                let note = if fault.exchange.is_success() { "no reply".into() } else { fault.exchange.fetched.cause() };
+                (Status::Broken, note)
+            }
+        }
     }
 }
 
@@ -63,9 +72,10 @@ pub fn is_endpoint(site: &Site, resource: &Resource) -> bool {
     !has_card && site.probes.mcp.get(&resource.fetched.url).is_some_and(is_server)
 }
 
-/// What stands between a client and the tools, where a general rule owns it or it leaves something unchecked.
+/// Records the faults that leave a check undone, and those that a rule about requests or URLs in general reports.
 fn observe_obstacles<'a>(subject: Subject, probed: &ProbedRemote<'a>, scope: &Scope, seen: &mut Observations<'a>) {
-    let (conversation, named) = (probed.conversation, Place::from(probed.remote.endpoint.node));
+    let conversation = probed.conversation;
+    let named = Place::from(probed.remote.endpoint.node);
     let url = conversation.url.as_str();
     if conversation.unauthorized().is_some() {
         seen.skip(subject, "mcp", url, NEEDS_AUTHORIZATION);
@@ -111,12 +121,14 @@ pub fn observe<'a>(
     offer: &mut Offer<'a>,
     seen: &mut Observations<'a>,
 ) {
-    let (site, card) = (basis.site, content.root);
+    let site = basis.site;
+    let card = content.root;
     if mcp_card::shape(card) == Shape::NoCard {
         return;
     }
     let remotes = mcp_card::remotes(content.artifact, card, &site.scope);
-    let (mut unprobed, mut live) = (Vec::new(), Vec::new());
+    let mut unprobed = Vec::new();
+    let mut has_live_server = false;
     if remotes.is_empty() {
         unprobed.push((card.document().address.uri.clone(), "the card names no remote endpoint".to_owned()));
     }
@@ -146,11 +158,17 @@ pub fn observe<'a>(
         if offer.endpoint.as_ref().is_none_or(|known| known.status != Status::Ok && state.status == Status::Ok) {
             offer.endpoint = Some(state);
         }
-        live.extend(&conversation.server);
+        if conversation.server.is_some() {
+            has_live_server = true;
+        }
         observe_obstacles(subject, &probed, &site.scope, seen);
         seen.remotes.push((subject, probed));
     }
     for (uri, reason) in unprobed {
-        if live.is_empty() { seen.skip(subject, "mcp", uri, reason) } else { seen.skip_aside("mcp", uri, reason) }
+        if has_live_server {
+            seen.skip_aside("mcp", uri, reason);
+        } else {
+            seen.skip(subject, "mcp", uri, reason);
+        }
     }
 }

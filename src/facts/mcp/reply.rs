@@ -4,7 +4,7 @@ use super::{Hint, Stops};
 use crate::document::{Kind, Node, Place};
 use crate::site::mcp::{DISCOVER, Era, Exchange, INITIALIZE};
 
-/// A MUST of the transport or the schema that is broken.
+/// A way in which a server breaks a MUST of MCP's transports or schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Breach {
     // No result came.
@@ -22,15 +22,16 @@ pub enum Breach {
     ReplyBesideStream,
     ForeignEndpoint(String),
     DropsDiscovery,
-    // The result came in the wrong wrapping.
+    // A result came, but in the wrong framing or JSON-RPC envelope.
     ContentType,
     Batch,
     EventName(String),
+    /// A message that was not JSON came before the reply.
     Noise,
     JsonRpcVersion,
     WrongId,
     ResultAndError,
-    // The result itself.
+    // The result itself is wrong.
     Missing(Vec<&'static str>),
     WrongType {
         member: &'static str,
@@ -39,7 +40,7 @@ pub enum Breach {
     },
     UnknownVersion(String),
     UndeclaredTools,
-    // The conversation.
+    // The sequence of requests and replies is wrong.
     NoNegotiation,
     NoCommonVersion,
     SessionId,
@@ -49,7 +50,8 @@ pub enum Breach {
     EndlessList,
 }
 
-pub struct Finding {
+/// A protocol violation in one reply, with its place and the clients that it stops.
+pub struct ReplyFault {
     pub breach: Breach,
     pub at: Option<Place>,
     pub stops: Stops,
@@ -90,13 +92,13 @@ const INTRODUCTION_ALLOWS: [Member; 17] = [
 ];
 const LIST_ALLOWS: [Member; 2] = [("_meta", Kind::Object), ("nextCursor", Kind::String)];
 
-/// For an exchange that has a result.
-pub fn breaches(exchange: &Exchange, era: Era) -> Vec<Finding> {
+/// The protocol violations in an exchange that has a result.
+pub fn breaches(exchange: &Exchange, era: Era) -> Vec<ReplyFault> {
     let mut found = Vec::new();
-    if let Some((message, result)) = exchange.message().zip(exchange.result()) {
-        framing(exchange, message, &mut found);
-        envelope(exchange, message, &mut found);
-        members(&exchange.method, era, result, &mut found);
+    if let (Some(message), Some(result)) = (exchange.message(), exchange.result()) {
+        check_framing(exchange, message, &mut found);
+        check_envelope(exchange, message, &mut found);
+        check_members(&exchange.method, era, result, &mut found);
     }
     found
 }
@@ -107,66 +109,72 @@ pub fn extra_member(exchange: &Exchange) -> Option<Node<'_>> {
     keys.find(|key| !["jsonrpc", "id", "result", "error"].contains(&key.text()))
 }
 
-fn at(node: Node, breach: Breach, stops: Stops) -> Finding {
-    Finding { breach, at: Some(node.into()), stops }
+fn at(node: Node, breach: Breach, stops: Stops) -> ReplyFault {
+    ReplyFault { breach, at: Some(node.into()), stops }
 }
 
-fn framing(exchange: &Exchange, message: Node, found: &mut Vec<Finding>) {
+fn check_framing(exchange: &Exchange, message: Node, found: &mut Vec<ReplyFault>) {
     let is_labelled = exchange.fetched.response().is_some_and(|response| response.is_served_as("application/json"));
     if !exchange.is_streamed && !is_labelled {
-        found.push(Finding { breach: Breach::ContentType, at: None, stops: Stops::Everyone });
+        found.push(ReplyFault { breach: Breach::ContentType, at: None, stops: Stops::Everyone });
     }
     // Both SDKs take 202 to mean that there is no body.
     if !exchange.is_streamed && exchange.status() == Some(202) {
-        found.push(Finding { breach: Breach::NoReply, at: None, stops: Stops::Everyone });
+        found.push(ReplyFault { breach: Breach::NoReply, at: None, stops: Stops::Everyone });
     }
     if let Some(batch) = message.parent() {
-        found.push(at(batch, Breach::Batch, if exchange.is_streamed { Stops::Everyone } else { Stops::PYTHON }));
+        let stops = if exchange.is_streamed { Stops::Everyone } else { Stops::PYTHON };
+        found.push(at(batch, Breach::Batch, stops));
     }
     if let Some(name) = &exchange.event_name {
-        found.push(Finding { breach: Breach::EventName(name.clone()), at: None, stops: Stops::Everyone });
+        found.push(ReplyFault { breach: Breach::EventName(name.clone()), at: None, stops: Stops::Everyone });
     }
     if let Some(noise) = &exchange.noise {
-        found.push(Finding {
-            breach: Breach::Noise,
-            at: Some(noise.place(0..noise.text().len())),
-            stops: Stops::PYTHON,
-        });
+        let place = noise.place(0..noise.text().len());
+        found.push(ReplyFault { breach: Breach::Noise, at: Some(place), stops: Stops::PYTHON });
     }
 }
 
-fn envelope(exchange: &Exchange, message: Node, found: &mut Vec<Finding>) {
+fn check_envelope(exchange: &Exchange, message: Node, found: &mut Vec<ReplyFault>) {
     if message.str("jsonrpc") != Some("2.0") {
         found.push(at(message.get("jsonrpc").unwrap_or(message), Breach::JsonRpcVersion, Stops::Everyone));
     }
-    let id = message.get("id");
-    match id.filter(|_| Exchange::is_id(message, exchange.id)) {
-        Some(id) if id.kind() == Kind::Number => {}
-        Some(quoted) => found.push(at(quoted, Breach::WrongId, Stops::NEITHER_SDK)),
-        None => {
-            // The Python SDK takes whatever response a request's own stream brings.
-            let stops = if exchange.is_streamed && id.is_some() { Stops::TYPESCRIPT } else { Stops::Everyone };
-            found.push(at(id.unwrap_or(message), Breach::WrongId, stops));
+    match message.get("id") {
+        Some(id) if Exchange::is_id(message, exchange.id) => {
+            // Both SDKs accept the right id in quotes.
+            if id.kind() != Kind::Number {
+                found.push(at(id, Breach::WrongId, Stops::NEITHER_SDK));
+            }
         }
+        Some(id) => {
+            // The Python SDK takes whatever response a request's own stream brings.
+            let stops = if exchange.is_streamed { Stops::TYPESCRIPT } else { Stops::Everyone };
+            found.push(at(id, Breach::WrongId, stops));
+        }
+        None => found.push(at(message, Breach::WrongId, Stops::Everyone)),
     }
     if let Some(error) = message.get("error") {
         found.push(at(error, Breach::ResultAndError, Stops::TYPESCRIPT));
     }
 }
 
-fn members(method: &str, era: Era, result: Node, found: &mut Vec<Finding>) {
+fn check_members(method: &str, era: Era, result: Node, found: &mut Vec<ReplyFault>) {
     let (required, optional): (&[Member], &[Member]) = match method {
         INITIALIZE => (&INITIALIZE_REQUIRES, &INTRODUCTION_ALLOWS),
         DISCOVER => (&DISCOVER_REQUIRES, &INTRODUCTION_ALLOWS),
         _ => (&LIST_REQUIRES, &LIST_ALLOWS),
     };
-    let required = [required, if era == Era::Modern { &MODERN_REQUIRES } else { &[] }].concat();
+    let mut required = required.to_vec();
+    if era == Era::Modern {
+        required.extend(MODERN_REQUIRES);
+    }
     let mut missing = Vec::new();
     for &(member, expected) in required.iter().chain(optional) {
         let is_required = required.contains(&(member, expected));
-        let (holder, name) = member
-            .rsplit_once('/')
-            .map_or((Some(result), member), |(parent, name)| (result.find(&format!("/{parent}")), name));
+        let (holder, name) = match member.rsplit_once('/') {
+            Some((parent, name)) => (result.find(&format!("/{parent}")), name),
+            None => (Some(result), member),
+        };
         let Some(holder) = holder.filter(|holder| holder.is_object()) else { continue };
         match holder.get(name) {
             None if is_required => missing.push(member),

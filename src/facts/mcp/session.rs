@@ -8,7 +8,7 @@ use super::Hint;
 use super::refusal::hint;
 use crate::site::mcp::{Exchange, Handshake, LIST_TOOLS};
 
-/// As the official SDKs and their examples put it.
+/// Matches a complaint about the session, as the official SDKs and their examples word it.
 static UNKNOWN_SESSION: LazyLock<Regex> = LazyLock::new(|| {
     let before = "missing|invalid|unknown|expired|no valid|no such|no transport|not find";
     let after = "not found|required|expired|terminated|missing|unknown|invalid";
@@ -16,14 +16,16 @@ static UNKNOWN_SESSION: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
+/// How a server lost the session that it began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SessionLoss {
     /// The server wants a session, but no `Mcp-Session-Id` reached us.
     NeverReceived,
     /// We sent it, and the server says that there is none.
     NeverDelivered,
+    /// We sent it, and the server does not recognise it.
     Unknown,
-    /// Over HTTP+SSE, where the session lives with the stream.
+    /// Over HTTP+SSE the session lives with the stream, and the POST reached a process that does not hold the stream.
     StreamElsewhere,
 }
 
@@ -35,14 +37,18 @@ pub fn loss(handshake: &Handshake) -> Option<(&Exchange, SessionLoss)> {
     // The specification's answer to an unknown session is 404, and to a missing one 400.
     let is_unknown = |exchange: &Exchange| was_issued && exchange.status() == Some(404) && hint(exchange) == Hint::None;
     let is_missing = |exchange: &Exchange| exchange.status() == Some(400) && hint(exchange) == Hint::None;
-    let refusal = later()
-        .find(|exchange| blames_session(exchange) || is_unknown(exchange))
-        .or_else(|| later().next().filter(|_| has_tools && later().all(|it| is_missing(it))))?;
+    let refusal = match later().find(|exchange| blames_session(exchange) || is_unknown(exchange)) {
+        Some(refusal) => refusal,
+        None if has_tools && later().all(|exchange| is_missing(exchange)) => later().next()?,
+        None => return None,
+    };
     let words = refusal.words().unwrap_or_default().to_lowercase();
-    let loss = match was_issued {
-        false => SessionLoss::NeverReceived,
-        true if words.contains("missing") || words.contains("required") => SessionLoss::NeverDelivered,
-        true => SessionLoss::Unknown,
+    let loss = if !was_issued {
+        SessionLoss::NeverReceived
+    } else if words.contains("missing") || words.contains("required") {
+        SessionLoss::NeverDelivered
+    } else {
+        SessionLoss::Unknown
     };
     Some((refusal, loss))
 }

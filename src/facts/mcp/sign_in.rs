@@ -10,16 +10,18 @@ use crate::site::mcp::{Conversation, Exchange, Lookup, SignIn};
 use crate::site::{Fetched, Refusal};
 use crate::transport::Failure;
 
+/// One of the two OAuth metadata documents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Metadata {
-    /// Of the protected resource: RFC 9728.
+    /// The protected resource metadata of RFC 9728.
     Resource,
-    /// Of the authorization server: RFC 8414 or OpenID Discovery.
+    /// The authorization server metadata of RFC 8414 or OpenID Discovery.
     Issuer,
 }
 
+/// What is wrong with a server's OAuth setup.
 pub enum SignInCause<'a> {
-    /// No location gave the document. Each that was tried, in a client's order.
+    /// No location gave the document. `tried` lists the locations in a client's order.
     NotFound {
         metadata: Metadata,
         tried: Vec<&'a Lookup>,
@@ -66,6 +68,7 @@ pub enum SignInCause<'a> {
     MoreIssuers,
 }
 
+/// A fault that a client meets while signing in to an MCP server.
 pub struct SignInFault<'a> {
     pub cause: SignInCause<'a>,
     /// Its place in a metadata document, if it has one.
@@ -84,9 +87,11 @@ fn asks_for(challenge: &Exchange, scheme: &str) -> bool {
     header.split([' ', ',']).any(|word| word.eq_ignore_ascii_case(scheme))
 }
 
-/// A header that only opens a preview's gate is no credential for the server behind it.
+/// The 401 that the user's credentials got, if they were meant for this server.
+/// A header that only gives access to a preview deployment is not a credential for the server behind it.
 pub fn refused_credentials<'a>(conversation: &'a Conversation, remote: &Remote) -> Option<&'a Exchange> {
-    let (refusal, sent) = (conversation.unauthorized()?, &conversation.credentials);
+    let refusal = conversation.unauthorized()?;
+    let sent = &conversation.credentials;
     let offers_oauth =
         conversation.sign_in.as_ref().is_some_and(|found| found.named.is_some() || found.metadata().is_some());
     let is_key = |name: &String| ["key", "token", "auth"].iter().any(|word| name.contains(word));
@@ -96,27 +101,31 @@ pub fn refused_credentials<'a>(conversation: &'a Conversation, remote: &Remote) 
     were_meant_for_it.then_some(&**refusal)
 }
 
-pub fn faults<'a>(conversation: &'a Conversation, remote: &Remote, were_refused: bool) -> Vec<SignInFault<'a>> {
+pub fn faults<'a>(conversation: &'a Conversation, remote: &Remote) -> Vec<SignInFault<'a>> {
     let (Some(found), Some(challenge)) = (&conversation.sign_in, conversation.challenge()) else { return Vec::new() };
     // A server that does not know its public address has it wrong everywhere else too.
     if let Some(cause @ SignInCause::PrivateChallenge(_)) = unusable_challenge(found) {
         let stops = if remote.has_api_key { Stops::NEITHER_SDK } else { Stops::Everyone };
         return vec![SignInFault::new(cause, None, stops)];
     }
-    let mut faults = match found.metadata() {
-        Some((lookup, document)) => {
-            let mut faults = Vec::from_iter(detour(found, lookup));
-            let endpoints = [&conversation.url, challenge.fetched.final_url()];
-            faults.extend(metadata::of_resource(document, found, endpoints));
-            faults
+    let mut faults = Vec::new();
+    if let Some((lookup, document)) = found.metadata() {
+        if let Some(fault) = fault_before_metadata(found, lookup) {
+            faults.push(fault);
         }
-        // The user holds a key, and the server offers nothing else: the key is the matter.
-        None if were_refused && found.named.is_none() => Vec::new(),
-        None => vec![without_metadata(found, challenge)],
-    };
+        faults.extend(metadata::resource_faults(document, found, &conversation.url, challenge.fetched.final_url()));
+    } else {
+        // If the server refused the user's key and offers no OAuth, the key is the only fault.
+        let is_only_the_key = found.named.is_none() && refused_credentials(conversation, remote).is_some();
+        if !is_only_the_key {
+            faults.push(without_metadata(found, challenge));
+        }
+    }
     if remote.has_api_key {
         faults.retain(|fault| !is_waived_by_a_key(&fault.cause));
-        faults.iter_mut().for_each(|fault| fault.stops = Stops::NEITHER_SDK);
+        for fault in &mut faults {
+            fault.stops = Stops::NEITHER_SDK;
+        }
     }
     faults
 }
@@ -137,7 +146,8 @@ fn is_waived_by_a_key(cause: &SignInCause) -> bool {
 }
 
 fn without_metadata<'a>(found: &'a SignIn, challenge: &Exchange) -> SignInFault<'a> {
-    let has_older_discovery = found.issuer_at_origin.as_ref().and_then(Lookup::root).is_some_and(|it| it.has("issuer"));
+    let metadata_at_origin = found.issuer_at_origin.as_ref().and_then(Lookup::root);
+    let has_older_discovery = metadata_at_origin.is_some_and(|root| root.has("issuer"));
     if let Some(cause) = unusable_challenge(found) {
         SignInFault::new(cause, None, Stops::Everyone)
     } else if has_older_discovery && found.named.is_none() {
@@ -158,14 +168,17 @@ fn unusable_challenge(found: &SignIn) -> Option<SignInCause<'_>> {
     }
 }
 
-/// What a client trips over on its way to metadata that is there.
-fn detour<'a>(found: &'a SignIn, reached: &'a Lookup) -> Option<SignInFault<'a>> {
+/// A fault that a client meets before it reaches metadata that does exist.
+fn fault_before_metadata<'a>(found: &'a SignIn, reached: &'a Lookup) -> Option<SignInFault<'a>> {
     if let Some(cause) = unusable_challenge(found) {
         return Some(SignInFault::new(cause, None, Stops::PYTHON));
     }
     let first = found.lookups().next().filter(|first| !std::ptr::eq(*first, reached))?;
     // The TypeScript SDK looks nowhere else if the challenge names a place.
-    (found.named.is_some() || is_misleading(first)).then(|| misleading(Metadata::Resource, first, reached))
+    if found.named.is_some() || is_misleading(first) {
+        return Some(misleading(Metadata::Resource, first, reached));
+    }
+    None
 }
 
 /// A client moves on from a 3xx or 4xx, but not from a page that claims success, or from a server's error.

@@ -1,4 +1,4 @@
-//! Goes through a conversation as a client of each era would, and notes where it would come to grief.
+//! Follows a conversation as a client of each protocol version would, and finds where that client would fail.
 
 use super::{Absence, Breach, Hint, Redirect, SessionLoss, Stops, refusal, reply, session};
 use crate::document::Place;
@@ -8,11 +8,12 @@ use crate::site::mcp::{
 };
 use crate::transport::Failure;
 
+/// What went wrong while connecting to an MCP server or listing its tools.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WireCause {
     /// No HTTP answer came.
     Failed,
-    /// 403, 429 or a bot challenge.
+    /// The answer was 403, 429 or a bot challenge.
     Blocked,
     Absent(Absence),
     Redirect(Redirect),
@@ -20,12 +21,13 @@ pub enum WireCause {
     HostRefused,
     Session(SessionLoss),
     Breach(Breach),
-    /// A member beside `result`. MCP allows it, but the TypeScript SDK does not.
+    /// The reply has a member beside `result`. MCP allows that, but the TypeScript SDK does not.
     ExtraMember,
     ReplyPastLimit,
     ListTooLarge,
 }
 
+/// A fault that a client meets while connecting to an MCP server or listing its tools.
 pub struct WireFault<'a> {
     pub cause: WireCause,
     /// The request that showed it.
@@ -35,7 +37,7 @@ pub struct WireFault<'a> {
     pub stops: Stops,
 }
 
-/// One fault for each cause.
+/// The faults that a client meets over this transport, with one for each cause.
 pub fn faults(conversation: &Conversation, transport: Transport) -> Vec<WireFault<'_>> {
     let all = match transport {
         Transport::StreamableHttp => over_streamable_http(conversation),
@@ -58,26 +60,34 @@ fn breach(exchange: &Exchange, breach: Breach, stops: Stops) -> WireFault<'_> {
 }
 
 fn fatal(exchange: &Exchange, cause: WireCause) -> WireFault<'_> {
-    // A wall, or a limit of ours, says nothing about what other clients get.
+    // A firewall, or one of the linter's own limits, says nothing about what other clients get.
     let is_unknown = matches!(cause, WireCause::Blocked | WireCause::ReplyPastLimit | WireCause::ListTooLarge)
         || matches!(exchange.fetched.outcome, Err(Failure::Skipped(_) | Failure::NoFile(_) | Failure::TooLarge(_)));
     let stops = if is_unknown { Stops::NEITHER_SDK } else { Stops::Everyone };
     WireFault { cause, exchange, at: None, stops }
 }
 
-/// The faults of one answer to a request.
-fn judge(exchange: &Exchange, era: Era) -> Vec<WireFault<'_>> {
+/// The faults in the answer to one request.
+fn exchange_faults(exchange: &Exchange, era: Era) -> Vec<WireFault<'_>> {
     if exchange.result().is_none() {
-        return refusal::classify(exchange).map(|cause| fatal(exchange, cause)).into_iter().collect();
+        return match refusal::classify(exchange) {
+            Some(cause) => vec![fatal(exchange, cause)],
+            None => Vec::new(),
+        };
     }
-    let located = |found: reply::Finding| WireFault { at: found.at, ..breach(exchange, found.breach, found.stops) };
-    let extra = reply::extra_member(exchange).map(|key| WireFault {
-        cause: WireCause::ExtraMember,
-        exchange,
-        at: Some(key.into()),
-        stops: Stops::TYPESCRIPT,
-    });
-    reply::breaches(exchange, era).into_iter().map(located).chain(extra).collect()
+    let mut faults = Vec::new();
+    for found in reply::breaches(exchange, era) {
+        faults.push(WireFault { at: found.at, ..breach(exchange, found.breach, found.stops) });
+    }
+    if let Some(key) = reply::extra_member(exchange) {
+        faults.push(WireFault {
+            cause: WireCause::ExtraMember,
+            exchange,
+            at: Some(key.into()),
+            stops: Stops::TYPESCRIPT,
+        });
+    }
+    faults
 }
 
 fn over_streamable_http(conversation: &Conversation) -> Vec<WireFault<'_>> {
@@ -85,14 +95,16 @@ fn over_streamable_http(conversation: &Conversation) -> Vec<WireFault<'_>> {
         return Vec::new();
     };
     if conversation.modern().is_none() {
-        return without_modern_era(discovery, handshake);
+        return faults_without_discover(discovery, handshake);
     }
-    let mut modern = judge(discovery, Era::Modern);
-    modern.extend(conversation.modern_listing.iter().flat_map(|it| listing_faults(it, discovery, Era::Modern)));
+    let mut modern = exchange_faults(discovery, Era::Modern);
+    if let Some(listing) = &conversation.modern_listing {
+        modern.extend(listing_faults(listing, discovery, Era::Modern));
+    }
     if conversation.server.as_ref().is_some_and(|server| server.initialize == Support::Refused) {
         return modern;
     }
-    // With both eras on offer, the Python SDK takes the modern one and the TypeScript SDK the other.
+    // When a server offers both, the Python SDK uses `server/discover` and the TypeScript SDK uses `initialize`.
     for fault in &mut modern {
         let falls_back = fault.exchange.method == DISCOVER;
         let stops_python = [Stops::Everyone, Stops::PYTHON].contains(&fault.stops) && !falls_back;
@@ -100,23 +112,24 @@ fn over_streamable_http(conversation: &Conversation) -> Vec<WireFault<'_>> {
     }
     let mut older = handshake_faults(handshake, Transport::StreamableHttp);
     for fault in &mut older {
-        fault.stops = match fault.stops {
-            Stops::Everyone => Stops::InitializeClients,
-            stops if stops == Stops::PYTHON => Stops::NEITHER_SDK,
-            stops => stops,
-        };
+        if fault.stops == Stops::Everyone {
+            fault.stops = Stops::InitializeClients;
+        } else if fault.stops == Stops::PYTHON {
+            fault.stops = Stops::NEITHER_SDK;
+        }
     }
     modern.into_iter().chain(older).collect()
 }
 
-fn without_modern_era<'a>(discovery: &'a Exchange, handshake: &'a Handshake) -> Vec<WireFault<'a>> {
+/// The faults of a server whose answer to `server/discover` does not list the version that has it.
+fn faults_without_discover<'a>(discovery: &'a Exchange, handshake: &'a Handshake) -> Vec<WireFault<'a>> {
     let refusal = &handshake.initialize;
     if matches!(refusal.error_code(), Some(UNSUPPORTED_VERSION | HEADER_MISMATCH)) {
         let names_versions = discovery.listed_versions().chain(discovery.alternative_versions()).next().is_some();
-        return match names_versions {
-            true => vec![breach(refusal, Breach::NoCommonVersion, Stops::Everyone)],
-            false => judge(discovery, Era::Modern),
-        };
+        if names_versions {
+            return vec![breach(refusal, Breach::NoCommonVersion, Stops::Everyone)];
+        }
+        return exchange_faults(discovery, Era::Modern);
     }
     let mut faults = handshake_faults(handshake, Transport::StreamableHttp);
     if handshake.is_established() && matches!(discovery.fetched.outcome, Err(Failure::Dropped(_))) {
@@ -128,27 +141,32 @@ fn without_modern_era<'a>(discovery: &'a Exchange, handshake: &'a Handshake) -> 
 fn over_sse(conversation: &Conversation) -> Vec<WireFault<'_>> {
     match &conversation.sse {
         None => Vec::new(),
-        Some(SseAttempt::NoEndpoint(stream)) => judge(stream, Era::Handshake),
+        Some(SseAttempt::NoEndpoint(stream)) => exchange_faults(stream, Era::Handshake),
         Some(SseAttempt::ForeignEndpoint { stream, named }) => {
-            // Its query holds a session, which differs from run to run.
+            // The URL's query holds a session id, which differs from run to run.
             let named = named.split('?').next().unwrap_or_default();
             vec![breach(stream, Breach::ForeignEndpoint(named.into()), Stops::Everyone)]
         }
-        Some(SseAttempt::Opened(Handshake { initialize, .. })) if session::blames_session(initialize) => {
-            vec![fatal(initialize, WireCause::Session(SessionLoss::StreamElsewhere))]
+        Some(SseAttempt::Opened(handshake)) => {
+            let initialize = &handshake.initialize;
+            if session::blames_session(initialize) {
+                vec![fatal(initialize, WireCause::Session(SessionLoss::StreamElsewhere))]
+            } else if matches!(initialize.status(), Some(404 | 405)) {
+                vec![fatal(initialize, WireCause::Absent(Absence::MessagesNotRouted))]
+            } else {
+                handshake_faults(handshake, Transport::Sse)
+            }
         }
-        Some(SseAttempt::Opened(Handshake { initialize, .. })) if matches!(initialize.status(), Some(404 | 405)) => {
-            vec![fatal(initialize, WireCause::Absent(Absence::MessagesNotRouted))]
-        }
-        Some(SseAttempt::Opened(handshake)) => handshake_faults(handshake, Transport::Sse),
     }
 }
 
 fn handshake_faults(handshake: &Handshake, transport: Transport) -> Vec<WireFault<'_>> {
     let initialize = &handshake.initialize;
-    let mut faults = judge(initialize, Era::Handshake);
+    let mut faults = exchange_faults(initialize, Era::Handshake);
     let Some(version) = initialize.result().and_then(|result| result.string("protocolVersion")) else { return faults };
-    faults.extend(handshake.refused_offer.iter().map(|offer| breach(offer, Breach::NoNegotiation, Stops::Everyone)));
+    if let Some(offer) = &handshake.refused_offer {
+        faults.push(breach(offer, Breach::NoNegotiation, Stops::Everyone));
+    }
     if !HANDSHAKE_VERSIONS.contains(&version.text()) {
         let unknown = breach(initialize, Breach::UnknownVersion(version.text().into()), Stops::Everyone);
         faults.push(WireFault { at: Some(version.into()), ..unknown });
@@ -158,7 +176,9 @@ fn handshake_faults(handshake: &Handshake, transport: Transport) -> Vec<WireFaul
         faults.push(breach(initialize, Breach::SessionId, stops));
         return faults;
     }
-    if let Some(second) = handshake.second_client.as_ref().filter(|it| refusal::hint(it) == Hint::SharedTransport) {
+    if let Some(second) = &handshake.second_client
+        && refusal::hint(second) == Hint::SharedTransport
+    {
         faults.push(breach(second, Breach::Refused(Hint::SharedTransport), Stops::Everyone));
     }
     if let Some((refusal, loss)) = session::loss(handshake) {
@@ -166,22 +186,28 @@ fn handshake_faults(handshake: &Handshake, transport: Transport) -> Vec<WireFaul
         faults.push(fatal(refusal, WireCause::Session(loss)));
         return faults;
     }
-    let of_list: Vec<WireFault> =
-        handshake.listing.iter().flat_map(|listing| listing_faults(listing, initialize, Era::Handshake)).collect();
-    // Whatever refuses the list is likely to have refused the notification too.
-    let list_failed = of_list.iter().any(|fault| fault.exchange.result().is_none());
-    faults.extend(notification_fault(handshake, transport).filter(|fault| !list_failed || fault.exchange.is_success()));
-    faults.extend(of_list);
+    let list_faults = match &handshake.listing {
+        Some(listing) => listing_faults(listing, initialize, Era::Handshake),
+        None => Vec::new(),
+    };
+    // Whatever refuses the list is likely to have refused the notification too, and is reported once.
+    let list_failed = list_faults.iter().any(|fault| fault.exchange.result().is_none());
+    if let Some(fault) = notification_fault(handshake, transport)
+        && (!list_failed || fault.exchange.is_success())
+    {
+        faults.push(fault);
+    }
+    faults.extend(list_faults);
     faults
 }
 
-/// Of the notification and its repeats, the one that fared best speaks for the server.
+/// The notification may have been sent several times, and the best answer is the one that is judged.
 fn notification_fault(handshake: &Handshake, transport: Transport) -> Option<WireFault<'_>> {
     let sent = &handshake.notifications;
     let best = sent.iter().find(|exchange| exchange.is_success()).or(sent.first())?;
     if best.is_success() {
         let is_proper = transport == Transport::Sse || (best.status() == Some(202) && best.reply.is_none());
-        return (!is_proper).then(|| breach(best, Breach::NotificationAnswered, Stops::NEITHER_SDK));
+        return if is_proper { None } else { Some(breach(best, Breach::NotificationAnswered, Stops::NEITHER_SDK)) };
     }
     Some(match refusal::classify(best)? {
         WireCause::Breach(_) | WireCause::Absent(Absence::NotFound | Absence::Crashed) => {
@@ -199,23 +225,26 @@ fn listing_faults<'a>(listing: &'a Listing, introduction: &'a Exchange, era: Era
             return faults;
         }
         let capabilities = introduction.result().and_then(|result| result.get("capabilities"));
-        if let Some(capabilities) = capabilities.filter(|it| it.is_object() && !it.has("tools")) {
+        if let Some(capabilities) = capabilities
+            && capabilities.is_object()
+            && !capabilities.has("tools")
+        {
             let undeclared = breach(introduction, Breach::UndeclaredTools, Stops::NEITHER_SDK);
             faults.push(WireFault { at: Some(capabilities.into()), ..undeclared });
         }
     }
-    faults.extend(listing.pages.iter().flat_map(|page| judge(page, era)));
+    faults.extend(listing.pages.iter().flat_map(|page| exchange_faults(page, era)));
     let Some(last) = listing.pages.last() else { return faults };
     // Both SDKs hand their caller one page at a time.
     let at_cursor = |found| WireFault {
         at: last.result().and_then(|result| result.get("nextCursor")).map(Place::from),
         ..breach(last, found, Stops::NEITHER_SDK)
     };
-    faults.extend(match listing.end {
-        ListEnd::RepeatedCursor => Some(at_cursor(Breach::RepeatedCursor)),
-        ListEnd::Endless => Some(at_cursor(Breach::EndlessList)),
-        ListEnd::TooLarge => Some(fatal(last, WireCause::ListTooLarge)),
-        ListEnd::LastPage | ListEnd::NoList | ListEnd::Sampled => None,
-    });
+    match listing.end {
+        ListEnd::RepeatedCursor => faults.push(at_cursor(Breach::RepeatedCursor)),
+        ListEnd::Endless => faults.push(at_cursor(Breach::EndlessList)),
+        ListEnd::TooLarge => faults.push(fatal(last, WireCause::ListTooLarge)),
+        ListEnd::LastPage | ListEnd::NoList | ListEnd::Sampled => {}
+    }
     faults
 }

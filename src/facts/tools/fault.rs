@@ -4,6 +4,10 @@ use crate::document::Node;
 use crate::profiles::clients::{Feature, Impact};
 use crate::schema::{Dialect, Violation};
 
+/// How many further places are kept for one fault.
+const MAX_FURTHER_PLACES: usize = 4;
+
+/// Which of a tool's two schemas is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Input,
@@ -19,38 +23,41 @@ impl Role {
     }
 }
 
+/// What is wrong with an `x-mcp-header` annotation.
 pub enum HeaderFault<'a> {
     NotAToken,
-    /// Something other than `properties` leads to it.
+    /// The annotated schema is not reached through `properties` alone.
     Unreachable,
     NotPrimitive,
-    /// With the first of that name.
+    /// An earlier annotation, given here, names the same header.
     Repeated(Node<'a>),
 }
 
+/// What is wrong with a tool.
 pub enum Fault<'a> {
     Nameless,
     NoObjectInput,
     /// An optional member has the wrong shape.
     Mistyped(Violation<'a>),
     Header(HeaderFault<'a>),
-    /// Valid from 2026-07-28 on, but the server listed it under an earlier revision.
+    /// The feature is valid from 2026-07-28 on, but the server listed it under an earlier protocol version.
     TooNew(Feature),
     InvalidSchema(Role, Dialect, Violation<'a>),
     DanglingReference(Role),
-    /// With the name of the first.
+    /// An earlier tool has the same name, at this node.
     Duplicate(Node<'a>),
     Undescribed,
-    /// Valid MCP that a client refuses.
+    /// The feature is valid MCP, but a client refuses it.
     Limit(Feature),
 }
 
-/// A fault, before any client is asked about it.
+/// A fault in a tool, before it is known which clients it affects.
 pub(super) struct Found<'a> {
     pub fault: Fault<'a>,
     pub node: Node<'a>,
+    /// Further places where the same tool has the same fault.
     pub also: Vec<Node<'a>>,
-    /// What it amounts to, in the terms of the profiles.
+    /// The features that the fault amounts to, which are looked up in each client's limits.
     pub features: Vec<Feature>,
 }
 
@@ -59,26 +66,33 @@ impl<'a> Found<'a> {
         Self { fault, node, also: Vec::new(), features: features.into_iter().collect() }
     }
 
+    pub fn add_place(&mut self, node: Node<'a>) {
+        if self.also.len() < MAX_FURTHER_PLACES {
+            self.also.push(node);
+        }
+    }
+
     pub fn limit(feature: Feature, node: Node<'a>) -> Self {
         Self::new(Fault::Limit(feature), node, [feature])
     }
 }
 
+/// A fault in a live tool, with its effect on each chosen client.
 pub struct ToolFault<'a> {
     pub tool: Node<'a>,
-    /// The tool's, in the whole list, from 0.
+    /// The tool's position in the whole list, from 0.
     pub position: usize,
     pub fault: Fault<'a>,
     pub node: Node<'a>,
     /// The next few places where the same tool has the same feature.
     pub also: Vec<Node<'a>>,
-    /// On the chosen clients.
+    /// The fault's effects on the chosen clients.
     pub impacts: Vec<Impact>,
     pub(super) is_first_of_kind: bool,
 }
 
 impl<'a> ToolFault<'a> {
-    /// The tool's. Empty if it has none.
+    /// The tool's name, which is empty if it has none.
     pub fn name(&self) -> &'a str {
         self.tool.str("name").unwrap_or_default()
     }

@@ -1,4 +1,4 @@
-//! Finds the features of a schema that the profiles have limits for.
+//! Finds the features of a schema that some client has a limit for.
 
 use crate::document::{Kind, Node};
 use crate::profiles::clients::Feature;
@@ -8,7 +8,7 @@ use crate::schema::walk::{Route, Subschema, each_subschema};
 const COMBINATORS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 const MAX_ARGUMENT_NAME: usize = 64;
 
-/// Takes a feature, and where it is.
+/// A callback that is given each feature and the node that has it.
 type Note<'n, 'a> = &'n mut dyn FnMut(Feature, Node<'a>);
 
 pub fn of_input<'a>(root: Node<'a>, note: Note<'_, 'a>) {
@@ -20,11 +20,11 @@ pub fn of_input<'a>(root: Node<'a>, note: Note<'_, 'a>) {
     for (name, _) in root.map("properties").filter(|(name, _)| !is_plain_argument_name(name.text())) {
         note(Feature::ArgumentName, name);
     }
-    boolean_properties(root, note);
+    note_boolean_properties(root, note);
     each_subschema(root, |schema| {
-        arrays(schema, note);
-        types(schema.node, note);
-        values(schema.node, note);
+        note_array_features(schema, note);
+        note_type_features(schema.node, note);
+        note_value_features(schema.node, note);
     });
 }
 
@@ -32,18 +32,25 @@ pub fn of_output<'a>(root: Node<'a>, note: Note<'_, 'a>) {
     if root.str("type") != Some("object") {
         note(Feature::OutputNotObject, root.get("type").unwrap_or(root));
     }
-    boolean_properties(root, note);
+    note_boolean_properties(root, note);
     each_subschema(root, |Subschema { node: schema, .. }| {
         if let Some(pattern) = schema.string("pattern").filter(|own| refused_by_javascript(own.text()).is_some()) {
             note(Feature::OutputPattern, pattern);
         }
-        let refused = [
-            schema.get("id"),
-            schema.get("enum").filter(|values| values.is_array() && values.len() == 0),
-            schema.get("nullable").filter(|_| !schema.has("type")),
-            boolean_bound(schema),
-        ];
-        refused.into_iter().flatten().for_each(|node| note(Feature::OutputKeyword, node));
+        if let Some(id) = schema.get("id") {
+            note(Feature::OutputKeyword, id);
+        }
+        if let Some(empty_enum) = schema.get("enum").filter(|values| values.is_array() && values.len() == 0) {
+            note(Feature::OutputKeyword, empty_enum);
+        }
+        if let Some(nullable) = schema.get("nullable")
+            && !schema.has("type")
+        {
+            note(Feature::OutputKeyword, nullable);
+        }
+        if let Some(bound) = boolean_bound(schema) {
+            note(Feature::OutputKeyword, bound);
+        }
     });
 }
 
@@ -52,7 +59,7 @@ fn is_plain_argument_name(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
-fn boolean_properties<'a>(root: Node<'a>, note: Note<'_, 'a>) {
+fn note_boolean_properties<'a>(root: Node<'a>, note: Note<'_, 'a>) {
     for (_, property) in root.map("properties").filter(|(_, property)| property.kind() == Kind::Boolean) {
         note(Feature::BooleanProperty, property);
     }
@@ -63,7 +70,7 @@ fn boolean_bound(schema: Node<'_>) -> Option<Node<'_>> {
     bounds.find(|bound| bound.kind() == Kind::Boolean)
 }
 
-fn arrays<'a>(schema: Subschema<'a>, note: Note<'_, 'a>) {
+fn note_array_features<'a>(schema: Subschema<'a>, note: Note<'_, 'a>) {
     let items = schema.node.get("items");
     let has_items = items.is_some_and(|items| items.kind() != Kind::Boolean || items.is_true());
     if let Some(tuple) = items.filter(|items| items.is_array()) {
@@ -73,7 +80,7 @@ fn arrays<'a>(schema: Subschema<'a>, note: Note<'_, 'a>) {
     }
 }
 
-fn types<'a>(schema: Node<'a>, note: Note<'_, 'a>) {
+fn note_type_features<'a>(schema: Node<'a>, note: Note<'_, 'a>) {
     if let Some(list) = schema.get("type").filter(|kind| kind.is_array()) {
         note(Feature::TypeList, list);
     }
@@ -92,7 +99,7 @@ fn types<'a>(schema: Node<'a>, note: Note<'_, 'a>) {
     }
 }
 
-fn values<'a>(schema: Node<'a>, note: Note<'_, 'a>) {
+fn note_value_features<'a>(schema: Node<'a>, note: Note<'_, 'a>) {
     let found = [
         (Feature::BooleanBound, boolean_bound(schema)),
         (Feature::NumericExclusiveMinimum, schema.get("exclusiveMinimum").filter(|bound| bound.kind() == Kind::Number)),
@@ -101,6 +108,8 @@ fn values<'a>(schema: Node<'a>, note: Note<'_, 'a>) {
         (Feature::NonStringEnum, schema.list("enum").find(|value| value.kind() != Kind::String)),
     ];
     for (feature, node) in found {
-        node.into_iter().for_each(|node| note(feature, node));
+        if let Some(node) = node {
+            note(feature, node);
+        }
     }
 }

@@ -7,11 +7,15 @@ use crate::document::Node;
 use crate::profiles::clients::Feature;
 use crate::schema::walk::{Route, each_subschema};
 
-/// The first fault only, since a client drops the tool there.
+/// Finds only the first fault, since a client drops the tool there.
 pub fn examine(input: Node<'_>) -> Option<Found<'_>> {
-    let (mut first_fault, mut names) = (None, HashMap::default());
+    let mut first_fault = None;
+    let mut names = HashMap::default();
     each_subschema(input, |schema| {
-        let Some(header) = schema.node.get("x-mcp-header").filter(|_| first_fault.is_none()) else { return };
+        if first_fault.is_some() {
+            return;
+        }
+        let Some(header) = schema.node.get("x-mcp-header") else { return };
         let fault = if schema.route != Route::Properties {
             Some(HeaderFault::Unreachable)
         } else if !header.as_str().is_some_and(is_token) {
@@ -26,7 +30,7 @@ pub fn examine(input: Node<'_>) -> Option<Found<'_>> {
     first_fault
 }
 
-/// RFC 9110 §5.6.2.
+/// Whether text is a token, as RFC 9110 §5.6.2 defines it.
 fn is_token(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
 }

@@ -28,24 +28,27 @@ pub const MAX_OF_A_KIND: usize = 50;
 /// How a server listed its tools.
 pub struct Listed<'a> {
     pub era: Era,
-    /// A list that never ends repeats its tools, and that is its own fault.
+    /// The list was read to its end. Otherwise a repeated name may only be a repeated page.
     pub is_whole: bool,
-    /// By name, the tools as far as they were also listed to a client that began with `initialize`.
+    /// The tools that were also listed to a client that began with `initialize`, by name.
     pub for_older_clients: HashMap<&'a str, Node<'a>>,
 }
 
 impl Listed<'_> {
-    /// Some SDKs rewrite, for older clients, what only 2026-07-28 allows.
+    /// Whether older clients got the tool without this feature. Some SDKs rewrite for them what only 2026-07-28 allows.
     fn spares_older_clients(&self, tool: Node, feature: Feature) -> bool {
-        let lacks_it = |older: &Node| !tool::examine(*older, self.era).iter().any(|it| it.features.contains(&feature));
-        matches!(feature, Feature::OutputNotObject | Feature::BooleanProperty)
-            && tool.str("name").and_then(|name| self.for_older_clients.get(name)).is_some_and(lacks_it)
+        if !matches!(feature, Feature::OutputNotObject | Feature::BooleanProperty) {
+            return false;
+        }
+        let Some(&older) = tool.str("name").and_then(|name| self.for_older_clients.get(name)) else { return false };
+        !tool::examine(older, self.era).iter().any(|found| found.features.contains(&feature))
     }
 }
 
+/// The faults in one server's tools, and each client's resulting status.
 #[derive(Default)]
 pub struct ToolList<'a> {
-    /// In the list's order.
+    /// The faults, in the order of the tools.
     pub faults: Vec<ToolFault<'a>>,
     /// How many more there are, past [`MAX_OF_A_KIND`]. They still count towards `worst`.
     pub left_out: usize,
@@ -56,18 +59,26 @@ pub struct ToolList<'a> {
 
 impl<'a> ToolList<'a> {
     pub fn examine(tools: impl Iterator<Item = Node<'a>>, listed: &Listed, clients: &[Client]) -> Self {
-        let (mut list, mut names, mut counts) = (Self::default(), HashMap::default(), HashMap::default());
+        let mut list = Self::default();
+        let mut names = HashMap::default();
+        let mut counts = HashMap::default();
         for (position, tool) in tools.enumerate() {
             let mut found = tool::examine(tool, listed.era);
-            found.extend(repeated_name(tool, &mut names).filter(|_| listed.is_whole));
-            list.unknown_dialect = list.unknown_dialect.or_else(|| schemas::unknown_dialect(tool));
+            if listed.is_whole
+                && let Some(repeat) = repeated_name(tool, &mut names)
+            {
+                found.push(repeat);
+            }
+            if list.unknown_dialect.is_none() {
+                list.unknown_dialect = schemas::unknown_dialect(tool);
+            }
             for Found { fault, node, also, features } in found {
-                let impacts = impacts(clients, |limit| features.contains(&limit.feature) && is_past(limit, tool));
+                let impacts = impacts(clients, |limit| features.contains(&limit.feature) && exceeds(limit, tool));
                 let feature = if let Fault::Limit(feature) = fault { Some(feature) } else { None };
                 if feature.is_some_and(|feature| impacts.is_empty() || listed.spares_older_clients(tool, feature)) {
                     continue;
                 }
-                list.count_in(&impacts);
+                list.record_impacts(&impacts);
                 let count = counts.entry((discriminant(&fault), feature)).or_insert(0);
                 *count += 1;
                 if *count <= MAX_OF_A_KIND {
@@ -88,7 +99,7 @@ impl<'a> ToolList<'a> {
         list
     }
 
-    fn count_in(&mut self, impacts: &[Impact]) {
+    fn record_impacts(&mut self, impacts: &[Impact]) {
         for impact in impacts {
             let status = self.status(impact.client).max(impact.limit.effect.into());
             self.worst.insert(impact.client, status);
@@ -111,8 +122,8 @@ fn repeated_name<'a>(tool: Node<'a>, names: &mut HashMap<&'a str, Node<'a>>) -> 
     }
 }
 
-/// Limits on names have a bound that differs from client to client.
-fn is_past(limit: &Limit, tool: Node) -> bool {
+/// Whether a tool that has a limit's feature goes past that limit. Only the limits on names have a bound to compare.
+fn exceeds(limit: &Limit, tool: Node) -> bool {
     let name = tool.str("name").unwrap_or_default();
     match limit.feature {
         Feature::LongName => limit.max.is_some_and(|max| name.chars().count() > max),

@@ -6,7 +6,6 @@ use crate::document::{Kind, Node};
 use crate::profiles::clients::Feature;
 use crate::schema::{Dialect, Problem, Violation, references};
 
-pub const MAX_FURTHER_PLACES: usize = 4;
 const MAX_DANGLING: usize = 20;
 /// Keywords that a validator does not compile, so that it does not mind their type.
 const ANNOTATIONS: [&str; 8] =
@@ -21,14 +20,14 @@ pub fn examine(schema: Node<'_>, role: Role, era: Era) -> Vec<Found<'_>> {
     let unresolved = references::unresolved(schema);
     let mut found = invalid_values(schema, role, era);
     found.extend(dangling_references(&unresolved.dangling, role));
-    let breaches = found.len();
+    let invalid_count = found.len();
     let mut note = |feature: Feature, node| {
-        let (breaches, limits) = found.split_at_mut(breaches);
-        // What is invalid has its finding, which then names the clients that refuse the feature too.
-        if let Some(breach) = breaches.iter_mut().find(|breach| breach.node == node) {
-            breach.features.push(feature);
+        let (invalid, limits) = found.split_at_mut(invalid_count);
+        // An invalid value already has a fault, which then also names the clients that refuse this feature.
+        if let Some(fault) = invalid.iter_mut().find(|fault| fault.node == node) {
+            fault.features.push(feature);
         } else if let Some(first) = limits.iter_mut().find(|earlier| earlier.features[0] == feature) {
-            first.also.extend((first.also.len() < MAX_FURTHER_PLACES).then_some(node));
+            first.add_place(node);
         } else {
             found.push(valid_or_too_new(feature, node, era));
         }
@@ -43,7 +42,9 @@ pub fn examine(schema: Node<'_>, role: Role, era: Era) -> Vec<Found<'_>> {
             Feature::OutputExternalReference
         }
     };
-    unresolved.external.into_iter().for_each(|reference| note(external, reference));
+    for reference in unresolved.external {
+        note(external, reference);
+    }
     found
 }
 
@@ -57,7 +58,7 @@ fn valid_or_too_new(feature: Feature, node: Node<'_>, era: Era) -> Found<'_> {
     }
 }
 
-/// Each missing target once.
+/// Gives one fault for each missing target, however often it is referred to.
 fn dangling_references<'a>(references: &[Node<'a>], role: Role) -> Vec<Found<'a>> {
     let mut found = Vec::<Found>::new();
     for &reference in references {
@@ -81,22 +82,25 @@ fn invalid_values(schema: Node<'_>, role: Role, era: Era) -> Vec<Found<'_>> {
         if violation.problem == Problem::Type && is_in_outline(schema, node) {
             features.push(Feature::Outline);
             let is_unset = node.kind() == Kind::Null && node.parent() == Some(schema);
-            features.extend((era == Era::Handshake && !is_unset).then_some(Feature::LegacyOutline));
+            if era == Era::Handshake && !is_unset {
+                features.push(Feature::LegacyOutline);
+            }
         }
         found.push(Found::new(Fault::InvalidSchema(role, dialect, violation), node, features));
     }
     found
 }
 
+/// Whether the TypeScript SDK's validator cannot compile a schema with this violation.
 fn stops_compiling(violation: &Violation) -> bool {
     let key = violation.node.own_key().or_else(|| violation.node.parent()?.own_key());
     let keyword = key.map_or("", Node::text);
-    // It reads every schema as draft 7, which has tuples.
+    // That validator reads every schema as draft 7, which has tuples.
     let is_tuple = keyword == "items" && violation.node.is_array();
     keyword == "type" || (violation.problem == Problem::Type && !is_tuple && !ANNOTATIONS.contains(&keyword))
 }
 
-/// The part of a schema that MCP's own schema describes, and so the SDKs parse: `properties` and `required`.
+/// Whether a node is in `properties` or `required`. MCP's own schema describes those two, so the SDKs parse them.
 fn is_in_outline(schema: Node, node: Node) -> bool {
     let mut outline = ["properties", "required"].into_iter().filter_map(|member| schema.get(member));
     outline.any(|member| member == node || Some(member) == node.parent())

@@ -15,12 +15,12 @@ use crate::profiles::clients::{Client, ClientStatus, Feature, Impact, Limit, imp
 use crate::site::artifact::ArtifactKind;
 use crate::site::mcp::{Server, Support, Transport};
 
-/// Each of a server's first cards gets every fault, so that an ignore for one entry leaves them to the others.
+/// This many of the cards that name a server get all its faults, so that ignoring one entry does not hide them.
 const CARDS_WITH_EVERY_FAULT: usize = 16;
 
-/// A live server, as one card names it.
+/// A live MCP server and its tools, as reached from one card.
 pub struct Listing<'a> {
-    /// The card's URL of it.
+    /// The server's URL in the card.
     pub endpoint: Node<'a>,
     pub url: &'a Url,
     pub server: &'a Server,
@@ -32,7 +32,7 @@ pub struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    /// For a later card, one of each kind: that gives its entry the right status.
+    /// The faults to report for this card. A later card gets one of each kind, which gives its entry the right status.
     pub fn faults(&self) -> impl Iterator<Item = &ToolFault<'a>> {
         let wants_all = self.earlier_cards < CARDS_WITH_EVERY_FAULT;
         let is_wanted =
@@ -42,16 +42,23 @@ impl<'a> Listing<'a> {
 
     fn status(&self, client: Client) -> ClientStatus {
         let impacts = self.limits.iter().flat_map(|(_, impacts)| impacts).filter(|impact| impact.client == client);
-        let least = if self.server.tools_are_whole { ClientStatus::Works } else { ClientStatus::Unknown };
-        impacts.map(|impact| impact.limit.effect.into()).fold(self.tools.status(client).max(least), Ord::max)
+        let mut worst = self.tools.status(client);
+        if !self.server.tools_are_whole {
+            worst = worst.max(ClientStatus::Unknown);
+        }
+        for impact in impacts {
+            worst = worst.max(impact.limit.effect.into());
+        }
+        worst
     }
 }
 
-/// What is remembered from card to card.
+/// The work that cards share when they name the same servers.
 #[derive(Default)]
-struct Known<'a> {
-    /// With the number of cards so far.
+struct ServerCache<'a> {
+    /// Each server's checked tools, and the number of cards that have named it so far.
     lists: HashMap<&'a Url, (Arc<ToolList<'a>>, usize)>,
+    /// The distinct tool names of each set of servers.
     names: HashMap<Vec<&'a Url>, Arc<[&'a str]>>,
 }
 
@@ -63,7 +70,7 @@ pub fn observe<'a>(basis: &Basis<'a>, offers: &mut [Offer<'a>], seen: &mut Obser
             offer.clients = clients.iter().map(|&client| (client, ClientStatus::Unknown)).collect();
         }
     }
-    let mut known = Known::default();
+    let mut cache = ServerCache::default();
     for of_card in seen.remotes.chunk_by(|(one, _), (other, _)| one == other) {
         let subject @ Subject::Artifact(index) = of_card[0].0 else { continue };
         if basis.clock.is_late() {
@@ -72,48 +79,59 @@ pub fn observe<'a>(basis: &Basis<'a>, offers: &mut [Offer<'a>], seen: &mut Obser
         }
         let remotes: Vec<&ProbedRemote> = of_card.iter().map(|(_, remote)| remote).collect();
         let listings: Vec<Option<Listing>> =
-            remotes.iter().map(|remote| known.listing(basis, remote, &remotes)).collect();
+            remotes.iter().map(|remote| cache.listing(basis, remote, &remotes)).collect();
         offers[index].clients = statuses(clients, &remotes, &listings);
         offers[index].servers = listings.iter().flatten().map(|listing| listing.server).collect();
-        offers[index].tools = known.names(listings.iter().flatten());
+        offers[index].tools = cache.tool_names(listings.iter().flatten());
         seen.listings.extend(listings.into_iter().flatten().map(|listing| (subject, listing)));
     }
 }
 
-/// A client uses the endpoint that suits it best.
+/// Each client's status at the endpoint that suits it best.
 fn statuses(
     clients: &[Client],
     remotes: &[&ProbedRemote],
     listings: &[Option<Listing>],
 ) -> BTreeMap<Client, ClientStatus> {
     let best = |client: Client| {
-        let at_each = remotes.iter().zip(listings).map(|(remote, listing)| match listing {
-            _ if remote.stops(client) => ClientStatus::Fails,
-            Some(listing) => listing.status(client),
-            None => ClientStatus::Unknown,
+        let at_each = remotes.iter().zip(listings).map(|(remote, listing)| {
+            if remote.stops(client) {
+                return ClientStatus::Fails;
+            }
+            listing.as_ref().map_or(ClientStatus::Unknown, |listing| listing.status(client))
         });
         at_each.min().unwrap_or(ClientStatus::Unknown)
     };
     clients.iter().map(|&client| (client, best(client))).collect()
 }
 
-impl<'a> Known<'a> {
+impl<'a> ServerCache<'a> {
     fn listing(&mut self, basis: &Basis, probed: &ProbedRemote<'a>, of_card: &[&ProbedRemote]) -> Option<Listing<'a>> {
-        let (url, server, clients) =
-            (&probed.conversation.url, probed.conversation.server.as_ref()?, &basis.options.clients);
+        let conversation = probed.conversation;
+        let url = &conversation.url;
+        let server = conversation.server.as_ref()?;
+        let clients = &basis.options.clients;
         let (tools, cards) = self.lists.entry(url).or_insert_with(|| {
-            let in_time = server.tools.iter().map(Handle::node).take_while(|_| !basis.clock.is_late());
-            let older = probed.conversation.streamable.iter().flat_map(|it| &it.listing).flat_map(|list| list.tools());
-            let for_older_clients = older.filter_map(|tool| Some((tool.str("name")?, tool))).collect();
+            let until_deadline = server.tools.iter().map(Handle::node).take_while(|_| !basis.clock.is_late());
+            let older_listing = conversation.streamable.as_ref().and_then(|handshake| handshake.listing.as_ref());
+            let older_tools = older_listing.into_iter().flat_map(|listing| listing.tools());
+            let for_older_clients = older_tools.filter_map(|tool| Some((tool.str("name")?, tool))).collect();
             let listed = Listed { era: server.era, is_whole: server.tools_are_whole, for_older_clients };
-            (Arc::new(ToolList::examine(in_time, &listed, clients)), 0)
+            (Arc::new(ToolList::examine(until_deadline, &listed, clients)), 0)
         });
+        let earlier_cards = *cards;
         *cards += 1;
-        let (endpoint, limits) = (probed.remote.endpoint.node, limits(server, of_card, clients));
-        Some(Listing { endpoint, url, server, tools: tools.clone(), limits, earlier_cards: *cards - 1 })
+        Some(Listing {
+            endpoint: probed.remote.endpoint.node,
+            url,
+            server,
+            tools: tools.clone(),
+            limits: server_limits(server, of_card, clients),
+            earlier_cards,
+        })
     }
 
-    fn names<'l>(&mut self, listings: impl Iterator<Item = &'l Listing<'a>> + Clone) -> Arc<[&'a str]>
+    fn tool_names<'l>(&mut self, listings: impl Iterator<Item = &'l Listing<'a>> + Clone) -> Arc<[&'a str]>
     where
         'a: 'l,
     {
@@ -125,9 +143,11 @@ impl<'a> Known<'a> {
     }
 }
 
-/// An era or a transport that one endpoint lacks shuts no client out, if the card has another that offers it.
-fn limits(server: &Server, of_card: &[&ProbedRemote], clients: &[Client]) -> Vec<(Feature, Vec<Impact>)> {
-    let all = |test: fn(&Server) -> bool| of_card.iter().filter_map(|it| it.conversation.server.as_ref()).all(test);
+/// The client limits that a server as a whole goes past. A protocol version or a transport that one endpoint lacks
+/// shuts no client out, if the card has another endpoint that offers it.
+fn server_limits(server: &Server, of_card: &[&ProbedRemote], clients: &[Client]) -> Vec<(Feature, Vec<Impact>)> {
+    let all =
+        |test: fn(&Server) -> bool| of_card.iter().filter_map(|remote| remote.conversation.server.as_ref()).all(test);
     let is_hit = |limit: &Limit| match limit.feature {
         Feature::ModernOnly => all(|server| server.initialize == Support::Refused),
         Feature::SseOnly => all(|server| server.transport == Transport::Sse),

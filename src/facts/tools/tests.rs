@@ -75,7 +75,8 @@ fn the_two_sdks_fare_as_they_did_when_run() {
 /// The forms that Pydantic 2, zod 3 and 4, Go's jsonschema and .NET's schema exporter write for everyday types.
 #[test]
 fn what_generators_ordinarily_write_is_clean() {
-    let (text, draft_7) = (json!({"type": "string"}), "http://json-schema.org/draft-07/schema#");
+    let text = json!({"type": "string"});
+    let draft_7 = "http://json-schema.org/draft-07/schema#";
     let pydantic = json!({
         "type": "object",
         "$defs": {"Tree": {"type": "object", "properties": {"kids": {"type": "array", "items": {"$ref": "#/$defs/Tree"}}}}},

@@ -1,4 +1,4 @@
-//! One tool, on its own.
+//! The faults that one tool has, whatever the server's other tools are.
 
 use std::sync::LazyLock;
 
@@ -11,18 +11,22 @@ use crate::schema::Schema;
 static MEMBERS: LazyLock<Schema> = LazyLock::new(|| Schema::new(include_str!("../../../schemas/mcp-tool.json")));
 
 pub fn examine(tool: Node<'_>, era: Era) -> Vec<Found<'_>> {
-    let mut found = name(tool);
+    let mut found = name_faults(tool);
     if !tool.is_object() {
         return found;
     }
     found.extend(mistyped_members(tool));
     match tool.get("inputSchema") {
         Some(input) if input.str("type") == Some("object") => {
-            found.extend(undescribed(tool));
+            if let Some(fault) = undescribed(tool) {
+                found.push(fault);
+            }
             found.extend(schemas::examine(input, Role::Input, era));
-            // Earlier revisions do not know the annotation, so their clients pass over it.
-            if era == Era::Modern {
-                found.extend(headers::examine(input));
+            // Earlier protocol versions do not know `x-mcp-header`, so their clients pass over it.
+            if era == Era::Modern
+                && let Some(fault) = headers::examine(input)
+            {
+                found.push(fault);
             }
         }
         other => {
@@ -36,8 +40,8 @@ pub fn examine(tool: Node<'_>, era: Era) -> Vec<Found<'_>> {
     found
 }
 
-/// Whether a name is too long or has the wrong characters is for each client's limit to say.
-fn name(tool: Node<'_>) -> Vec<Found<'_>> {
+/// Every name gets the two possible faults of length and characters, and each client's limit decides if they apply.
+fn name_faults(tool: Node<'_>) -> Vec<Found<'_>> {
     let Some(name) = tool.string("name") else {
         return vec![Found::new(Fault::Nameless, tool.get("name").unwrap_or(tool), [Feature::MalformedTool])];
     };
@@ -53,18 +57,21 @@ fn name(tool: Node<'_>) -> Vec<Found<'_>> {
 
 /// A serialiser that writes `null` for what is unset does so all over a tool, and that is one cause.
 fn mistyped_members(tool: Node<'_>) -> Vec<Found<'_>> {
-    let (mut found, mut nulls) = (Vec::new(), None::<Found>);
+    let mut found = Vec::new();
+    let mut null_fault: Option<Found> = None;
     for violation in MEMBERS.violations(tool, "the tool") {
         let node = violation.node;
-        match &mut nulls {
-            _ if node.kind() != Kind::Null => {
-                found.push(Found::new(Fault::Mistyped(violation), node, [Feature::MalformedTool]));
-            }
-            Some(first) => first.also.extend((first.also.len() < schemas::MAX_FURTHER_PLACES).then_some(node)),
-            None => nulls = Some(Found::new(Fault::Mistyped(violation), node, [Feature::NullMember])),
+        if node.kind() != Kind::Null {
+            found.push(Found::new(Fault::Mistyped(violation), node, [Feature::MalformedTool]));
+        } else if let Some(first) = &mut null_fault {
+            first.add_place(node);
+        } else {
+            null_fault = Some(Found::new(Fault::Mistyped(violation), node, [Feature::NullMember]));
         }
     }
-    found.extend(nulls);
+    if let Some(fault) = null_fault {
+        found.push(fault);
+    }
     found
 }
 
@@ -73,6 +80,11 @@ fn undescribed(tool: Node<'_>) -> Option<Found<'_>> {
         return Some(Found::new(Fault::Undescribed, tool.get("name").unwrap_or(tool), []));
     };
     let text = description.as_str()?;
-    let feature = text.is_empty().then_some(Feature::EmptyDescription);
-    text.trim().is_empty().then(|| Found::new(Fault::Undescribed, description, feature))
+    if text.is_empty() {
+        Some(Found::new(Fault::Undescribed, description, [Feature::EmptyDescription]))
+    } else if text.trim().is_empty() {
+        Some(Found::new(Fault::Undescribed, description, []))
+    } else {
+        None
+    }
 }

@@ -1,4 +1,4 @@
-//! Stated digests against the bytes that they are of.
+//! Compares stated digests with the bytes that they describe.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -13,6 +13,7 @@ use crate::text::quote;
 use crate::trust::canonical;
 use crate::trust::digest::{self, Digest};
 
+/// A stated digest or size that does not match its content.
 pub struct DigestFault<'a> {
     /// The digest, or an attestation's `size`.
     pub node: Node<'a>,
@@ -24,7 +25,7 @@ pub enum DigestCause<'a> {
         of: &'a str,
         actual: String,
     },
-    /// No bytes can match it. In words.
+    /// The digest is malformed, for this reason, so no bytes can match it.
     Unusable(String),
     /// Inline data has no canonical form, since it repeats this key.
     RepeatedKey(Node<'a>),
@@ -32,16 +33,17 @@ pub enum DigestCause<'a> {
     LargerThanStated(usize),
 }
 
-/// A served body, by where it lies in memory, and an algorithm's name.
-type Hashed = (usize, usize, String);
+/// A served body's address in memory, its length, and the name of a hash algorithm.
+type HashKey = (usize, usize, String);
 
-/// The digests of served bodies, since many entries can name one large file.
+/// A cache of the digests of served bodies, since many entries can name one large file.
 #[derive(Default)]
-pub struct Hashes(Mutex<HashMap<Hashed, Arc<OnceLock<String>>>>);
+pub struct Hashes(Mutex<HashMap<HashKey, Arc<OnceLock<String>>>>);
 
 impl Hashes {
     fn of(&self, body: &[u8], stated: &str, digest: &Digest) -> String {
-        let key = (body.as_ptr() as usize, body.len(), stated.split(':').next().unwrap_or_default().to_owned());
+        let algorithm = stated.split(':').next().unwrap_or_default();
+        let key = (body.as_ptr() as usize, body.len(), algorithm.to_owned());
         let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         cell.get_or_init(|| digest.of(body)).clone()
     }
@@ -51,12 +53,13 @@ pub fn is_well_formed(digest: &str) -> bool {
     !matches!(Digest::parse(digest), Err(digest::DigestFault::Unusable(_)))
 }
 
-/// All of a served body.
+/// The body of a successful response, if all of it was read.
 pub fn body(fetched: &Fetched) -> Option<&[u8]> {
     fetched.served().filter(|response| response.complete).map(|response| &*response.body)
 }
 
-/// Says whether the stated digest is the one that `hash` gives. If that gives none, only the form is judged.
+/// Returns whether the stated digest matches, and records a fault if it is wrong.
+/// `hash` gives the actual digest and the content's name. If it gives `None`, only the digest's form is checked.
 fn compare<'a>(
     subject: Subject,
     stated: Node<'a>,
@@ -78,7 +81,7 @@ fn compare<'a>(
     false
 }
 
-/// `served` is a body and its name.
+/// Compares a stated digest with a served body. `served` holds the body and what a message calls it.
 pub fn compare_served<'a>(
     basis: &Basis,
     subject: Subject,
@@ -86,37 +89,40 @@ pub fn compare_served<'a>(
     served: Option<(&'a [u8], &'a str)>,
     seen: &mut Observations<'a>,
 ) -> bool {
-    compare(subject, stated, |digest| served.map(|(body, of)| (basis.hashes.of(body, stated.text(), digest), of)), seen)
+    let hash = |digest: &Digest| {
+        let (body, name) = served?;
+        Some((basis.hashes.of(body, stated.text(), digest), name))
+    };
+    compare(subject, stated, hash, seen)
 }
 
-/// Says whether the entry has a digest, and it is that of its artifact.
-pub(super) fn entry<'a>(basis: &Basis<'a>, entry: &EntryView<'a>, seen: &mut Observations<'a>) -> bool {
-    let (Some(stated), subject) = (entry.digest(), Subject::Entry(entry.index)) else { return false };
+/// Returns whether the entry has a digest that matches its artifact.
+pub(super) fn check_entry<'a>(basis: &Basis<'a>, entry: &EntryView<'a>, seen: &mut Observations<'a>) -> bool {
+    let Some(stated) = entry.digest() else { return false };
+    let subject = Subject::Entry(entry.index);
     match basis.site.artifact_of(entry.index).map(|artifact| (&artifact.content, artifact.kind)) {
-        Some((Content::Inline(data), _)) if let Some(key) = data.node().repeated_key() => {
-            seen.digests.push((subject, DigestFault { node: stated, cause: DigestCause::RepeatedKey(key) }));
-            false
-        }
         Some((Content::Inline(data), _)) => {
+            if let Some(key) = data.node().repeated_key() {
+                seen.digests.push((subject, DigestFault { node: stated, cause: DigestCause::RepeatedKey(key) }));
+                return false;
+            }
             let bytes = canonical(&data.node().to_value());
-            compare(
-                subject,
-                stated,
-                |digest| Some((digest.of(&bytes), "the data in its canonical form (RFC 8785)")),
-                seen,
-            )
+            let name = "the data in its canonical form (RFC 8785)";
+            compare(subject, stated, |digest| Some((digest.of(&bytes), name)), seen)
         }
         Some((Content::Linked(resource), kind)) => {
             // A web page in place of a document is a fault of its own.
             let fetched = &*resource.fetched;
-            let body = body(fetched).filter(|_| !kind.is_parsed() || Cause::of(fetched) != Cause::WebPage);
+            let is_web_page = kind.is_parsed() && Cause::of(fetched) == Cause::WebPage;
+            let body = if is_web_page { None } else { body(fetched) };
             compare_served(basis, subject, stated, body.map(|body| (body, &*fetched.address.uri)), seen)
         }
         _ => compare_served(basis, subject, stated, None, seen),
     }
 }
 
-pub(super) fn attestation<'a>(
+/// Compares an attestation's `digest` and `size` with the content at its `uri`, which may be a `data:` URL.
+pub(super) fn check_attestation<'a>(
     basis: &Basis<'a>,
     subject: Subject,
     attestation: Node<'a>,
@@ -127,21 +133,30 @@ pub(super) fn attestation<'a>(
     const NAME: &str = "the attestation";
     let inline = data_url::DataUrl::process(uri.text()).ok().and_then(|url| url.decode_to_vec().ok());
     let inline = inline.as_ref().map(|(bytes, _)| bytes.as_slice());
-    let served = match basis.site.scope.screen(uri.text(), sample) {
-        _ if inline.is_some() => None,
-        Ok(url) => artifacts::referenced(basis, subject, &url, uri, "attestation", seen)
-            .and_then(|served| body(&served.fetched)),
-        // The manifest's schema rejects a malformed URL.
-        Err(_) if fluent_uri::Uri::parse(uri.text()).is_err() => None,
-        Err(refusal) => return seen.refused_url(subject, uri, &refusal),
-    };
-    let matches = attestation.string("digest").map(|stated| match inline {
-        Some(bytes) => compare(subject, stated, |digest| Some((digest.of(bytes), NAME)), seen),
-        None => compare_served(basis, subject, stated, served.map(|body| (body, NAME)), seen),
-    });
-    if let Some((size, bytes)) = attestation.get("size").zip(inline.or(served))
+    let mut served = None;
+    if inline.is_none() {
+        match basis.site.scope.screen(uri.text(), sample) {
+            Ok(url) => {
+                let resource = artifacts::referenced(basis, subject, &url, uri, "attestation", seen);
+                served = resource.and_then(|resource| body(&resource.fetched));
+            }
+            // The manifest's schema rejects a malformed URL.
+            Err(_) if fluent_uri::Uri::parse(uri.text()).is_err() => {}
+            Err(refusal) => return seen.refused_url(subject, uri, &refusal),
+        }
+    }
+    if let Some(stated) = attestation.string("digest") {
+        let matches = match inline {
+            Some(bytes) => compare(subject, stated, |digest| Some((digest.of(bytes), NAME)), seen),
+            None => compare_served(basis, subject, stated, served.map(|body| (body, NAME)), seen),
+        };
+        if !matches {
+            return;
+        }
+    }
+    if let Some(size) = attestation.get("size")
+        && let Some(bytes) = inline.or(served)
         && size.as_number().and_then(|size| size.as_u64()).is_some_and(|stated| bytes.len() as u64 > stated)
-        && matches != Some(false)
     {
         seen.digests.push((subject, DigestFault { node: size, cause: DigestCause::LargerThanStated(bytes.len()) }));
     }

@@ -8,6 +8,7 @@ use crate::schema::{Schema, Violation};
 use crate::site::EntryView;
 use crate::site::claims::{Claimant, Style};
 
+/// What is wrong with a trust manifest, apart from its signature.
 pub enum ManifestFault<'a> {
     Shape(Violation<'a>),
     /// The signer, which is not the manifest's contributor.
@@ -20,7 +21,7 @@ pub enum ManifestFault<'a> {
     },
 }
 
-/// Of one entry or root.
+/// Only this many manifests of one entry or catalog are checked.
 pub const MAX_MANIFESTS: usize = 50;
 
 const AI_CATALOG: &str = include_str!("../../../schemas/ai-catalog-0.9.json");
@@ -30,28 +31,40 @@ static MANIFEST: LazyLock<Schema> = LazyLock::new(|| Schema::definition(AI_CATAL
 static MANIFESTS: LazyLock<Schema> = LazyLock::new(|| Schema::definition(AI_CATALOG, "trustManifests"));
 static SIGNATURE: LazyLock<Schema> = LazyLock::new(|| Schema::definition(AI_CATALOG, "signature"));
 
-/// The trust members of an entry or a root, each with its schema and its name in a sentence.
-fn members(holder: Node<'_>, is_root: bool) -> impl Iterator<Item = (Node<'_>, &'static Schema, &'static str)> {
-    let owner = if is_root { holder.get("host") } else { Some(holder) };
-    let member = |name, schema: &'static LazyLock<Schema>, called| Some((owner?.get(name)?, &**schema, called));
+/// A member that holds trust manifests or a signature.
+struct TrustMember<'a> {
+    node: Node<'a>,
+    schema: &'static Schema,
+    /// What a sentence calls it.
+    name: &'static str,
+}
+
+fn trust_members(claimant: Claimant<'_>) -> Vec<TrustMember<'_>> {
+    let mut members = Vec::new();
+    if let Some(owner) = claimant.manifest_owner() {
+        if let Some(node) = owner.get("trustManifest") {
+            members.push(TrustMember { node, schema: &ARD_MANIFEST, name: "the trust manifest" });
+        }
+        if let Some(node) = owner.get("trustManifests") {
+            members.push(TrustMember { node, schema: &MANIFESTS, name: "`trustManifests`" });
+        }
+    }
     // ARD lets a root carry any member, so only an object is taken for AI Catalog's signature.
-    let signature = holder
-        .get("signature")
-        .filter(|signature| is_root && signature.is_object())
-        .map(|signature| (signature, &*SIGNATURE, "the signature"));
-    [
-        member("trustManifest", &ARD_MANIFEST, "the trust manifest"),
-        member("trustManifests", &MANIFESTS, "`trustManifests`"),
-        signature,
-    ]
-    .into_iter()
-    .flatten()
+    if let Claimant::Root(root) = claimant
+        && let Some(node) = root.get("signature")
+        && node.is_object()
+    {
+        members.push(TrustMember { node, schema: &SIGNATURE, name: "the signature" });
+    }
+    members
 }
 
 /// Whether `node` lies in a trust member that is reported here, so that the spec's schema need not repeat it.
 pub fn owns_fault(holder: Node, node: Node) -> bool {
-    members(holder, holder.has("entries"))
-        .any(|(member, schema, _)| member.span().contains(&node.span().start) && !schema.accepts(member))
+    let claimant =
+        if holder.has("entries") { Claimant::Root(holder) } else { Claimant::Entry { node: holder, publisher: None } };
+    let holds_node = |member: &TrustMember| member.node.span().contains(&node.span().start);
+    trust_members(claimant).iter().any(|member| holds_node(member) && !member.schema.accepts(member.node))
 }
 
 pub fn is_well_formed(holder: Node, style: Style) -> bool {
@@ -65,29 +78,24 @@ pub fn is_well_formed(holder: Node, style: Style) -> bool {
 }
 
 pub(super) fn observe_shapes<'a>(subject: Subject, claimant: Claimant<'a>, seen: &mut Observations<'a>) {
-    let (holder, is_root) = match claimant {
-        Claimant::Entry { node, .. } => (node, false),
-        Claimant::Root(root) => (root, true),
-    };
+    let (Claimant::Entry { node: holder, .. } | Claimant::Root(holder)) = claimant;
     let uri = &holder.document().address.uri;
-    let mut violations = members(holder, is_root).flat_map(|(member, schema, name)| schema.violations(member, name));
-    seen.manifests
-        .extend(violations.by_ref().take(MAX_MANIFESTS).map(|violation| (subject, ManifestFault::Shape(violation))));
+    let members = trust_members(claimant);
+    let mut violations = members.iter().flat_map(|member| member.schema.violations(member.node, member.name));
+    for violation in violations.by_ref().take(MAX_MANIFESTS) {
+        seen.manifests.push((subject, ManifestFault::Shape(violation)));
+    }
     if violations.next().is_some() {
         seen.omissions.push(Omission::past_limit("trust", uri, MAX_MANIFESTS, "faults in one object's trust members"));
     }
     if claimant.manifests().nth(MAX_MANIFESTS).is_some() {
-        seen.skip(
-            subject,
-            "signature",
-            uri,
-            format!("only the first {MAX_MANIFESTS} trust manifests of an object are verified"),
-        );
+        let reason = format!("only the first {MAX_MANIFESTS} trust manifests of an object are verified");
+        seen.skip(subject, "signature", uri, reason);
     }
 }
 
-/// Says whether the manifest is bound to this entry and no other.
-pub(super) fn is_bound<'a>(
+/// Returns whether the manifest is bound to this entry and no other, and records a fault if it is about something else.
+pub(super) fn check_binding<'a>(
     entry: &EntryView<'a>,
     manifest: Node<'a>,
     style: Style,
@@ -99,19 +107,25 @@ pub(super) fn is_bound<'a>(
     let about = Subject::Entry(entry.index);
     let other_signer =
         manifest.find("/signature/signer").filter(|signer| manifest.str("contributor") != signer.as_str());
-    seen.manifests.extend(other_signer.map(|signer| (about, ManifestFault::Signer(signer))));
+    if let Some(signer) = other_signer {
+        seen.manifests.push((about, ManifestFault::Signer(signer)));
+    }
     let Some(subject) = manifest.get("subject").filter(|subject| subject.is_object()) else { return false };
 
     // AI Catalog wants each member on both sides or on neither. ARD compares only what both have.
     let is_strict = style == Style::Manifest;
     let differs = |name: &&str| match (subject.str(name), entry.node.str(name)) {
-        _ if is_strict && *name == "url" => false,
         (Some(stated), Some(actual)) => stated != actual,
         (None, None) => false,
         // An unsigned manifest does not oblige its entry to have a digest.
         _ => is_strict && (*name != "digest" || manifest.has("signature")),
     };
-    match ["identifier", "type", "version", "digest", "url"].into_iter().find(differs) {
+    let compared: &[&'static str] = if is_strict {
+        &["identifier", "type", "version", "digest"]
+    } else {
+        &["identifier", "type", "version", "digest", "url"]
+    };
+    match compared.iter().copied().find(differs) {
         Some(member) => {
             seen.manifests.push((about, ManifestFault::OtherSubject { member, subject, entry: entry.node }));
             false

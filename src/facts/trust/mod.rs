@@ -1,4 +1,4 @@
-//! Trust members, in ARD's shape or AI Catalog's, whatever `--spec` says.
+//! Digests, trust manifests and signatures, in ARD's shape or AI Catalog's, whatever `--spec` says.
 
 pub mod digests;
 pub mod manifests;
@@ -14,18 +14,18 @@ use crate::trust::Status;
 use crate::web::hosts;
 use manifests::MAX_MANIFESTS;
 
-/// How far a publisher has signed for something.
+/// How well a publisher's signature vouches for an entry or a catalog, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Endorsement {
     None,
     /// There is a signature, but its keys were not fetched.
     Unchecked,
     Verified,
-    /// A verified AI Catalog manifest whose digest is that of the content.
+    /// An AI Catalog manifest was verified, and its digest matches the content.
     Complete,
 }
 
-/// A signature, and what became of it.
+/// A signature, and the result of verifying it.
 pub struct Signed<'a> {
     pub signature: Signature<'a>,
     pub status: Status,
@@ -39,47 +39,49 @@ pub struct DidFault<'a> {
 
 pub enum DidCause<'a> {
     Malformed(String),
-    /// What its URL gave instead.
+    /// The DID's URL gave this in place of its document.
     NoDocument(&'a Resource),
 }
 
-/// One object's claims, while they are being checked.
-struct Claims<'c, 'a> {
+/// Checks the manifests and signatures of one entry or catalog.
+struct TrustChecker<'c, 'a> {
     basis: &'c Basis<'a>,
     claimant: Claimant<'a>,
     subject: Subject,
     seen: &'c mut Observations<'a>,
 }
 
-/// Gives the domain that signed the catalog, if one did.
-pub(super) fn root<'a>(
+/// Checks a catalog's own trust members. Returns the domain that signed the catalog, if one did.
+pub(super) fn check_root<'a>(
     basis: &Basis<'a>,
     root: Node<'a>,
     seen: &mut Observations<'a>,
 ) -> Option<(String, Endorsement)> {
     let claimant = Claimant::Root(root);
-    let mut claims = Claims { basis, claimant, subject: Subject::Site, seen };
-    claims.follow_references();
+    let mut checker = TrustChecker { basis, claimant, subject: Subject::Site, seen };
+    checker.follow_references();
     let mut signed_by = None;
     for signature in claimant.signatures().take(MAX_MANIFESTS) {
-        let endorsement = claims.verify(signature);
+        let endorsement = checker.verify(signature);
         if signature.style == Style::Root {
-            signed_by = signature.signer().and_then(|signer| did::trust_domain(signer.text())).zip(Some(endorsement));
+            let domain = signature.signer().and_then(|signer| did::trust_domain(signer.text()));
+            signed_by = domain.map(|domain| (domain, endorsement));
         }
     }
     signed_by
 }
 
-pub(super) fn entry<'a>(basis: &Basis<'a>, entry: &EntryView<'a>, seen: &mut Observations<'a>) -> Endorsement {
-    let (claimant, subject) = (Claimant::from(entry), Subject::Entry(entry.index));
-    let content_matches = digests::entry(basis, entry, seen);
-    let mut claims = Claims { basis, claimant, subject, seen };
-    claims.follow_references();
+/// Checks an entry's digest and trust manifests. Returns the best endorsement that its publisher gives it.
+pub(super) fn check_entry<'a>(basis: &Basis<'a>, entry: &EntryView<'a>, seen: &mut Observations<'a>) -> Endorsement {
+    let claimant = Claimant::from(entry);
+    let content_matches = digests::check_entry(basis, entry, seen);
+    let mut checker = TrustChecker { basis, claimant, subject: Subject::Entry(entry.index), seen };
+    checker.follow_references();
     let mut best = Endorsement::None;
     for (manifest, style) in claimant.manifests().take(MAX_MANIFESTS) {
-        let is_bound = manifests::is_bound(entry, manifest, style, claims.seen);
+        let is_bound = manifests::check_binding(entry, manifest, style, checker.seen);
         let Some(signature) = Signature::on(manifest, style) else { continue };
-        let endorsement = match claims.verify(signature) {
+        let endorsement = match checker.verify(signature) {
             Endorsement::Verified if style == Style::Manifest && content_matches => Endorsement::Complete,
             endorsement => endorsement,
         };
@@ -101,7 +103,7 @@ fn is_by_publisher(signature: Signature, publisher: &str) -> bool {
     }
 }
 
-impl<'a> Claims<'_, 'a> {
+impl<'a> TrustChecker<'_, 'a> {
     fn is_sample(&self) -> bool {
         self.claimant.is_sample(&self.basis.site.scope)
     }
@@ -133,29 +135,35 @@ impl<'a> Claims<'_, 'a> {
 
     /// Checks the manifests' shapes, and all that they name: DID documents, attestations and key sets.
     fn follow_references(&mut self) {
-        let (claimant, sample, scope) = (self.claimant, self.is_sample(), &self.basis.site.scope);
+        let claimant = self.claimant;
+        let sample = self.is_sample();
+        let scope = &self.basis.site.scope;
         manifests::observe_shapes(self.subject, claimant, self.seen);
         for name in claimant.dids() {
-            match did::document_url(name.text()).map(|url| url.and_then(|url| scope.admit(url, sample))) {
-                None | Some(Err(Refusal::Sample)) => {}
-                Some(Err(Refusal::Malformed(cause))) => {
+            let Some(url) = did::document_url(name.text()) else { continue };
+            match url.and_then(|url| scope.admit(url, sample)) {
+                Ok(url) => self.check_did_document(name, &url),
+                Err(Refusal::Sample) => {}
+                Err(Refusal::Malformed(cause)) => {
                     self.seen.dids.push((self.subject, DidFault { name, cause: DidCause::Malformed(cause) }))
                 }
-                Some(Err(refusal)) => self.seen.refused_url(self.subject, name, &refusal),
-                Some(Ok(url)) => self.did_document(name, &url),
+                Err(refusal) => self.seen.refused_url(self.subject, name, &refusal),
             }
         }
         for (attestation, uri) in claimant.attestations() {
-            digests::attestation(self.basis, self.subject, attestation, uri, sample, self.seen);
+            digests::check_attestation(self.basis, self.subject, attestation, uri, sample, self.seen);
         }
         for signature in claimant.signatures().filter(|signature| signature.style == Style::Ard) {
-            if let Some(signer) = signature.signer().filter(|signer| !signer.text().starts_with(did::PREFIX)) {
-                self.key_set(signer, signature.key_url(scope, sample));
+            if let Some(signer) = signature.signer()
+                && !signer.text().starts_with(did::PREFIX)
+                && let Some(url) = signature.key_url(scope, sample)
+            {
+                self.check_key_set(signer, url);
             }
         }
     }
 
-    fn did_document(&mut self, name: Node<'a>, url: &Url) {
+    fn check_did_document(&mut self, name: Node<'a>, url: &Url) {
         let Some(resource) = self.basis.site.referenced.get(url) else { return };
         let is_its_own = resource.root().and_then(|root| root.str("id")) == Some(did::bare(name.text()));
         if is_its_own || self.basis.deploy.explains(url) {
@@ -168,16 +176,15 @@ impl<'a> Claims<'_, 'a> {
         }
     }
 
-    fn key_set(&mut self, signer: Node, url: Option<Result<Url, Refusal>>) {
-        match url {
-            Some(Err(refusal)) => self.seen.refused_url(self.subject, signer, &refusal),
-            Some(Ok(url))
-                if let Some(keys) = self.basis.site.referenced.get(&url)
-                    && has_general_cause(&keys.fetched) =>
-            {
-                self.seen.miss(self.subject, &keys.fetched, Wanted::Keys("signature"), signer.into())
-            }
-            _ => {}
+    fn check_key_set(&mut self, signer: Node, url: Result<Url, Refusal>) {
+        let url = match url {
+            Ok(url) => url,
+            Err(refusal) => return self.seen.refused_url(self.subject, signer, &refusal),
+        };
+        if let Some(keys) = self.basis.site.referenced.get(&url)
+            && has_general_cause(&keys.fetched)
+        {
+            self.seen.miss(self.subject, &keys.fetched, Wanted::Keys("signature"), signer.into());
         }
     }
 }

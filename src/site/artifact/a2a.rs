@@ -4,7 +4,7 @@ use super::{Artifact, Endpoint, EndpointAddress, MAX_ENDPOINTS};
 use crate::document::Node;
 use crate::site::Scope;
 
-/// The bindings that we can speak.
+/// The A2A protocol bindings that the linter can speak.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Binding {
     JsonRpc,
@@ -12,7 +12,7 @@ pub enum Binding {
 }
 
 impl Binding {
-    /// As a card writes it.
+    /// The name that a card uses for this binding.
     pub fn name(self) -> &'static str {
         match self {
             Self::JsonRpc => "JSONRPC",
@@ -21,7 +21,7 @@ impl Binding {
     }
 }
 
-/// 1.0 renamed every method and path.
+/// A major version of A2A. Version 1.0 renamed every method and path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Revision {
     /// 0.3 and earlier.
@@ -30,7 +30,7 @@ pub enum Revision {
 }
 
 impl Revision {
-    /// As the `A2A-Version` header gives it.
+    /// The value of the `A2A-Version` header.
     pub fn name(self) -> &'static str {
         match self {
             Self::V0 => "0.3",
@@ -43,7 +43,7 @@ impl Revision {
     }
 }
 
-/// How to talk to one interface.
+/// The binding, version and tenant with which a client talks to one A2A interface.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Protocol {
     pub binding: Binding,
@@ -51,49 +51,55 @@ pub struct Protocol {
     pub tenant: Option<String>,
 }
 
+/// A URL that an A2A card names, and the protocol that the card says is spoken there.
 pub struct Interface<'a> {
     pub endpoint: Endpoint<'a>,
-    /// `None` for gRPC and custom bindings.
+    /// This is `None` for gRPC and custom bindings.
     pub protocol: Option<Protocol>,
 }
 
-/// The preferred one first.
+/// The interfaces that a card names, with the preferred one first.
 pub fn interfaces<'a>(artifact: &Artifact, card: Node<'a>, scope: &Scope) -> Vec<Interface<'a>> {
     // A 1.0 client passes over an interface without `protocolBinding`, and a 0.3 client never sees it.
     let is_whole_v0 = card.has("url") && card.has("protocolVersion");
     let current = card.list("supportedInterfaces").filter(|holder| holder.has("protocolBinding") || !is_whole_v0);
     let holders = current.chain([card]).chain(card.list("additionalInterfaces"));
     let with_urls = holders.filter_map(|holder| Some((holder, holder.string("url")?)));
-    let interface = |(position, (holder, url)): (usize, (Node<'a>, Node<'a>))| {
+
+    let mut interfaces = Vec::new();
+    for (holder, url) in with_urls.take(MAX_ENDPOINTS + 1) {
         let binding = binding_name(card, holder);
-        let endpoint = if position == MAX_ENDPOINTS {
+        let endpoint = if interfaces.len() == MAX_ENDPOINTS {
             Endpoint::past_the_limit(url)
         } else if binding.is_some_and(|binding| binding.eq_ignore_ascii_case("grpc")) {
             Endpoint { node: url, address: EndpointAddress::Unknown("gRPC interfaces are not probed".into()) }
         } else {
-            let screened = scope.screen(url.text(), artifact.sample);
-            Endpoint { node: url, address: screened.map_or_else(EndpointAddress::Refused, EndpointAddress::Url) }
+            Endpoint { node: url, address: scope.screen(url.text(), artifact.sample).into() }
         };
-        Interface { endpoint, protocol: binding.and_then(|binding| protocol(card, holder, binding)) }
-    };
-    with_urls.enumerate().take(MAX_ENDPOINTS + 1).map(interface).collect()
+        let protocol = binding.and_then(|binding| protocol(card, holder, binding));
+        interfaces.push(Interface { endpoint, protocol });
+    }
+    interfaces
 }
 
 fn binding_name<'a>(card: Node<'a>, holder: Node<'a>) -> Option<&'a str> {
     let named = ["protocolBinding", "preferredTransport", "transport"].iter().find_map(|name| holder.str(name));
-    // The default is 0.3's. On a card that is 1.0 alone, a stray `url` names no interface.
+    // Only 0.3 has a default binding. On a card that is 1.0 alone, a stray `url` names no interface.
     let has_default = holder == card && (card.has("protocolVersion") || !card.has("supportedInterfaces"));
-    named.or(has_default.then_some(Binding::JsonRpc.name()))
+    if named.is_none() && has_default {
+        return Some(Binding::JsonRpc.name());
+    }
+    named
 }
 
-fn protocol(card: Node, holder: Node, binding: &str) -> Option<Protocol> {
-    let binding =
-        [Binding::JsonRpc, Binding::HttpJson].into_iter().find(|it| binding.eq_ignore_ascii_case(it.name()))?;
-    let revision = match holder.str("protocolVersion").or(card.str("protocolVersion")) {
-        Some(version) if version.starts_with('0') => Revision::V0,
-        None if !holder.has("protocolBinding") => Revision::V0,
-        _ => Revision::V1,
+fn protocol(card: Node, holder: Node, binding_name: &str) -> Option<Protocol> {
+    let known_bindings = [Binding::JsonRpc, Binding::HttpJson];
+    let binding = known_bindings.into_iter().find(|known| binding_name.eq_ignore_ascii_case(known.name()))?;
+    let is_v0 = match holder.str("protocolVersion").or(card.str("protocolVersion")) {
+        Some(version) => version.starts_with('0'),
+        None => !holder.has("protocolBinding"),
     };
+    let revision = if is_v0 { Revision::V0 } else { Revision::V1 };
     let tenant = holder.str("tenant").filter(|tenant| !tenant.is_empty()).map(String::from);
     Some(Protocol { binding, revision, tenant })
 }

@@ -5,14 +5,14 @@ use crate::document::Node;
 /// The relations that lead a client to an API, or to a further catalog.
 pub const RELATIONS: [&str; 5] = ["item", "service-desc", "service-doc", "service-meta", "api-catalog"];
 
-/// A set of links may be about anything. These say that it lists APIs.
+/// Whether a URL or media type says that a set of links lists APIs. Without that, a set may be about anything.
 pub fn is_marked(url_or_media_type: &str) -> bool {
     url_or_media_type.contains("api-catalog") || url_or_media_type.contains("rfc9727")
 }
 
 /// Why a client gets no API from a catalog.
 pub enum Flaw<'a> {
-    /// With what stands in its place, if anything does.
+    /// There is no `linkset` array. The node is the mistyped member, or else the root.
     NoLinkset(Node<'a>),
     /// The links of one of the relations are not an array of objects with `href`.
     MalformedTargets(Node<'a>),
@@ -34,7 +34,11 @@ pub fn flaw(root: Node<'_>) -> Option<Flaw<'_>> {
         let nested = context.members().flat_map(|(_, value)| value.items());
         nested.chain([context])
     });
-    let malformed = targets.find(|targets| !targets.is_array() || targets.len() > 0).map(Flaw::MalformedTargets);
-    let in_rel = || links.find_map(|link| link.get("rel")).map(Flaw::RelationAsValue);
-    Some(malformed.or_else(in_rel).unwrap_or(Flaw::NoLinks(linkset)))
+    if let Some(malformed) = targets.find(|targets| !targets.is_array() || targets.len() > 0) {
+        return Some(Flaw::MalformedTargets(malformed));
+    }
+    if let Some(relation) = links.find_map(|link| link.get("rel")) {
+        return Some(Flaw::RelationAsValue(relation));
+    }
+    Some(Flaw::NoLinks(linkset))
 }

@@ -8,7 +8,7 @@ use url::Url;
 use super::{ArtifactKind, mcp_card, recognise};
 use crate::document::{Document, Node};
 
-/// One spelling for the ways in which people write one address.
+/// The identity key of an address, which is the URL without its fragment and trailing slashes.
 pub fn of_address(url: &Url) -> String {
     let mut url = url.clone();
     url.set_fragment(None);
@@ -17,6 +17,7 @@ pub fn of_address(url: &Url) -> String {
     url.into()
 }
 
+/// The identity key of the MCP server at an endpoint.
 pub fn of_mcp_server(endpoint: &Url) -> String {
     format!("MCP {}", of_address(endpoint))
 }
@@ -44,9 +45,13 @@ pub fn servers(root: Node, url: Option<&Url>) -> Vec<Url> {
     }
 }
 
-/// Documents that share any of these describe one service. The URL counts, if there is one.
+/// The identity keys of a document: its URL, its servers and a hash of its content.
+/// Documents that share any key describe one service.
 pub fn marks(root: Option<Node>, url: Option<&Url>) -> Vec<String> {
-    let mut marks = Vec::from_iter(url.map(of_address));
+    let mut marks = Vec::new();
+    if let Some(url) = url {
+        marks.push(of_address(url));
+    }
     let Some(root) = root else { return marks };
     match kind_of(root) {
         Some(ArtifactKind::McpCard) | None => marks.extend(servers(root, url).iter().map(of_mcp_server)),
@@ -65,16 +70,20 @@ pub fn marks(root: Option<Node>, url: Option<&Url>) -> Vec<String> {
     marks
 }
 
-/// The marks that a listed document accounts for: its own, and those of the skills that it indexes.
+/// The identity keys that count as listed once this document is: its own, and those of the skills that it indexes.
 pub fn covered(root: Option<Node>, url: Option<&Url>) -> Vec<String> {
-    let index =
-        root.filter(|root| root.has("skills") && kind_of(*root).is_none_or(|kind| kind == ArtifactKind::SkillIndex));
-    let skills =
-        resolved(index.into_iter().flat_map(|index| index.list("skills")).filter_map(|skill| skill.str("url")), url);
-    marks(root, url).into_iter().chain(skills.iter().map(of_address)).collect()
+    let mut keys = marks(root, url);
+    if let Some(index) = root
+        && index.has("skills")
+        && kind_of(index).is_none_or(|kind| kind == ArtifactKind::SkillIndex)
+    {
+        let skill_urls = resolved(index.list("skills").filter_map(|skill| skill.str("url")), url);
+        keys.extend(skill_urls.iter().map(of_address));
+    }
+    keys
 }
 
-/// In their own order, but with what should stand for others ahead of them: an index, and a card of the current shape.
+/// Sorts skills indexes first and MCP cards of an old shape last, so that the best description of a service is met first.
 pub fn best_first(documents: &[Arc<Document>]) -> Vec<&Arc<Document>> {
     let rank = |root: Node| match kind_of(root) {
         Some(ArtifactKind::SkillIndex) => 0,

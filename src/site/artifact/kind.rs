@@ -4,6 +4,7 @@ use super::api_catalog;
 use crate::document::{GZIP_MARK, Language, Node, opening};
 use crate::site::media_type;
 
+/// The kind of thing that an entry points to, which decides how it is fetched and checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ArtifactKind {
     Catalog,
@@ -17,7 +18,7 @@ pub enum ArtifactKind {
     SkillIndex,
     Registry,
     ApiCatalog,
-    /// These three plain types may be given to something that has a better one.
+    /// `Json`, `Yaml` and `Markdown` are generic types, which entries also give to things that have a specific one.
     Json,
     Yaml,
     Markdown,
@@ -59,19 +60,18 @@ impl ArtifactKind {
     pub fn of_media_type(text: &str) -> Self {
         let essence = media_type::essence(text);
         let subtype = crate::text::strip_prefix_ignoring_case(essence, "application/").unwrap_or_default();
-        match APPLICATION_TYPES.iter().find(|(known, _)| subtype.eq_ignore_ascii_case(known)) {
-            Some((_, Self::Linkset)) if api_catalog::is_marked(text) => Self::ApiCatalog,
-            Some((_, kind)) => *kind,
-            None if essence.eq_ignore_ascii_case("text/markdown") => {
-                if text.contains("urn:air:agent-skills") {
-                    Self::Skill
-                } else {
-                    Self::Markdown
-                }
-            }
-            None if essence.eq_ignore_ascii_case("text/yaml") => Self::Yaml,
-            None if media_type::is_json(essence) => Self::OtherJson,
-            None => Self::Other,
+        if let Some(&(_, kind)) = APPLICATION_TYPES.iter().find(|(known, _)| subtype.eq_ignore_ascii_case(known)) {
+            let is_api_catalog = kind == Self::Linkset && api_catalog::is_marked(text);
+            return if is_api_catalog { Self::ApiCatalog } else { kind };
+        }
+        if essence.eq_ignore_ascii_case("text/markdown") {
+            if text.contains("urn:air:agent-skills") { Self::Skill } else { Self::Markdown }
+        } else if essence.eq_ignore_ascii_case("text/yaml") {
+            Self::Yaml
+        } else if media_type::is_json(essence) {
+            Self::OtherJson
+        } else {
+            Self::Other
         }
     }
 
@@ -85,12 +85,12 @@ impl ArtifactKind {
         self.is_json() || matches!(self, Self::Yaml | Self::Markdown)
     }
 
-    /// Plain JSON or YAML.
+    /// Whether this is plain JSON or plain YAML.
     pub fn is_generic(self) -> bool {
         matches!(self, Self::Json | Self::Yaml)
     }
 
-    /// JSON, and no more is known.
+    /// Whether this is JSON of which nothing more is known.
     pub fn is_json(self) -> bool {
         matches!(self, Self::Json | Self::Linkset | Self::OtherJson)
     }
@@ -133,32 +133,36 @@ impl ArtifactKind {
     }
 }
 
-/// A kind that a document plainly is.
+/// The kind of a document, as told from its content.
 #[derive(Clone, Copy)]
 pub struct Recognised {
     pub kind: ArtifactKind,
     pub media_type: &'static str,
-    /// With its article.
+    /// The kind's name in a sentence, with its article.
     pub name: &'static str,
 }
 
 impl Recognised {
+    /// Whether the content agrees with the kind that an entry claims.
     pub fn suits(self, claimed: ArtifactKind) -> bool {
         self.kind == claimed || (self.kind == ArtifactKind::Skill && claimed == ArtifactKind::AnySkill)
     }
 }
 
+/// Tells a document's kind from its content. Returns `None` if the content does not clearly show one.
 pub fn recognise(root: Node) -> Option<Recognised> {
     let found = |kind, media_type, name| Some(Recognised { kind, media_type, name });
     let has_any = |names: &[&str]| names.iter().any(|name| root.has(name));
     let schema = root.str("$schema").unwrap_or_default();
     let language = root.document().language;
+    let has_version = |member: &str| root.get(member).is_some_and(|version| version.text().starts_with(['2', '3']));
+    let has_mcp_members = || {
+        root.has("serverInfo")
+            || (root.has("name") && (root.has("remotes") || (root.has("tools") && root.has("transport"))))
+    };
     if language == Language::FrontMatter {
         found(ArtifactKind::Skill, "application/agent-skills+md", "a skill")
-    } else if ["openapi", "swagger"]
-        .iter()
-        .any(|marker| root.get(marker).is_some_and(|version| version.text().starts_with(['2', '3'])))
-    {
+    } else if has_version("openapi") || has_version("swagger") {
         let media_type =
             if language == Language::Yaml { "application/openapi+yaml" } else { "application/openapi+json" };
         found(ArtifactKind::OpenApi, media_type, "an OpenAPI document")
@@ -166,9 +170,7 @@ pub fn recognise(root: Node) -> Option<Recognised> {
         found(ArtifactKind::McpCard, media_type::MCP_CARD, "an MCP server card")
     } else if has_any(&["supportedInterfaces", "defaultInputModes", "preferredTransport"]) {
         found(ArtifactKind::A2aCard, "application/a2a-agent-card+json", "an A2A agent card")
-    } else if root.has("serverInfo")
-        || (root.has("name") && (root.has("remotes") || (root.has("tools") && root.has("transport"))))
-    {
+    } else if has_mcp_members() {
         found(ArtifactKind::McpCard, media_type::MCP_CARD, "an MCP server card")
     } else if schema.contains("agentskills.io") {
         found(ArtifactKind::SkillIndex, "application/agent-skills+json", "a skills index")

@@ -10,15 +10,18 @@ const SCHEMAS: &str = "https://static.modelcontextprotocol.io/schemas/";
 /// How many of the protocol versions that one remote claims are tried.
 pub const MAX_VERSIONS: usize = 8;
 
+/// The format that an MCP server card is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
-    /// SEP-2127, whether or not it says so correctly.
+    /// The format of SEP-2127, whether or not its `$schema` is right.
     Current,
-    /// SEP-1649.
+    /// The format of SEP-1649.
     Superseded,
     /// The MCP Registry's `server.json`.
     Registry,
+    /// A format that no specification defines.
     HomeMade,
+    /// The document is not a server card.
     NoCard,
 }
 
@@ -42,87 +45,110 @@ pub fn shape(card: Node) -> Shape {
     }
 }
 
+/// An MCP endpoint that a card names, with what the card says about it.
 pub struct Remote<'a> {
     pub endpoint: Endpoint<'a>,
-    /// The transport that it names beyond doubt, and where.
+    /// The transport and the node that names it, if the card leaves no doubt about it.
     pub transport: Option<(Transport, Node<'a>)>,
     pub protocol_versions: Vec<Node<'a>>,
-    /// It claims more than `MAX_VERSIONS`.
+    /// The card claims more than `MAX_VERSIONS` versions.
     pub has_more_versions: bool,
     pub header_names: Vec<&'a str>,
-    /// It declares a key of its own, so it need not speak OAuth.
+    /// The card asks for an API key, so the server need not support OAuth.
     pub has_api_key: bool,
 }
 
-/// The objects that hold the card's addresses, and those addresses: from the first convention that the card follows.
+/// The card's addresses, each after the object that holds it. Cards keep them in many places, and the first place that
+/// has any is used.
 pub fn addresses<'a>(card: Node<'a>) -> Vec<(Node<'a>, Node<'a>)> {
+    let addresses_in = |candidates: Vec<Node<'a>>| -> Vec<(Node<'a>, Node<'a>)> {
+        let found = candidates.into_iter().filter_map(|candidate| holder_and_address(card, candidate));
+        found.take(MAX_ENDPOINTS + 1).collect()
+    };
+    let remotes = addresses_in(card.list("remotes").collect());
+    if !remotes.is_empty() || shape(card) == Shape::Current {
+        return remotes;
+    }
+    older_address_lists(card).into_iter().map(addresses_in).find(|found| !found.is_empty()).unwrap_or_default()
+}
+
+/// The places where older and home-made cards keep their addresses, in the order in which they are tried.
+fn older_address_lists<'a>(card: Node<'a>) -> Vec<Vec<Node<'a>>> {
+    let values_of = |name: &'static str| card.map(name).map(|(_, value)| value);
+    let names_mcp = |key: Node| ["mcp", "http", "sse"].iter().any(|word| key.text().to_lowercase().contains(word));
+    let mcp_endpoints = card.map("endpoints").filter(|(key, _)| names_mcp(*key)).map(|(_, value)| value);
+    let mut lists: Vec<Vec<Node>> = vec![
+        card.get("transport").into_iter().chain(card.list("transport")).collect(),
+        card.list("transports").chain(values_of("transports")).collect(),
+        card.list("endpoints").chain(mcp_endpoints).collect(),
+        values_of("mcpServers").collect(),
+        card.get("mcp").into_iter().collect(),
+    ];
+    // Beside a local transport, the card's own `url` is the project's home page.
+    let is_local = |transport: Node| matches!(transport.str("type").or(transport.as_str()), Some("stdio" | "webmcp"));
+    if !card.get("transport").is_some_and(is_local) {
+        lists.push(vec![card]);
+    }
+    lists
+}
+
+/// `candidate` may be an address itself, or an object that holds one.
+fn holder_and_address<'a>(card: Node<'a>, candidate: Node<'a>) -> Option<(Node<'a>, Node<'a>)> {
     let is_address =
         |node: &Node| node.as_str().is_some_and(|text| text.contains("://") || text.starts_with(['/', '{']));
-    let address_in =
-        |holder: Node<'a>| ["endpoint", "serverUrl", "url"].iter().filter_map(|name| holder.get(name)).find(is_address);
-    let each = |holder| {
-        if is_address(&holder) { Some((card, holder)) } else { address_in(holder).map(|address| (holder, address)) }
-    };
-    let named = card
-        .map("endpoints")
-        .filter(|(key, _)| ["mcp", "http", "sse"].iter().any(|word| key.text().to_lowercase().contains(word)));
-    let is_local = |transport: Node| matches!(transport.str("type").or(transport.as_str()), Some("stdio" | "webmcp"));
-    let conventions: [Vec<Node>; 7] = [
-        card.list("remotes").collect(),
-        card.get("transport").into_iter().chain(card.list("transport")).collect(),
-        card.list("transports").chain(card.map("transports").map(|(_, value)| value)).collect(),
-        card.list("endpoints").chain(named.map(|(_, value)| value)).collect(),
-        card.map("mcpServers").map(|(_, value)| value).collect(),
-        card.get("mcp").into_iter().collect(),
-        // Beside a local transport, `url` is the project's home page.
-        Some(card).filter(|_| !card.get("transport").is_some_and(is_local)).into_iter().collect(),
-    ];
-    let usable = if shape(card) == Shape::Current { 1 } else { conventions.len() };
-    let mut found = conventions
-        .into_iter()
-        .take(usable)
-        .map(|holders| holders.into_iter().filter_map(each).take(MAX_ENDPOINTS + 1).collect::<Vec<_>>());
-    found.find(|found| !found.is_empty()).unwrap_or_default()
+    if is_address(&candidate) {
+        return Some((card, candidate));
+    }
+    let address = ["endpoint", "serverUrl", "url"].iter().filter_map(|name| candidate.get(name)).find(is_address)?;
+    Some((candidate, address))
 }
 
 pub fn remotes<'a>(artifact: &Artifact, card: Node<'a>, scope: &Scope) -> Vec<Remote<'a>> {
-    let mut found = addresses(card);
-    // In the current shape a relative URL is invalid, and is reported as that alone.
-    found.retain(|(_, address)| !(address.text().starts_with('/') && shape(card) == Shape::Current));
-    let remote = |(holder, address): (Node<'a>, Node<'a>)| {
-        let variable = |name: &str| {
-            let input = holder.get("variables")?.get(name).filter(|input| !is_secret(*input))?;
-            input.str("value").or(input.str("default"))
-        };
-        let carries_key =
-            |header: Node| is_secret(header) || header.map("variables").any(|(_, input)| is_secret(input));
-        let schemes = card
-            .get("authentication")
-            .into_iter()
-            .flat_map(|authentication| authentication.list("schemes").chain(authentication.get("type")));
-        let mut schemes = schemes.map(|scheme| scheme.text().to_lowercase()).peekable();
-        Remote {
-            endpoint: artifact.endpoint(scope, address, address.text(), variable),
-            transport: transport(holder),
-            has_more_versions: holder.list("supportedProtocolVersions").nth(MAX_VERSIONS).is_some(),
-            header_names: holder.list("headers").filter_map(|header| header.str("name")).collect(),
-            protocol_versions: holder
-                .list("supportedProtocolVersions")
-                .filter(|version| version.as_str().is_some())
-                .take(MAX_VERSIONS)
-                .collect(),
-            has_api_key: holder.list("headers").any(carries_key)
-                || (schemes.peek().is_some() && schemes.all(|scheme| !scheme.contains("oauth"))),
+    let mut remotes = Vec::new();
+    for (holder, address) in addresses(card) {
+        // In the current shape a relative URL is invalid, and is reported as that alone.
+        if address.text().starts_with('/') && shape(card) == Shape::Current {
+            continue;
         }
-    };
-    let mut remotes: Vec<Remote> = found.into_iter().map(remote).collect();
-    if let Some(excess) = remotes.get_mut(MAX_ENDPOINTS) {
-        excess.endpoint = Endpoint::past_the_limit(excess.endpoint.node);
+        let endpoint = if remotes.len() == MAX_ENDPOINTS {
+            Endpoint::past_the_limit(address)
+        } else {
+            artifact.endpoint(scope, address, address.text(), |name| public_variable(holder, name))
+        };
+        let versions = || holder.list("supportedProtocolVersions");
+        remotes.push(Remote {
+            endpoint,
+            transport: transport(holder),
+            protocol_versions: versions().filter(|version| version.as_str().is_some()).take(MAX_VERSIONS).collect(),
+            has_more_versions: versions().nth(MAX_VERSIONS).is_some(),
+            header_names: holder.list("headers").filter_map(|header| header.str("name")).collect(),
+            has_api_key: holder.list("headers").any(carries_secret) || has_only_non_oauth_schemes(card),
+        });
     }
     remotes
 }
 
-/// Home-made cards write `http` for either transport.
+/// The value of a variable in a remote's URL template, unless it is a secret.
+fn public_variable<'a>(remote: Node<'a>, name: &str) -> Option<&'a str> {
+    let input = remote.get("variables")?.get(name)?;
+    if is_secret(input) {
+        return None;
+    }
+    input.str("value").or(input.str("default"))
+}
+
+fn carries_secret(header: Node) -> bool {
+    is_secret(header) || header.map("variables").any(|(_, input)| is_secret(input))
+}
+
+/// Whether the card names at least one authentication scheme, and none of them is OAuth.
+fn has_only_non_oauth_schemes(card: Node) -> bool {
+    let Some(authentication) = card.get("authentication") else { return false };
+    let mut schemes = authentication.list("schemes").chain(authentication.get("type")).peekable();
+    schemes.peek().is_some() && schemes.all(|scheme| !scheme.text().to_lowercase().contains("oauth"))
+}
+
+/// Only the exact names count, because home-made cards write `http` for either transport.
 fn transport(holder: Node<'_>) -> Option<(Transport, Node<'_>)> {
     let named = holder.string("type").or(holder.string("transport"))?;
     let known = [Transport::StreamableHttp, Transport::Sse].into_iter().find(|known| known.name() == named.text())?;
@@ -135,12 +161,18 @@ pub fn is_secret(input: Node) -> bool {
 
 /// The server's version. Beside `serverInfo`, the top-level one is that of the card format.
 pub fn server_version(card: Node<'_>) -> Option<Node<'_>> {
-    card.get("serverInfo").filter(|_| shape(card) == Shape::Superseded).unwrap_or(card).string("version")
+    match card.get("serverInfo") {
+        Some(info) if shape(card) == Shape::Superseded => info.string("version"),
+        _ => card.string("version"),
+    }
 }
 
 /// The card's `tools` and their names, if it claims to list them.
 pub fn listed_tools(card: Node<'_>) -> Option<(Node<'_>, Vec<&str>)> {
     let tools = card.get("tools").filter(|tools| tools.is_array())?;
     let names: Vec<&str> = tools.items().filter_map(|tool| tool.str("name").or(tool.as_str())).collect();
-    (!names.is_empty() && names != ["dynamic"]).then_some((tools, names))
+    if names.is_empty() || names == ["dynamic"] {
+        return None;
+    }
+    Some((tools, names))
 }

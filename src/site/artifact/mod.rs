@@ -1,4 +1,4 @@
-//! What entries point to. The files here read each kind; collection and the rules share them.
+//! Artifacts, which are what entries point to. Each file here reads one kind, for collection and the rules alike.
 
 pub mod a2a;
 pub mod api_catalog;
@@ -21,20 +21,27 @@ use crate::document::{Document, Handle, Node};
 
 /// How many of the servers that one artifact names are probed.
 pub const MAX_ENDPOINTS: usize = 16;
+/// A URL template is not filled in past this length.
+const MAX_FILLED_URL_BYTES: usize = 8192;
 
+/// Where an artifact's content comes from.
 pub enum Content {
+    /// The entry's `data`.
     Inline(Handle),
+    /// The entry's `url`, and what it answered.
     Linked(Resource),
     /// A registry's base URL, which is searched and not fetched.
     Base(Url),
 }
 
+/// What one or more entries point to, such as an MCP server card, an OpenAPI document or a skill.
 pub struct Artifact {
+    /// The kind that the entry's `type` claims.
     pub kind: ArtifactKind,
     pub content: Content,
-    /// The entries that lead to it. Never empty.
+    /// The indexes of the entries that lead to it. There is at least one.
     pub entries: Vec<usize>,
-    /// It belongs to a sample, where placeholders are no fault.
+    /// Whether placeholder URLs in it are expected, as they are in a sample catalog.
     pub sample: bool,
     /// An entry gives a digest for it.
     pub digested: bool,
@@ -46,6 +53,7 @@ pub struct Endpoint<'a> {
     pub address: EndpointAddress,
 }
 
+/// The URL of an endpoint, or the reason why there is none to probe.
 pub enum EndpointAddress {
     Url(Url),
     Refused(Refusal),
@@ -53,8 +61,17 @@ pub enum EndpointAddress {
     Unknown(String),
 }
 
+impl From<Result<Url, Refusal>> for EndpointAddress {
+    fn from(checked: Result<Url, Refusal>) -> Self {
+        match checked {
+            Ok(url) => Self::Url(url),
+            Err(refusal) => Self::Refused(refusal),
+        }
+    }
+}
+
 impl<'a> Endpoint<'a> {
-    /// Stands for the first that is not probed, and for all after it.
+    /// The first endpoint past the limit, whose reason covers all the later ones too.
     fn past_the_limit(node: Node<'a>) -> Self {
         let reason = format!("this and any later endpoint are past the limit of {MAX_ENDPOINTS} for one document");
         Self { node, address: EndpointAddress::Unknown(reason) }
@@ -96,7 +113,7 @@ impl Artifact {
         self.root().filter(|&root| recognise(root).is_none_or(|found| found.suits(self.kind)))
     }
 
-    /// What to check it as. A plain type gives way to what the content plainly is.
+    /// The kind to check it as. Under a generic type such as `application/json`, the content decides.
     pub fn evident_kind(&self) -> ArtifactKind {
         use ArtifactKind::{ApiCatalog, Catalog, Json, Linkset, Markdown, OpenApi, Skill, Yaml};
         let path = self.fetched().map_or("", |fetched| fetched.url.path());
@@ -108,14 +125,15 @@ impl Artifact {
             Markdown if self.document().is_some() && skills::is_skill(path, self.root()) => Skill,
             Linkset => {
                 let served_as = self.fetched().and_then(|fetched| fetched.served()?.header("content-type"));
-                let is_marked = api_catalog::is_marked(path) || served_as.is_some_and(|it| api_catalog::is_marked(&it));
+                let is_marked =
+                    api_catalog::is_marked(path) || served_as.as_deref().is_some_and(api_catalog::is_marked);
                 if is_marked && self.document().is_some() { ApiCatalog } else { Linkset }
             }
             stated => stated,
         }
     }
 
-    /// Judges a URL in it. A relative one needs the address that the artifact came from.
+    /// Resolves and checks a URL that the artifact holds. A relative one is resolved against the artifact's own URL.
     pub fn resolve(&self, scope: &Scope, text: &str) -> Result<Url, Refusal> {
         scope.resolve(self.fetched().map(|fetched| fetched.final_url()), text, self.sample)
     }
@@ -128,23 +146,25 @@ impl Artifact {
         template: &str,
         variable: impl Fn(&str) -> Option<&'a str>,
     ) -> Endpoint<'a> {
-        let (mut filled, mut rest) = (String::new(), template);
-        while let Some((before, (name, after))) =
-            rest.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+        let mut filled = String::new();
+        let mut rest = template;
+        while let Some((before, from_name)) = rest.split_once('{')
+            && let Some((name, after)) = from_name.split_once('}')
         {
-            match variable(name).filter(|_| filled.len() < 8192) {
-                Some(value) => filled.extend([before, value]),
-                None => {
+            match variable(name) {
+                Some(value) if filled.len() < MAX_FILLED_URL_BYTES => {
+                    filled.push_str(before);
+                    filled.push_str(value);
+                }
+                _ => {
                     let reason = format!("the URL is a template, and {} has no value", crate::text::quote(name));
                     return Endpoint { node, address: EndpointAddress::Unknown(reason) };
                 }
             }
             rest = after;
         }
-        Endpoint {
-            node,
-            address: self.resolve(scope, &(filled + rest)).map_or_else(EndpointAddress::Refused, EndpointAddress::Url),
-        }
+        filled.push_str(rest);
+        Endpoint { node, address: self.resolve(scope, &filled).into() }
     }
 
     /// The servers that it names, best first.

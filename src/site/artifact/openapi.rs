@@ -7,9 +7,11 @@ use crate::site::Scope;
 
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 
+/// One method of one path in an OpenAPI document.
 #[derive(Clone, Copy)]
 pub struct Operation<'a> {
     pub path: &'a str,
+    /// The path item that holds the operation.
     pub item: Node<'a>,
     /// The key that names its method.
     pub method: Node<'a>,
@@ -46,13 +48,15 @@ pub fn operations(root: Node<'_>) -> impl Iterator<Item = Operation<'_>> {
 
 /// The document's servers, or if it has none, those of its first operation.
 pub fn servers<'a>(artifact: &Artifact, root: Node<'a>, scope: &Scope) -> Vec<Endpoint<'a>> {
-    match operations(root).next() {
-        Some(first) if root.list("servers").next().is_none() => servers_of(artifact, root, first, scope),
-        Some(_) => listed_servers(artifact, root, scope),
-        None => Vec::new(),
+    let Some(first) = operations(root).next() else { return Vec::new() };
+    if root.list("servers").next().is_some() {
+        listed_servers(artifact, root, scope)
+    } else {
+        servers_of(artifact, root, first, scope)
     }
 }
 
+/// The servers of one operation: its own, or else its path's, or else the document's, or else `/`.
 pub fn servers_of<'a>(
     artifact: &Artifact,
     root: Node<'a>,
@@ -62,9 +66,13 @@ pub fn servers_of<'a>(
     if root.has("swagger") {
         return vec![swagger_server(artifact, root, scope)];
     }
-    let mut listed =
-        [operation.node, operation.item, root].into_iter().map(|holder| listed_servers(artifact, holder, scope));
-    listed.find(|servers| !servers.is_empty()).unwrap_or_else(|| vec![artifact.endpoint(scope, root, "/", |_| None)])
+    for holder in [operation.node, operation.item, root] {
+        let servers = listed_servers(artifact, holder, scope);
+        if !servers.is_empty() {
+            return servers;
+        }
+    }
+    vec![artifact.endpoint(scope, root, "/", |_| None)]
 }
 
 fn listed_servers<'a>(artifact: &Artifact, holder: Node<'a>, scope: &Scope) -> Vec<Endpoint<'a>> {

@@ -10,29 +10,30 @@ use crate::document::Node;
 use crate::site::{Fetched, Resource, Scope};
 
 const MAX_PATHS: usize = 4;
-/// How far into a document the paths to ask for are sought.
+/// Only this many of a document's operations are considered when choosing paths to probe.
 const MAX_OPERATIONS_SEEN: usize = 200;
 
-/// All that is asked for one artifact. Artifacts with equal plans share the answers.
+/// The requests that probe one artifact's service. Artifacts with equal plans share the answers.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Plan {
     pub alternatives: Vec<Alternatives>,
-    /// For an OpenAPI document that names no server: a few of its paths, on its own origin.
+    /// A few paths to request on the document's own origin, if it is an OpenAPI document that names no server.
     pub paths: Vec<PathQuestion>,
 }
 
-/// Servers that can stand in for each other. They are tried in order, until one answers.
+/// Interchangeable servers. They are tried in order, until one answers.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Alternatives {
-    /// `None` if any answer will do.
+    /// The A2A protocol to try. An OpenAPI server has none, and any answer from it will do.
     pub protocol: Option<Protocol>,
     pub urls: Vec<Url>,
 }
 
+/// A path of an OpenAPI document that is requested to see whether the server has it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct PathQuestion {
     pub url: Url,
-    /// One of the path's operations, in upper case. It is never sent.
+    /// The method of one of the path's operations, in upper case. That method is never sent.
     pub method: String,
     /// The URL holds a made-up value, so that even the real API may answer 404.
     pub is_templated: bool,
@@ -40,33 +41,36 @@ pub struct PathQuestion {
     pub gives_html: bool,
 }
 
+/// The answers to the requests of one `Plan`.
 pub struct Service {
     pub attempts: Vec<Attempt>,
     pub paths: Vec<PathAnswer>,
 }
 
+/// One request to a server, and its answer.
 pub struct Attempt {
     pub url: Url,
     pub protocol: Option<Protocol>,
     pub answer: Resource,
-    /// If that answer was no agent's: the answer to the same question in A2A's other revision.
+    /// The answer to the same request in the other A2A version. It is asked for if the first answer was not an agent's.
     pub in_other_revision: Option<Resource>,
 }
 
+/// What a server answered for one path of an OpenAPI document.
 pub struct PathAnswer {
     pub question: PathQuestion,
     pub head: Arc<Fetched>,
-    /// Asked if HEAD found nothing, where that proves little.
+    /// The answer to OPTIONS, which is sent if HEAD found nothing and that alone proves little.
     pub options: Option<Arc<Fetched>>,
 }
 
-/// A gateway's 502, 503 or 504 says that the server behind it is not there.
+/// Whether the server itself answered. A gateway's 502, 503 or 504 says that the server behind it is not there.
 pub fn is_answer(fetched: &Fetched) -> bool {
     fetched.status().is_some_and(|status| !(502..=504).contains(&status))
 }
 
 impl Service {
-    /// A card may name one URL under several protocols.
+    /// The answer from a URL. A card may name one URL under several protocols, and then a real answer beats a failure.
     pub fn best_answer(&self, url: &Url) -> Option<&Fetched> {
         let at_url = self.attempts.iter().filter(|attempt| attempt.url == *url);
         at_url.map(|attempt| &*attempt.answer.fetched).min_by_key(|fetched| !is_answer(fetched))
@@ -85,9 +89,10 @@ impl PathQuestion {
 }
 
 impl Plan {
-    /// `None` if there is nothing to ask.
+    /// Plans the requests for an artifact. Returns `None` if it names no server that can be probed.
     pub fn of(artifact: &Artifact, scope: &Scope) -> Option<Self> {
-        let (root, mut plan) = (artifact.root_of_kind()?, Self::default());
+        let root = artifact.root_of_kind()?;
+        let mut plan = Self::default();
         match artifact.kind {
             ArtifactKind::A2aCard => {
                 for interface in a2a::interfaces(artifact, root, scope) {
@@ -96,16 +101,20 @@ impl Plan {
             }
             ArtifactKind::OpenApi => {
                 let servers = openapi::servers(artifact, root, scope);
-                servers.iter().for_each(|server| plan.add(None, server.url()));
-                if let [implied] = &servers[..]
-                    && let Some(base) = implied.url().filter(|_| implied.node == root)
+                for server in &servers {
+                    plan.add(None, server.url());
+                }
+                // A server that is only implied has the document's root as its node.
+                if let [server] = &servers[..]
+                    && server.node == root
+                    && let Some(base) = server.url()
                 {
                     plan.paths = path_questions(root, base);
                 }
             }
             _ => {}
         }
-        (!plan.alternatives.is_empty()).then_some(plan)
+        if plan.alternatives.is_empty() { None } else { Some(plan) }
     }
 
     fn add(&mut self, protocol: Option<Protocol>, url: Option<&Url>) {
@@ -118,7 +127,7 @@ impl Plan {
     }
 }
 
-/// The most telling ones. Every site answers at `/`, so that is not among them.
+/// Chooses the paths whose answers prove the most. Every site answers at `/`, so that is not among them.
 fn path_questions(root: Node, base: &Url) -> Vec<PathQuestion> {
     let mut questions: Vec<PathQuestion> = Vec::new();
     for operation in openapi::operations(root).take(MAX_OPERATIONS_SEEN).filter(|operation| operation.path != "/") {

@@ -8,7 +8,7 @@ use crate::site::{Refusal, Scope};
 
 pub const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 
-/// Without `$schema` it is the first draft. Clients stop at one that they do not know.
+/// An index without `$schema` is of the first draft. Clients stop at a `$schema` that they do not know.
 pub fn is_known_version(index: Node) -> bool {
     index.get("$schema").is_none_or(|schema| schema.text() == SCHEMA)
 }
@@ -22,6 +22,7 @@ pub fn is_skill(path: &str, front_matter: Option<Node>) -> bool {
             .is_some_and(|fields| fields.has("name") && fields.has("description") && has_own_fields_only(fields))
 }
 
+/// A skill that a skills index lists.
 pub struct Listed<'a> {
     pub node: Node<'a>,
     pub link: Node<'a>,

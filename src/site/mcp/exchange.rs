@@ -14,10 +14,10 @@ pub const DISCOVER: &str = "server/discover";
 pub const INITIALIZE: &str = "initialize";
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const LIST_TOOLS: &str = "tools/list";
-/// Stands for a method in the request that opens an HTTP+SSE stream.
+/// The `method` of the request that opens an HTTP+SSE stream, which has no JSON-RPC method.
 pub const OPEN_STREAM: &str = "GET";
 
-// Error codes of JSON-RPC, then of MCP.
+// The first three error codes are JSON-RPC's, and the others MCP's.
 pub const PARSE_ERROR: i64 = -32700;
 pub const METHOD_NOT_FOUND: i64 = -32601;
 pub const INVALID_PARAMS: i64 = -32602;
@@ -26,14 +26,15 @@ pub const UNSUPPORTED_VERSION: i64 = -32022;
 
 /// An error page says what is wrong at its start.
 const ERROR_PAGE_BYTES: usize = 8 << 10;
-/// Where error pages put their message, the most telling first. Express titles every one "Error".
+/// The elements where error pages put their message, best first. Express gives every page the title "Error".
 static HEADLINES: LazyLock<[Regex; 3]> =
     LazyLock::new(|| ["pre", "h1", "title"].map(|tag| pattern(&format!(r"(?i)<{tag}[^>]*>([^<]+)"))));
 
+/// One request to an MCP endpoint, with its HTTP response and its JSON-RPC reply.
 #[derive(Debug)]
 pub struct Exchange {
     pub method: String,
-    /// `None` for a notification.
+    /// The JSON-RPC id, which a notification lacks.
     pub id: Option<u64>,
     pub fetched: Fetched,
     /// Where the answer redirects to, if clients would not follow it there.
@@ -66,7 +67,7 @@ impl Exchange {
         }
     }
 
-    /// Whether a message has this id, even if in quotes.
+    /// Whether a message has this id, as a number or as a string.
     pub fn is_id(message: Node, id: Option<u64>) -> bool {
         message.get("id").and_then(|found| found.text().parse::<f64>().ok()) == id.map(|id| id as f64)
     }
@@ -100,11 +101,12 @@ impl Exchange {
         let root = self.reply.as_ref()?.root()?;
         let is_response =
             |node: &Node| (node.has("jsonrpc") || node.has("id")) && (node.has("result") || node.has("error"));
-        Some(root).filter(is_response).or_else(|| root.items().find(is_response))
+        if is_response(&root) { Some(root) } else { root.items().find(is_response) }
     }
 
     pub fn result(&self) -> Option<Node<'_>> {
-        self.message()?.get("result").filter(|result| result.is_object() && self.is_success())
+        let result = self.message()?.get("result")?;
+        (result.is_object() && self.is_success()).then_some(result)
     }
 
     pub fn error(&self) -> Option<Node<'_>> {
@@ -150,7 +152,8 @@ impl Exchange {
         let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
         let status = self.fetched.response()?.status;
         let reason = words.strip_prefix(status.as_str()).unwrap_or(&words).trim().to_lowercase();
-        (!status.to_string().to_lowercase().contains(&reason)).then_some(words)
+        let repeats_status = status.to_string().to_lowercase().contains(&reason);
+        if repeats_status { None } else { Some(words) }
     }
 
     fn headline(&self) -> Option<String> {
@@ -164,7 +167,7 @@ impl Exchange {
     }
 }
 
-/// JSON-RPC's member, then those of OAuth and the usual web frameworks.
+/// The message of a JSON error body. JSON-RPC's member is tried first, then those of OAuth and common web frameworks.
 fn json_message(body: Node<'_>) -> Option<&str> {
     ["/error/message", "/error_description", "/message", "/detail", "/error", ""]
         .into_iter()

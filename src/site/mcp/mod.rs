@@ -18,7 +18,7 @@ pub use sign_in::{Credentials, ENDPOINTS, Issuer, Lookup, MAX_ISSUERS, NamedMeta
 
 use crate::document::Node;
 
-/// The version that has `server/discover`, and neither a handshake nor sessions.
+/// The protocol version that has `server/discover`, and neither a handshake nor sessions.
 pub const MODERN: &str = "2026-07-28";
 /// The versions that begin with `initialize`, newest first.
 pub const HANDSHAKE_VERSIONS: [&str; 5] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05", "2024-10-07"];
@@ -31,22 +31,25 @@ pub const OTHER_LISTS: [(&str, &str, &str); 3] = [
 pub const MAX_PAGES: usize = 100;
 pub const MAX_TOOLS: usize = 100_000;
 
+/// The two families of MCP protocol versions, which differ in how a client begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Era {
+    /// The version that begins with `server/discover`. "Modern" means this throughout the code.
     Modern,
     /// Any version that begins with `initialize`.
     Handshake,
 }
 
+/// How MCP messages travel over HTTP.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Transport {
     StreamableHttp,
-    /// HTTP+SSE, of 2024-11-05.
+    /// The older HTTP+SSE transport, from version 2024-11-05.
     Sse,
 }
 
 impl Transport {
-    /// As a card writes it.
+    /// The name that a card uses for this transport.
     pub fn name(self) -> &'static str {
         match self {
             Self::StreamableHttp => "streamable-http",
@@ -61,42 +64,45 @@ pub fn is_within_origin(from: &Url, to: &Url) -> bool {
     from.origin() == to.origin() || (is_upgrade && from.host() == to.host())
 }
 
-/// All that one endpoint was asked. What was not tried is `None`.
+/// Every request that was sent to one MCP endpoint, with its answer. A step that was not tried is `None`.
 pub struct Conversation {
     pub url: Url,
-    /// What reports call it, which differs from `url` for a preview.
+    /// The endpoint's name in reports, which differs from `url` for a preview.
     pub uri: String,
+    /// The `server/discover` request.
     pub discovery: Option<Arc<Exchange>>,
-    /// The tools, asked for in the modern protocol.
+    /// The tool list, as asked for after `server/discover`.
     pub modern_listing: Option<Listing>,
-    /// `initialize` over Streamable HTTP.
+    /// The `initialize` handshake over Streamable HTTP.
     pub streamable: Option<Handshake>,
     pub sse: Option<SseAttempt>,
     /// The first pages of resources and prompts, asked for only if there is no tool.
     pub other_lists: Vec<Arc<Exchange>>,
     /// Protocol versions that a card claims, each with the request that offered it.
     pub trials: Vec<(String, Arc<Exchange>)>,
-    /// What the user gave us to send.
+    /// The user's headers that were sent.
     pub credentials: Credentials,
-    /// What we were told without the user's token, if there is one.
+    /// The answer to a request without the user's token. It is asked for only if the user gave a token.
     pub anonymous: Option<Arc<Exchange>>,
-    /// Where a 401 led.
+    /// The OAuth metadata that a 401 led to.
     pub sign_in: Option<SignIn>,
     /// What the server said of itself, if a handshake worked.
     pub server: Option<Server>,
 }
 
+/// An `initialize` request, and the requests that followed it in the same session.
 pub struct Handshake {
     /// An earlier `initialize`, which the server refused with a list of older versions.
     pub refused_offer: Option<Arc<Exchange>>,
     pub initialize: Arc<Exchange>,
-    /// `notifications/initialized`. With a session, it is repeated on new connections.
+    /// The `notifications/initialized` messages. With a session, the message is repeated on new connections.
     pub notifications: Vec<Arc<Exchange>>,
     pub listing: Option<Listing>,
     /// Another `initialize`, sent while the first one's session was open.
     pub second_client: Option<Arc<Exchange>>,
 }
 
+/// How far an attempt to connect over HTTP+SSE got.
 pub enum SseAttempt {
     /// The GET gave no stream, or one without an `endpoint` event.
     NoEndpoint(Arc<Exchange>),
@@ -108,6 +114,7 @@ pub enum SseAttempt {
     Opened(Handshake),
 }
 
+/// The answers to `tools/list`, one for each page.
 pub struct Listing {
     pub pages: Vec<Arc<Exchange>>,
     pub end: ListEnd,
@@ -120,11 +127,11 @@ pub enum ListEnd {
     /// The last answer has no list of tools.
     NoList,
     RepeatedCursor,
-    /// Past `MAX_PAGES` or `MAX_TOOLS`.
+    /// The list went past `MAX_PAGES` or `MAX_TOOLS`.
     Endless,
     /// Together, the pages are past the limits of one document.
     TooLarge,
-    /// The other era gives the tools, and one page shows that this one works.
+    /// The tools were listed under another protocol version, and one page shows that this version works too.
     Sampled,
 }
 
@@ -150,12 +157,15 @@ impl Listing {
         is_whole && self.tools().next().is_none()
     }
 
-    /// A list that never ends may give the same page again and again, which is that fault and no other.
+    /// The listed tools. A list that never ends may repeat a page, whose tools are given once so that they do not
+    /// count as duplicates too.
     pub fn tools(&self) -> impl Iterator<Item = Node<'_>> {
-        let (goes_round, mut seen) =
-            (matches!(self.end, ListEnd::RepeatedCursor | ListEnd::Endless), HashSet::default());
+        let may_repeat_pages = matches!(self.end, ListEnd::RepeatedCursor | ListEnd::Endless);
+        let mut page_texts = HashSet::default();
         let lists = self.pages.iter().filter_map(|page| page.result()?.get("tools"));
-        lists.filter(move |list| !goes_round || seen.insert(&list.document().text()[list.span()])).flat_map(Node::items)
+        let new_lists =
+            lists.filter(move |list| !may_repeat_pages || page_texts.insert(&list.document().text()[list.span()]));
+        new_lists.flat_map(Node::items)
     }
 }
 

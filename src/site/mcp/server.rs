@@ -1,4 +1,4 @@
-//! What a server said of itself, gathered from whichever era answered.
+//! What an MCP server said of itself, under whichever protocol version answered.
 
 use std::collections::BTreeSet;
 
@@ -8,46 +8,50 @@ use super::{
 };
 use crate::document::{Handle, Kind, Node};
 
+/// An MCP server that completed a handshake: its tools, capabilities and protocol versions.
 pub struct Server {
-    /// Each points into the page that listed it.
+    /// The tools, each as a node in the page that listed it.
     pub tools: Vec<Handle>,
     pub distinct_names: BTreeSet<String>,
     /// Whether the list was read to its end. If not, nothing can be called missing from it.
     pub tools_are_whole: bool,
-    /// The era in which they were listed.
+    /// The protocol version under which the tools were listed.
     pub era: Era,
-    /// `serverInfo`.
+    /// The server's `serverInfo`.
     pub info: Option<Handle>,
     pub capabilities: Option<Handle>,
     pub instructions: Option<Handle>,
     pub transport: Transport,
-    /// The versions that begin with `initialize`.
+    /// Whether the server accepts the versions that begin with `initialize`.
     pub initialize: Support,
     /// The protocol versions that it lists or agreed to, newest first.
     pub versions: Vec<String>,
     /// The protocol versions that we offered and it turned down.
     pub refused_versions: Vec<String>,
-    /// It has resources or prompts, or did not say.
+    /// The server has resources or prompts, or did not say whether it has.
     may_offer_more: bool,
 }
 
+/// Whether a server accepts a protocol version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Support {
     Works,
     /// The server says that it does not speak it.
     Refused,
-    /// Not offered, or the request failed for another reason.
+    /// The version was not offered, or the request failed for another reason.
     Unknown,
 }
 
 impl Server {
     /// `None` unless a handshake worked.
     pub fn of(conversation: &Conversation) -> Option<Self> {
-        let (transport, handshake) = match conversation.speaks(Transport::StreamableHttp) {
-            true => (Transport::StreamableHttp, conversation.streamable.as_ref()),
-            false => (Transport::Sse, conversation.sse_handshake()),
+        let (transport, handshake) = if conversation.speaks(Transport::StreamableHttp) {
+            (Transport::StreamableHttp, conversation.streamable.as_ref())
+        } else {
+            (Transport::Sse, conversation.sse_handshake())
         };
-        let initialized = handshake.filter(|it| it.is_established()).map(|it| &it.initialize);
+        let established = handshake.filter(|handshake| handshake.is_established());
+        let initialized = established.map(|handshake| &handshake.initialize);
         let introduced_by = conversation.modern().or(initialized)?;
         let introduction = introduced_by.result()?;
         let modern_info = introduction.find("/_meta/io.modelcontextprotocol~1serverInfo");
@@ -55,16 +59,16 @@ impl Server {
         let (era, listing) = best_listing(conversation, handshake);
         let (versions, refused_versions) = versions(conversation, handshake);
         let tools = || listing.into_iter().flat_map(Listing::tools);
+        let tools_are_whole = listing.is_some_and(|listing| match listing.end {
+            ListEnd::LastPage => true,
+            // A server that declares no tools may refuse to list them.
+            ListEnd::NoList => !introduced_by.declares("tools") && listing.pages.len() == 1 && capabilities.is_some(),
+            _ => false,
+        });
         Some(Self {
             tools: tools().map(Node::handle).collect(),
             distinct_names: tools().filter_map(|tool| tool.str("name")).map(String::from).collect(),
-            tools_are_whole: listing.is_some_and(|listing| match listing.end {
-                ListEnd::LastPage => true,
-                ListEnd::NoList => {
-                    !introduced_by.declares("tools") && listing.pages.len() == 1 && capabilities.is_some()
-                }
-                _ => false,
-            }),
+            tools_are_whole,
             era,
             info: modern_info.or_else(|| initialized?.result()?.get("serverInfo")).map(Node::handle),
             capabilities: capabilities.map(Node::handle),
@@ -104,7 +108,7 @@ fn is_empty_list(answer: &Exchange) -> bool {
     list.is_some_and(|list| list.len() == 0) || answer.error_code() == Some(METHOD_NOT_FOUND)
 }
 
-/// The modern list, unless only the other was read to its end.
+/// Chooses the list that followed `server/discover`, unless only the one after `initialize` was read to its end.
 fn best_listing<'a>(conversation: &'a Conversation, handshake: Option<&'a Handshake>) -> (Era, Option<&'a Listing>) {
     let older = handshake.and_then(|handshake| handshake.listing.as_ref());
     let is_whole = |listing: &Listing| listing.end == ListEnd::LastPage;
@@ -118,7 +122,9 @@ fn best_listing<'a>(conversation: &'a Conversation, handshake: Option<&'a Handsh
 fn versions(conversation: &Conversation, handshake: Option<&Handshake>) -> (Vec<String>, Vec<String>) {
     let discovery = conversation.discovery.as_ref();
     let mut working: Vec<&str> = discovery.into_iter().flat_map(|discovery| discovery.listed_versions()).collect();
-    working.extend(handshake.and_then(|handshake| handshake.initialize.agreed_version()));
+    if let Some(agreed) = handshake.and_then(|handshake| handshake.initialize.agreed_version()) {
+        working.push(agreed);
+    }
     let mut refused = Vec::new();
     let trials = conversation.trials.iter().map(|(version, exchange)| (version.as_str(), exchange));
     for (version, exchange) in trials.chain(discovery.map(|discovery| (MODERN, discovery))) {
@@ -139,10 +145,11 @@ fn support(offer: &Exchange, version: &str) -> Support {
     if offer.lists_version(version) || offer.agreed_version() == Some(version) {
         return Support::Works;
     }
-    // An older server has no better way to turn `server/discover` down than any error.
-    let is_refused = match offer.method == super::DISCOVER {
-        true => matches!(offer.status(), Some(200..300 | 400 | 404 | 405 | 422 | 500)) && offer.interruption.is_none(),
-        false => offer.result().is_some() || refuses_initialize(offer),
+    let is_refused = if offer.method == super::DISCOVER {
+        // An older server does not know `server/discover`, and may turn it down with any error.
+        matches!(offer.status(), Some(200..300 | 400 | 404 | 405 | 422 | 500)) && offer.interruption.is_none()
+    } else {
+        offer.result().is_some() || refuses_initialize(offer)
     };
     if is_refused { Support::Refused } else { Support::Unknown }
 }
@@ -158,7 +165,7 @@ fn initialize_support(handshake: &Handshake) -> Support {
     }
 }
 
-/// The errors of a server that lacks the version or the method, or wants the modern headers and `_meta`.
+/// Whether the error is that of a server which lacks the version or the method, or wants the headers of 2026-07-28.
 fn refuses_initialize(offer: &Exchange) -> bool {
     let names_version = || offer.words().is_some_and(|words| words.to_lowercase().contains("version"));
     matches!(offer.error_code(), Some(UNSUPPORTED_VERSION | METHOD_NOT_FOUND | HEADER_MISMATCH | INVALID_PARAMS))

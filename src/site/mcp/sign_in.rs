@@ -17,12 +17,13 @@ pub const MAX_ISSUERS: usize = 4;
 /// The user's headers that go to an endpoint. Their values are not kept.
 #[derive(Clone, Debug, Default)]
 pub struct Credentials {
-    /// In lower case.
+    /// The names of the headers, in lower case.
     pub header_names: Vec<String>,
-    /// `Authorization` is of the Basic scheme, as the gate of a staging site wants it.
+    /// `Authorization` uses the Basic scheme, as a password-protected staging site asks for.
     pub is_basic: bool,
 }
 
+/// The OAuth metadata that a client looks up after an MCP endpoint answers 401.
 pub struct SignIn {
     /// The challenge's `resource_metadata`.
     pub named: Option<NamedMetadata>,
@@ -32,15 +33,17 @@ pub struct SignIn {
     pub resource: Option<Url>,
     /// The first few of its `authorization_servers`.
     pub issuers: Vec<Issuer>,
-    /// Where a client of 2025-03-26 looks for the authorization server. Asked only if nothing else was found.
+    /// Where a client of 2025-03-26 looks for the authorization server. It is requested only if nothing else was found.
     pub issuer_at_origin: Option<Lookup>,
 }
 
+/// The `resource_metadata` parameter of a `WWW-Authenticate` challenge, and what its URL gave.
 pub struct NamedMetadata {
     pub text: String,
     pub lookup: Result<Lookup, Refusal>,
 }
 
+/// An OAuth authorization server, and its metadata.
 pub struct Issuer {
     /// Its item in `authorization_servers`.
     pub listed: Handle,
@@ -51,6 +54,7 @@ pub struct Issuer {
     pub endpoints: Vec<OauthEndpoint>,
 }
 
+/// An endpoint that an authorization server's metadata names.
 pub struct OauthEndpoint {
     pub named: Handle,
     pub url: Result<Url, Refusal>,
@@ -70,7 +74,7 @@ impl Credentials {
         self.header_names.iter().any(|sent| sent.eq_ignore_ascii_case(name))
     }
 
-    /// Whether they take the place of signing in.
+    /// Whether the headers include a token, which takes the place of signing in.
     pub fn has_token(&self) -> bool {
         self.has("authorization") && !self.is_basic
     }
