@@ -29,7 +29,8 @@ pub fn a2a_card_invalid(content: &Content, _: &Facts, out: &mut Sink) {
 /// `a2a-protocol`
 pub fn a2a_protocol(miscast: &Miscast, _: &Facts, out: &mut Sink) {
     let Miscast { node, protocol, answer, fault } = *miscast;
-    let (binding, stated) = (protocol.binding.name(), protocol.revision.name());
+    let binding = protocol.binding.name();
+    let stated = protocol.revision.name();
     let (cause, help) = match fault {
         AgentFault::OtherRevision => {
             let spoken = protocol.revision.other().name();
@@ -47,7 +48,7 @@ pub fn a2a_protocol(miscast: &Miscast, _: &Facts, out: &mut Sink) {
             "it answers JSON-RPC, but has neither `GetTask` nor `tasks/get`".into(),
             "If this is the agent, add the task lookup that A2A requires; it may always answer -32001. If it is another service, such as MCP, correct the URL.".into(),
         ),
-        AgentFault::Foreign => (format!("to a task lookup, {}", said(answer)), foreign_help(protocol.binding, answer)),
+        AgentFault::Foreign => (format!("to a task lookup, {}", describe_answer(answer)), foreign_help(protocol.binding, answer)),
     };
     let message = format!("{} does not speak A2A {stated} over {binding}: {cause}", quote(node.text()));
     out.report(node, message, help).trace(&answer.fetched);
@@ -62,9 +63,12 @@ pub fn a2a_redirect(&Miscast { node, answer, fault, .. }: &Miscast, _: &Facts, o
     }
 }
 
-fn said(answer: &Resource) -> String {
-    let words = answer.root().and_then(|reply| reply.find("/error/message")?.as_str());
-    answer.fetched.cause() + &words.map(|words| format!(", {}", quote(words))).unwrap_or_default()
+fn describe_answer(answer: &Resource) -> String {
+    let cause = answer.fetched.cause();
+    match answer.root().and_then(|reply| reply.find("/error/message")?.as_str()) {
+        Some(error_message) => format!("{cause}, {}", quote(error_message)),
+        None => cause,
+    }
 }
 
 fn foreign_help(binding: Binding, answer: &Resource) -> String {

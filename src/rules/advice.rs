@@ -22,10 +22,13 @@ static SEMVER: LazyLock<Regex> =
 /// `obsolete-member`
 pub fn obsolete_member(entry: &Entry, _: &Facts, out: &mut Sink) {
     if entry.has_trust {
-        Claimant::from(&**entry).manifests().for_each(|(manifest, _)| reserved_member(manifest, out));
+        for (manifest, _) in Claimant::from(&**entry).manifests() {
+            reserved_member(manifest, out);
+        }
     }
 }
 
+/// `obsolete-member`, at the top level of a catalog.
 pub fn obsolete_member_in_root(root: &Root, _: &Facts, out: &mut Sink) {
     if !root.catalog.is_readable() {
         return;
@@ -50,14 +53,16 @@ pub fn jsonld_context(entry: &Entry, _: &Facts, out: &mut Sink) {
     if !in_page && !entry.has_unusual {
         return;
     }
-    let contexts = contexts_of(entry.node, in_page);
+    let contexts = contexts_of(entry);
     if in_page && !contexts.iter().any(|context| context.text() == ARD_CONTEXT) {
         let message = "this entry does not name ARD's context, so JSON-LD tools misread its terms";
         out.report(entry.node, message, format!("Add \"@context\": \"{ARD_CONTEXT}\"."));
     }
     for &context in &contexts {
         let redefined = names::ENTRY.iter().filter_map(|term| context.key(term)).min_by_key(|key| key.span().start);
-        if let Some(node) = redefined.or((context.kind() == Kind::Null).then_some(context)) {
+        // A null context removes every term.
+        let offender = if context.kind() == Kind::Null { Some(context) } else { redefined };
+        if let Some(node) = offender {
             let message = "a context may add terms, but not remove or redefine ARD's";
             out.report(node, message, "Declare a prefix for your own terms instead.");
         }
@@ -73,14 +78,18 @@ pub fn jsonld_context(entry: &Entry, _: &Facts, out: &mut Sink) {
     }
 }
 
-/// In a page a context is inherited. A catalog's root is not JSON-LD.
-fn contexts_of(entry: Node<'_>, in_page: bool) -> Vec<Node<'_>> {
-    let holders = std::iter::successors(Some(entry), |node| node.parent().filter(|_| in_page));
+/// The JSON-LD contexts that apply to an entry. An entry in a page inherits those of the objects around it. An entry
+/// in a catalog inherits none, because a catalog's root is not JSON-LD.
+fn contexts_of<'a>(entry: &Entry<'a>) -> Vec<Node<'a>> {
+    let inherits = matches!(entry.catalog.form, Form::InPage(_));
+    let holders = std::iter::successors(Some(entry.node), |node| if inherits { node.parent() } else { None });
     let declared = holders.filter_map(|holder| holder.get("@context"));
-    declared.flat_map(|context| context.items().chain([context])).take(MAX_CONTEXTS).collect()
+    // The value of `@context` is either one context or a list of them.
+    let contexts = declared.flat_map(|value| value.items().chain([value]));
+    contexts.take(MAX_CONTEXTS).collect()
 }
 
-/// A remote context may declare anything, and is never fetched.
+/// A remote context is never fetched, so it is assumed to declare every prefix.
 fn is_declared(prefix: &str, contexts: &[Node]) -> bool {
     let is_remote = |context: &Node| context.as_str().is_some_and(|url| url != ARD_CONTEXT);
     prefix == "ard" || contexts.iter().any(|context| context.has(prefix) || is_remote(context))
@@ -88,7 +97,9 @@ fn is_declared(prefix: &str, contexts: &[Node]) -> bool {
 
 /// `ai-catalog-advice`
 pub fn ai_catalog_advice(entry: &Entry, facts: &Facts, out: &mut Sink) {
-    if let Some(identifier) = entry.identifier.filter(|identifier| fluent_uri::Uri::parse(identifier.text()).is_err()) {
+    if let Some(identifier) = entry.identifier
+        && fluent_uri::Uri::parse(identifier.text()).is_err()
+    {
         let message = "the identifier is not an absolute URI, so it may not be unique";
         out.report(identifier, message, "Use urn:air:<your domain>:<name>.");
     }
@@ -107,7 +118,8 @@ pub fn ai_catalog_advice(entry: &Entry, facts: &Facts, out: &mut Sink) {
         }
         _ => {}
     }
-    if let Some((stated, served)) = entry.media_type.zip(artifact.and_then(served_type))
+    if let Some(stated) = entry.media_type
+        && let Some(served) = artifact.and_then(served_type)
         && !media_type::essence(stated.text()).eq_ignore_ascii_case(media_type::essence(&served))
     {
         let message = format!("the artifact is served as {}", quote(&served));
@@ -129,15 +141,18 @@ fn own_version(artifact: &Artifact) -> Option<Node<'_>> {
 }
 
 fn served_type(artifact: &Artifact) -> Option<String> {
-    artifact.fetched()?.served().filter(|response| !response.is_html())?.header("content-type")
+    let response = artifact.fetched()?.served()?;
+    if response.is_html() { None } else { response.header("content-type") }
 }
 
+/// `ai-catalog-advice`, at the top level of a catalog.
 pub fn ai_catalog_advice_for_root(Root { catalog, node: root, .. }: &Root, _: &Facts, out: &mut Sink) {
     if !catalog.is_readable() {
         return;
     }
-    if let Some(logo) =
-        root.find("/host/logoUrl").filter(|logo| logo.as_str().is_some_and(|url| !url.starts_with("data:")))
+    if let Some(logo) = root.find("/host/logoUrl")
+        && let Some(url) = logo.as_str()
+        && !url.starts_with("data:")
     {
         out.report(logo, "fetching the logo tells its host who reads the catalog", "Inline it as a data: URI.");
     }

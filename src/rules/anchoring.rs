@@ -9,9 +9,12 @@ use crate::site::did;
 use crate::text::quote;
 use crate::web::hosts;
 
-/// The identifier and its publisher, if it is anchored in this way.
+/// The entry's identifier and its publisher, if the publisher relates to the site as `anchor` says.
 fn anchored<'a>(entry: &Entry<'a>, anchor: Anchor) -> Option<(Node<'a>, &'a str)> {
-    entry.identifier.zip(entry.urn.map(|urn| urn.publisher)).filter(|_| entry.anchor == anchor)
+    if entry.anchor != anchor {
+        return None;
+    }
+    Some((entry.identifier?, entry.urn?.publisher))
 }
 
 fn own_domain<'f>(facts: &'f Facts) -> &'f str {
@@ -61,7 +64,8 @@ pub fn urn_relisted(entry: &Entry, facts: &Facts, out: &mut Sink) {
     else {
         return;
     };
-    let (host, domain) = (own_domain(facts), hosts::registrable(publisher));
+    let host = own_domain(facts);
+    let domain = hosts::registrable(publisher);
     let message = match entry.anchor {
         Anchor::Relisted => format!("{host} re-lists resources that {domain} publishes"),
         _ => format!("{domain} is a shared namespace, so {host} cannot prove that it owns names under it"),
@@ -72,11 +76,20 @@ pub fn urn_relisted(entry: &Entry, facts: &Facts, out: &mut Sink) {
 
 /// `urn-identity-mismatch`
 pub fn urn_identity_mismatch(entry: &Entry, _: &Facts, out: &mut Sink) {
-    let identity = entry.has_trust.then(|| entry.node.get("trustManifest")?.string("identity")).flatten();
-    let Some((identity, (identifier, urn))) = identity.zip(entry.identifier.zip(entry.urn)) else { return };
+    if !entry.has_trust {
+        return;
+    }
+    let Some(identity) = entry.node.get("trustManifest").and_then(|manifest| manifest.string("identity")) else {
+        return;
+    };
+    let Some(identifier) = entry.identifier else { return };
+    let Some(urn) = entry.urn else { return };
     let publisher = urn.publisher;
+    // `urn-publisher-invalid` reports a publisher that is no domain.
+    if hosts::publisher_fault(publisher).is_some() {
+        return;
+    }
     match did::trust_domain(identity.text()) {
-        _ if hosts::publisher_fault(publisher).is_some() => {}
         Some(domain) if hosts::registrable(&domain) != hosts::registrable(publisher) => {
             let message =
                 format!("the identity belongs to {}, but the publisher is {}", quote(&domain), quote(publisher));

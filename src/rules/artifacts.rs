@@ -9,7 +9,6 @@ use crate::facts::Facts;
 use crate::facts::artifacts::link_of;
 use crate::facts::entries::Entry;
 use crate::facts::misses::{Cause, Miss, Wanted};
-use crate::site::Artifact;
 use crate::site::artifact::{Recognised, recognise};
 use crate::text::quote;
 
@@ -20,7 +19,7 @@ pub fn artifact_unreachable(miss: &Miss, facts: &Facts, out: &mut Sink) {
         let help = "Add the file to the build or correct the URL. If the server makes it, reach that with --map, \
                     or ignore this finding in ard-lint.toml with `on = \"directory\"`.";
         let finding = report_miss(miss, format!("the {} is missing: {}", wanted.noun(), fetched.cause()), help, out);
-        hosting::blame_rules(finding, fetched, facts);
+        hosting::explain_routing(finding, fetched, facts);
     } else {
         let message =
             format!("the {} at {} cannot be fetched: {}", wanted.noun(), fetched.address.uri, fetched.cause());
@@ -39,18 +38,23 @@ pub fn artifact_blocked(miss: &Miss, _: &Facts, out: &mut Sink) {
 
 /// The entry's `type`, and what its document is instead.
 fn mistyped<'a>(entry: &Entry<'a>, facts: &Facts) -> Option<(Node<'a>, Recognised)> {
-    facts.offer_of(entry.index)?.mistyped.map(|found| (entry.media_type.unwrap_or(link_of(entry)), found))
+    let found = facts.offer_of(entry.index)?.mistyped?;
+    let stated = entry.media_type.unwrap_or(link_of(entry));
+    Some((stated, found))
 }
 
 /// `artifact-wrong-kind`
 pub fn artifact_wrong_kind(entry: &Entry, facts: &Facts, out: &mut Sink) {
-    if let Some((stated, found)) = mistyped(entry, facts).filter(|_| !entry.kind().is_generic()) {
+    if let Some((stated, found)) = mistyped(entry, facts)
+        && !entry.kind().is_generic()
+    {
         let message = format!("the document is {}, not the {} that `type` promises", found.name, entry.kind().noun());
         let help = format!("Set `type` to {}, or point the entry at the right document.", quote(found.media_type));
         out.report(stated, message, help);
     }
 }
 
+/// `artifact-wrong-kind`, for a URL that gives an event stream.
 pub fn artifact_wrong_kind_as_stream(miss: &Miss, _: &Facts, out: &mut Sink) {
     if miss.cause == Cause::EventStream {
         let message = format!("{} gives an event stream, not the {}", miss.fetched.address.uri, miss.wanted.noun());
@@ -60,10 +64,14 @@ pub fn artifact_wrong_kind_as_stream(miss: &Miss, _: &Facts, out: &mut Sink) {
 
 /// `media-type-generic`
 pub fn media_type_generic(entry: &Entry, facts: &Facts, out: &mut Sink) {
-    let is_plain =
-        |artifact: &&Artifact| entry.kind().is_generic() || artifact.kind.is_skill() && !entry.kind().is_skill();
-    let root = facts.site.artifact_of(entry.index).filter(is_plain).and_then(Artifact::root);
-    if let Some((stated, found)) = entry.media_type.zip(root.and_then(recognise)) {
+    let Some(artifact) = facts.site.artifact_of(entry.index) else { return };
+    let is_untyped_skill = artifact.kind.is_skill() && !entry.kind().is_skill();
+    if !entry.kind().is_generic() && !is_untyped_skill {
+        return;
+    }
+    if let Some(stated) = entry.media_type
+        && let Some(found) = artifact.root().and_then(recognise)
+    {
         let message = format!("the document is {}, which agents that filter by type will miss", found.name);
         out.report(stated, message, format!("Set `type` to {}.", quote(found.media_type)));
     }
@@ -80,7 +88,7 @@ pub fn artifact_is_web_page(miss: &Miss, _: &Facts, out: &mut Sink) {
     }
 }
 
-/// The raw file behind a code host's page for it.
+/// The URL of the raw file that a page on a code host, such as GitHub, displays.
 fn raw_url(url: &Url) -> Option<String> {
     let (repository, file) = match url.path().split_once("/blob/") {
         Some((repository, file)) => (repository, file.to_owned()),

@@ -12,7 +12,7 @@ use crate::text::{self, quote};
 /// `mcp-client-limit`
 pub fn mcp_client_limit(listing: &Listing, _: &Facts, out: &mut Sink) {
     for (feature, impacts) in &listing.limits {
-        let (predicate, help) = of_server(*feature, listing, impacts);
+        let (predicate, help) = describe_server_limit(*feature, listing, impacts);
         let message = format!("the server at {} {predicate}{}", listing.url, consequence(impacts));
         let finding = out.report(listing.endpoint, message, help).key(format!("{feature:?}"));
         name_clients(finding, impacts);
@@ -25,27 +25,31 @@ pub fn mcp_client_caveat(listing: &Listing, _: &Facts, out: &mut Sink) {
     report_tools(listing, |effect| effect == Effect::Note, out);
 }
 
-/// Those whose costliest effect is one that the rule is about.
-fn report_tools(listing: &Listing, is_wanted: fn(Effect) -> bool, out: &mut Sink) {
+/// Reports each client limit that a tool exceeds, if `is_reported` accepts its worst effect on any client.
+fn report_tools(listing: &Listing, is_reported: fn(Effect) -> bool, out: &mut Sink) {
     for found in listing.faults() {
         let Fault::Limit(feature) = found.fault else { continue };
-        if found.impacts.iter().map(|impact| impact.limit.effect).max().is_some_and(is_wanted) {
-            let (predicate, help) = of_name(feature, found).unwrap_or_else(|| of_schema(feature, found));
+        let worst_effect = found.impacts.iter().map(|impact| impact.limit.effect).max();
+        if worst_effect.is_some_and(is_reported) {
+            let (predicate, help) =
+                describe_name_limit(feature, found).unwrap_or_else(|| describe_schema_limit(feature, found));
             tools::report(listing, found, &predicate, help, out);
         }
     }
-    tools::list_what_is_left_out(listing, out);
+    tools::skip_unreported_faults(listing, out);
 }
 
-/// What it costs whom, as the end of a message.
+/// The end of a message, which says what each client loses: "; tools are lost in claude and vscode".
 pub(super) fn consequence(impacts: &[Impact]) -> String {
-    let clause = |effect: Effect, verb: &str| {
-        let clients = impacts.iter().filter(|impact| impact.limit.effect == effect).map(|impact| impact.client.id());
-        let clients = text::join(clients, "and");
-        (!clients.is_empty()).then(|| format!("; {verb} {clients}"))
-    };
-    let clauses = [clause(Effect::Fails, "the whole server fails in"), clause(Effect::Limited, "tools are lost in")];
-    clauses.into_iter().flatten().collect()
+    let mut clauses = String::new();
+    for (effect, loss) in [(Effect::Fails, "the whole server fails in"), (Effect::Limited, "tools are lost in")] {
+        let affected = impacts.iter().filter(|impact| impact.limit.effect == effect);
+        let clients = text::join(affected.map(|impact| impact.client.id()), "and");
+        if !clients.is_empty() {
+            clauses += &format!("; {loss} {clients}");
+        }
+    }
+    clauses
 }
 
 /// Names the clients, and where each one's limit is stated.
@@ -69,7 +73,8 @@ fn strictest_bound(impacts: &[Impact]) -> usize {
     impacts.iter().filter_map(|impact| impact.limit.max).min().unwrap_or_default()
 }
 
-fn of_server(feature: Feature, listing: &Listing, impacts: &[Impact]) -> (String, &'static str) {
+/// Gives the rest of a sentence that starts "the server at URL", and the help.
+fn describe_server_limit(feature: Feature, listing: &Listing, impacts: &[Impact]) -> (String, &'static str) {
     match feature {
         Feature::ModernOnly => (
             "speaks only MCP 2026-07-28, and refuses `initialize`".into(),
@@ -90,7 +95,8 @@ fn of_server(feature: Feature, listing: &Listing, impacts: &[Impact]) -> (String
     }
 }
 
-fn of_name(feature: Feature, found: &ToolFault) -> Option<(String, String)> {
+/// Gives the rest of a sentence that starts with the tool, and the help. It is `None` unless the limit is on names.
+fn describe_name_limit(feature: Feature, found: &ToolFault) -> Option<(String, String)> {
     let name = found.name();
     Some(match feature {
         Feature::LongName => (
@@ -115,7 +121,7 @@ fn of_name(feature: Feature, found: &ToolFault) -> Option<(String, String)> {
     })
 }
 
-fn of_schema(feature: Feature, found: &ToolFault) -> (String, String) {
+fn describe_schema_limit(feature: Feature, found: &ToolFault) -> (String, String) {
     let written = quote(found.node.text());
     let (what, help): (String, &str) = match feature {
         Feature::ArgumentName => {
@@ -157,14 +163,14 @@ fn of_schema(feature: Feature, found: &ToolFault) -> (String, String) {
             "Write `$id` for `id`, a null type for `nullable`, and a number for an exclusive bound. Leave no `enum` empty.",
         ),
         _ => {
-            let (what, help) = in_argument(feature);
-            (format!("{what}{}", whereabouts(found)), help)
+            let (what, help) = describe_argument_limit(feature);
+            (format!("{what}{}", at_property(found)), help)
         }
     };
     (format!("has {what}"), help.into())
 }
 
-fn in_argument(feature: Feature) -> (&'static str, &'static str) {
+fn describe_argument_limit(feature: Feature) -> (&'static str, &'static str) {
     const TUPLE: &str = "Give `items` one schema, with `minItems` and `maxItems`. In zod, `z.array().length()` does.";
     match feature {
         Feature::BooleanProperty => ("a boolean as a schema", "Give the property a type, or write {} for `true`."),
@@ -195,11 +201,13 @@ fn in_argument(feature: Feature) -> (&'static str, &'static str) {
     }
 }
 
-/// The nearest property that a node is under, as " at `name`".
-fn whereabouts(found: &ToolFault) -> String {
-    let mut ancestors =
-        std::iter::successors(Some(found.node), |node| node.parent()).take_while(|&node| node != found.tool);
+/// The nearest property that contains the fault, as " at `name`". It is empty if there is none.
+fn at_property(found: &ToolFault) -> String {
+    let ancestors = std::iter::successors(Some(found.node), |node| node.parent());
+    let mut within_tool = ancestors.take_while(|&node| node != found.tool);
     let is_property = |node: &Node| node.parent().and_then(Node::own_key).is_some_and(|key| key.text() == "properties");
-    let name = ancestors.find(is_property).and_then(Node::own_key);
-    name.map(|name| format!(" at {}", quote(name.text()))).unwrap_or_default()
+    match within_tool.find(is_property).and_then(Node::own_key) {
+        Some(name) => format!(" at {}", quote(name.text())),
+        None => String::new(),
+    }
 }

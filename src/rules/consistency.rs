@@ -1,4 +1,4 @@
-//! Catalogs against each other: side by side, and one within another.
+//! Whether a site's catalogs agree with each other, and how they are nested.
 
 use foldhash::HashSet;
 
@@ -11,13 +11,14 @@ use crate::site::Site;
 use crate::text::{self, quote};
 
 const MAX_IN_DIFF: usize = 10;
-/// Levels below the root that readers are told to follow.
+/// AI Catalog tells readers to follow this many levels below the root.
 const MAX_DEPTH: usize = 4;
 
 /// `entry-conflict`
 pub fn entry_conflict(site: &Site, facts: &Facts, out: &mut Sink) {
     for conflict in &facts.consistency.conflicts {
-        let ((identifier, version), other) = (conflict.key, &conflict.elsewhere.document().address.uri);
+        let (identifier, version) = conflict.key;
+        let other = &conflict.elsewhere.document().address.uri;
         let message = format!("{} has a different `{}` here than in {other}", quote(identifier), conflict.member);
         let help =
             "Make the two agree, best by generating both from one source. If both are meant, give each a `version`.";
@@ -26,7 +27,9 @@ pub fn entry_conflict(site: &Site, facts: &Facts, out: &mut Sink) {
             .about(Subject::Entry(conflict.entry))
             .related(conflict.elsewhere, "the other catalog says this")
             .shared_cause(format!("{identifier} {}", version.unwrap_or_default()));
-        if let (Some(here), Some(elsewhere)) = (conflict.here.parent(), conflict.elsewhere.parent()) {
+        if let Some(here) = conflict.here.parent()
+            && let Some(elsewhere) = conflict.elsewhere.parent()
+        {
             guesses::refresh_copy(site, [here, elsewhere], finding);
         }
     }
@@ -35,31 +38,39 @@ pub fn entry_conflict(site: &Site, facts: &Facts, out: &mut Sink) {
 /// `catalogs-diverge`
 pub fn catalogs_diverge(site: &Site, facts: &Facts, out: &mut Sink) {
     for divergence in &facts.consistency.divergences {
-        let ([first, second], keys) = (divergence.views.map(|view| &facts.consistency.views[view]), &divergence.keys);
-        let changed =
-            names(keys.iter().filter(|key| first.entries.contains_key(key) && second.entries.contains_key(key)));
-        let causes = [
-            who_misses_what(second, keys),
-            who_misses_what(first, keys),
-            changed.map(|names| format!("they describe {names} differently")),
-        ];
-        let message =
-            format!("two catalogs have drifted apart: {}", causes.into_iter().flatten().collect::<Vec<_>>().join("; "));
+        let [first, second] = divergence.views.map(|view| &facts.consistency.views[view]);
+        let keys = &divergence.keys;
+        let mut causes = Vec::new();
+        for view in [second, first] {
+            if let Some(cause) = who_misses_what(view, keys) {
+                causes.push(cause);
+            }
+        }
+        let in_both = keys.iter().filter(|key| first.entries.contains_key(key) && second.entries.contains_key(key));
+        if let Some(changed) = names(in_both) {
+            causes.push(format!("they describe {changed} differently"));
+        }
+        let message = format!("two catalogs have drifted apart: {}", causes.join("; "));
         let help = "One is probably a stale copy. Generate both from one source, or redirect one to the other.";
         let diff = text::diff(first.uri(), &listing(first, second, keys), second.uri(), &listing(second, first, keys));
         let finding =
             out.report(second.place(), message, help).related(first.place(), "the other catalog").detail(diff);
-        if let [Some(first), Some(second)] = [first, second].map(|view| view.catalog.root()?.get("entries")) {
-            guesses::refresh_copy(site, [first, second], finding);
+        if let Some(first_entries) = first.catalog.root().and_then(|root| root.get("entries"))
+            && let Some(second_entries) = second.catalog.root().and_then(|root| root.get("entries"))
+        {
+            guesses::refresh_copy(site, [first_entries, second_entries], finding);
         }
     }
 }
 
+/// Lists entries by identifier and version. It is `None` if there are no entries.
 fn names<'k>(keys: impl Iterator<Item = &'k Key<'k>>) -> Option<String> {
-    let name = |(identifier, version): &Key| {
-        quote(&version.map_or((*identifier).into(), |version| format!("{identifier} {version}")))
+    let name = |(identifier, version): &Key| match version {
+        Some(version) => quote(&format!("{identifier} {version}")),
+        None => quote(identifier),
     };
-    Some(text::list(keys.map(name), "and")).filter(|names| !names.is_empty())
+    let names = text::list(keys.map(name), "and");
+    if names.is_empty() { None } else { Some(names) }
 }
 
 fn who_misses_what(view: &View, keys: &[Key]) -> Option<String> {

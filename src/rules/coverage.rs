@@ -1,4 +1,5 @@
-//! Where a rule's silence means that its fault is absent. Unused ignores and stale baseline items rest on this.
+//! What each rule was able to check. An ignore is reported as unused, and a baseline item as stale, only if its rule
+//! checked the entry and found nothing.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,69 +10,76 @@ use crate::facts::artifacts::Status;
 use crate::site::Standing;
 use crate::site::artifact::ArtifactKind;
 
-/// How far a run must see to show a rule all that it looks at.
+/// How far collection must get before a rule has all that it checks. Later variants are further.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sight {
+    /// The catalogs were read.
     Catalogs,
-    /// Every mechanism, on a live site.
+    /// Every discovery mechanism was tried, on a live site.
     Pointers,
-    /// An answer for each entry's link.
+    /// Each entry's link was answered.
     Links,
-    /// Each artifact's content.
+    /// Each artifact's content was read.
     Contents,
-    /// An answer from each server.
+    /// Each server answered.
     Endpoints,
 }
 
+/// Which rules ran in full, and which entries they could not check.
 pub struct Coverage {
-    /// The rules that ran and left nothing out, with what their scopes need.
+    /// The rules that ran and skipped nothing, each with the depths that its functions require.
     ran: BTreeMap<Rule, BTreeSet<Sight>>,
-    /// A limit stopped the requests or the judging.
+    /// A limit stopped the requests or the rules.
     pub was_cut_short: bool,
     has_all_catalogs: OnceCell<bool>,
-    /// By sight.
-    unseen: [OnceCell<Vec<usize>>; 5],
+    /// For each depth, the entries for which collection did not get that far.
+    entries_short_of: [OnceCell<Vec<usize>>; 5],
 }
 
 impl Coverage {
-    pub(super) fn new(sights: Vec<(Rule, Sight)>, hindered: impl Iterator<Item = Rule>, was_cut_short: bool) -> Self {
+    pub(super) fn new(
+        required: Vec<(Rule, Sight)>,
+        incomplete: impl Iterator<Item = Rule>,
+        was_cut_short: bool,
+    ) -> Self {
         let mut ran: BTreeMap<Rule, BTreeSet<Sight>> = BTreeMap::new();
-        for (rule, sight) in sights {
-            ran.entry(rule).or_default().insert(sight);
+        for (rule, depth) in required {
+            ran.entry(rule).or_default().insert(depth);
         }
-        for rule in hindered {
+        for rule in incomplete {
             ran.remove(&rule);
         }
-        Self { ran, was_cut_short, has_all_catalogs: OnceCell::new(), unseen: Default::default() }
+        Self { ran, was_cut_short, has_all_catalogs: OnceCell::new(), entries_short_of: Default::default() }
     }
 
-    /// The entries that a rule could not judge. `None` if it did not run, or what it missed is not known.
+    /// The entries that a rule could not check. It is `None` if the rule did not run, or what it missed is not known.
     pub fn blind_spots(&self, rule: Rule, facts: &Facts) -> Option<&[usize]> {
-        let (sights, site) = (self.ran.get(&rule)?, facts.site);
-        let has_all_pointers = site.live && facts.was_discovered() && site.discovery.unknown.is_empty();
-        if self.was_cut_short
-            || !*self.has_all_catalogs.get_or_init(|| has_all_catalogs(facts))
-            || (sights.contains(&Sight::Pointers) && !has_all_pointers)
-        {
+        let depths = self.ran.get(&rule)?;
+        let site = facts.site;
+        if self.was_cut_short || !*self.has_all_catalogs.get_or_init(|| has_all_catalogs(facts)) {
             return None;
         }
-        let sight = *sights.last()?;
-        let unseen = || (0..site.entries.len()).filter(|&entry| reach(entry, facts) < sight).collect();
-        Some(self.unseen[sight as usize].get_or_init(unseen))
+        let has_all_pointers = site.live && facts.was_discovered() && site.discovery.unknown.is_empty();
+        if depths.contains(&Sight::Pointers) && !has_all_pointers {
+            return None;
+        }
+        let deepest = *depths.last()?;
+        let find_entries = || (0..site.entries.len()).filter(|&entry| depth_reached(entry, facts) < deepest).collect();
+        Some(self.entries_short_of[deepest as usize].get_or_init(find_entries))
     }
 }
 
 fn has_all_catalogs(facts: &Facts) -> bool {
     let site = facts.site;
     let hides_entries =
-        |entry| reach(entry, facts) < Sight::Contents && site.entry(entry).kind() == ArtifactKind::Catalog;
+        |entry| depth_reached(entry, facts) < Sight::Contents && site.entry(entry).kind() == ArtifactKind::Catalog;
     site.has_catalog()
         && site.catalogs.iter().all(|catalog| catalog.is_readable())
         && !(0..site.entries.len()).any(hides_entries)
 }
 
 /// How far the run got with one entry.
-fn reach(entry: usize, facts: &Facts) -> Sight {
+fn depth_reached(entry: usize, facts: &Facts) -> Sight {
     let (Some(artifact), Some(offer)) = (facts.site.artifact_of(entry), facts.offer_of(entry)) else {
         return Sight::Pointers;
     };

@@ -1,4 +1,4 @@
-//! The live site against its build.
+//! Whether the live site serves what is in the build, and whether the build lists all that it holds.
 
 use std::sync::Arc;
 
@@ -12,18 +12,24 @@ use crate::site::Site;
 use crate::site::artifact::recognise;
 use crate::text;
 
+/// A larger document is compared as it is written, without being reformatted.
+const MAX_REFORMATTED_BYTES: usize = 1 << 20;
+const MAX_RAW_DIFF_LENGTH: usize = 1 << 16;
+
 /// `deploy-mismatch`
 pub fn deploy_mismatch(site: &Site, facts: &Facts, out: &mut Sink) {
     for mismatch in &facts.deploy.mismatches {
         let (message, help) = describe(mismatch);
         let finding = out.report(mismatch.built.place(0..0), message, help).once_per(&mismatch.built.address.uri);
-        match mismatch.how {
-            Difference::Content(served) if may_quote(mismatch.built, site) => {
-                let (file, live) = (&mismatch.file.address.uri, &mismatch.live.address.uri);
-                finding.detail(text::diff(file, &comparable(mismatch.built), live, &comparable(served)))
-            }
-            _ => finding.trace(mismatch.live),
-        };
+        if let Difference::Content(served) = mismatch.how
+            && may_quote(mismatch.built, site)
+        {
+            let built_text = comparable(mismatch.built);
+            let live_text = comparable(served);
+            finding.detail(text::diff(&mismatch.file.address.uri, &built_text, &mismatch.live.address.uri, &live_text));
+        } else {
+            finding.trace(mismatch.live);
+        }
     }
     for pointer in &facts.deploy.lost_pointers {
         if let Some(place) = pointer.advertisement() {
@@ -39,11 +45,14 @@ pub fn deploy_mismatch(site: &Site, facts: &Facts, out: &mut Sink) {
 
 /// `artifact-unlisted`
 pub fn artifact_unlisted(site: &Site, _: &Facts, out: &mut Sink) {
-    let public = site.scope.base.as_ref().filter(|_| site.scope.host().is_some());
-    let public = public.map_or("DOMAIN", |base| base.as_str().trim_start_matches("https://").trim_end_matches('/'));
+    let public = match &site.scope.base {
+        Some(base) if site.scope.host().is_some() => base.as_str().trim_start_matches("https://").trim_end_matches('/'),
+        _ => "DOMAIN",
+    };
     for file in unlisted::find(site) {
         let Some(found) = file.root().and_then(recognise) else { continue };
-        let (folder, name) = (&site.address.uri, &file.address.uri);
+        let folder = &site.address.uri;
+        let name = &file.address.uri;
         let help = format!("If agents should find it, list it: `ard-lint init {folder} --as {public} --from {name}`.");
         out.report(file.place(0..0), format!("{name} is {} that no catalog lists", found.name), help);
     }
@@ -73,9 +82,14 @@ fn describe(Mismatch { file, live, how, .. }: &Mismatch) -> (String, &'static st
     }
 }
 
+/// A document's text for a diff. It is reformatted where possible, so that the diff shows no change of layout.
 fn comparable(document: &Arc<Document>) -> String {
-    match document.root().filter(|_| document.language != Language::FrontMatter && document.text().len() < 1 << 20) {
-        Some(root) => format!("{:#}\n", root.to_value()),
-        None => text::clip(document.text(), 1 << 16).into(),
+    if let Some(root) = document.root()
+        && document.language != Language::FrontMatter
+        && document.text().len() < MAX_REFORMATTED_BYTES
+    {
+        format!("{:#}\n", root.to_value())
+    } else {
+        text::clip(document.text(), MAX_RAW_DIFF_LENGTH).into()
     }
 }

@@ -1,7 +1,5 @@
 //! Whether the site answers, and whether each way to a catalog leads to one.
 
-use url::Url;
-
 use super::requests::report_miss;
 use super::{Sink, hosting};
 use crate::document::Place;
@@ -25,7 +23,7 @@ pub fn site_unreachable(miss: &Miss, _: &Facts, out: &mut Sink) {
     report_miss(miss, format!("{} cannot be reached: {}", place.document.address.uri, fetched.cause()), help, out);
 }
 
-/// `no-catalog`. It is also what fails a run whose real cause is ignored, since unchecked is never a pass.
+/// `no-catalog`. This rule also fails a run whose real fault is ignored, because a run that checked nothing must not pass.
 pub fn no_catalog(site: &Site, facts: &Facts, out: &mut Sink) {
     if site.has_catalog() {
         return;
@@ -40,20 +38,29 @@ pub fn no_catalog(site: &Site, facts: &Facts, out: &mut Sink) {
             out.report(place, message, help);
             return;
         }
-        let tried = well_known(site).map(|fetched| format!("{} ({})", fetched.url.path(), outcome(fetched)));
-        let others = if site.live { "robots.txt, the home page and DNS" } else { "robots.txt and the home page" };
-        let within = site.folder.as_ref().map(|folder| format!(" in {}", folder.deployment.folder().display()));
-        let (within, tried) = (within.unwrap_or_default(), text::list(tried, "and"));
-        let message = format!("no catalog was found{within}: tried {tried}; {others} lead to none");
+        let message = nothing_found_message(site);
         let help = format!("{}{}", probe_hint(site), how_to_publish(site));
         hosting::explain_no_catalog(out.report(place, message, help), facts);
     } else {
-        let cause =
-            misses.first().map(|(_, miss)| format!(": at {}, {}", miss.fetched.address.uri, miss.fetched.cause()));
+        let cause = match misses.first() {
+            Some((_, miss)) => format!(": at {}, {}", miss.fetched.address.uri, miss.fetched.cause()),
+            None => String::new(),
+        };
         let help =
             "An ignore, a level or the baseline hides the cause. Mend that: a run that checked nothing never passes.";
-        out.report(place, format!("no catalog could be checked{}", cause.unwrap_or_default()), help);
+        out.report(place, format!("no catalog could be checked{cause}"), help);
     }
+}
+
+fn nothing_found_message(site: &Site) -> String {
+    let within = match &site.folder {
+        Some(folder) => format!(" in {}", folder.deployment.folder().display()),
+        None => String::new(),
+    };
+    let attempts = well_known(site).map(|fetched| format!("{} ({})", fetched.url.path(), outcome(fetched)));
+    let tried = text::list(attempts, "and");
+    let others = if site.live { "robots.txt, the home page and DNS" } else { "robots.txt and the home page" };
+    format!("no catalog was found{within}: tried {tried}; {others} lead to none")
 }
 
 fn outcome(fetched: &Fetched) -> String {
@@ -65,16 +72,18 @@ fn outcome(fetched: &Fetched) -> String {
     }
 }
 
-/// An MCP endpoint gives nothing to a GET, so it was taken for a site under a path.
+/// Suggests `probe` if the target may be an MCP endpoint. An endpoint gives nothing to a GET, so it looks like a site
+/// that has no catalog.
 fn probe_hint(site: &Site) -> String {
-    let may_be_endpoint = |url: &&Url| {
-        let has_word = |text: &str| text.split(['/', '.', '-']).any(|word| matches!(word, "mcp" | "sse"));
-        !url.path().ends_with('/') || has_word(url.path()) || url.host_str().is_some_and(has_word)
-    };
-    let url = site.address.url.as_ref().filter(|_| site.live).filter(may_be_endpoint);
-    let hint = url
-        .map(|_| format!("If this is an MCP endpoint, `ard-lint probe {}` checks it without one. ", site.address.uri));
-    hint.unwrap_or_default()
+    let Some(url) = &site.address.url else { return String::new() };
+    let mentions_mcp = |text: &str| text.split(['/', '.', '-']).any(|word| matches!(word, "mcp" | "sse"));
+    let may_be_endpoint =
+        !url.path().ends_with('/') || mentions_mcp(url.path()) || url.host_str().is_some_and(mentions_mcp);
+    if site.live && may_be_endpoint {
+        format!("If this is an MCP endpoint, `ard-lint probe {}` checks it without one. ", site.address.uri)
+    } else {
+        String::new()
+    }
 }
 
 fn how_to_publish(site: &Site) -> String {
@@ -97,9 +106,8 @@ pub fn no_reader(_: &Site, facts: &Facts, out: &mut Sink) {
     }
     let rejecting = || facts.verdicts.iter().filter(|(_, verdict)| verdict.outcome == Outcome::Fail);
     let Some((spec, nearest)) = rejecting().min_by_key(|(_, verdict)| verdict.reasons.len()) else { return };
-    let Some((reason, place)) = nearest.reasons.first().and_then(|reason| Some((reason, reason.place.clone()?))) else {
-        return;
-    };
+    let Some(reason) = nearest.reasons.first() else { return };
+    let Some(place) = reason.place.clone() else { return };
     let readers = text::list(rejecting().map(|(spec, _)| spec.profile().reader), "and");
     let message =
         format!("every reader that finds the catalog rejects it ({readers}); the nearest reason: {}", reason.sentence);
@@ -118,12 +126,13 @@ pub fn well_known_missing(miss: &Miss, facts: &Facts, out: &mut Sink) {
         (Wanted::WellKnown, Cause::Empty) => "its catalog is empty".into(),
         _ => return,
     };
-    let (site, path) = (facts.site, miss.fetched.url.path());
+    let site = facts.site;
+    let path = miss.fetched.url.path();
     let found = site.catalogs.iter().find(|catalog| catalog.listed() > 0).or(site.catalogs.first());
     let found = found.map_or("", |catalog| &catalog.document.address.uri);
     let help = format!("Serve the entries of {found} at {} too, as a copy or by a redirect.", site.scope.example(path));
     let finding = report_miss(miss, format!("agents that read only {path} find nothing: {cause}"), help, out);
-    hosting::blame_rules(finding, miss.fetched, facts);
+    hosting::explain_routing(finding, miss.fetched, facts);
 }
 
 /// `pointer-broken`
@@ -131,7 +140,7 @@ pub fn pointer_broken(miss: &Miss, facts: &Facts, out: &mut Sink) {
     let Miss { wanted: Wanted::Pointer(pointer), cause: Cause::Absent, fetched, .. } = miss else { return };
     let message = format!("{} names {}, but {}", pointer.mechanism.noun(), fetched.url, fetched.cause());
     let finding = report_miss(miss, message, "Publish the catalog at that URL, or point to where it is now.", out);
-    hosting::blame_rules(finding.key(fetched.url.path()), fetched, facts);
+    hosting::explain_routing(finding.key(fetched.url.path()), fetched, facts);
 }
 
 /// `pointer-malformed`
@@ -141,7 +150,10 @@ pub fn pointer_malformed(pointer: &Pointer, facts: &Facts, out: &mut Sink) {
         out.report(place, message, help.clone());
         return;
     }
-    let cause = match pointer.refusal.as_ref().filter(|_| pointer.url().is_none()) {
+    if pointer.url().is_some() {
+        return;
+    }
+    let cause = match &pointer.refusal {
         Some(Refusal::Relative) => "it is relative",
         Some(Refusal::Malformed(cause)) => cause,
         Some(Refusal::OtherScheme(_)) => "it is not HTTPS",

@@ -10,19 +10,27 @@ use crate::text::{self, quote};
 
 /// `empty-catalog`
 pub fn empty_catalog(root: &Root, _: &Facts, out: &mut Sink) {
-    if let Some(entries) = root.node.get("entries").filter(|entries| entries.is_array() && entries.len() == 0) {
+    if let Some(entries) = root.node.get("entries")
+        && entries.is_array()
+        && entries.len() == 0
+    {
         out.report(entries, "the catalog lists nothing", "Add an entry for each MCP server, agent, API or skill.");
     }
 }
 
 /// `duplicate-identifier`
 pub fn duplicate_identifier(entry: &Entry, facts: &Facts, out: &mut Sink) {
-    let Some((duplicate, identifier)) = facts.duplicates.get(&entry.index).zip(entry.identifier) else { return };
-    let how = match entry.version {
-        _ if !facts.profiles().any(|profile| duplicate.breaks(profile)) => return,
-        _ if !duplicate.same_version => ", so each needs a `version`".into(),
-        Some(version) => format!(" as version {}", quote(version.text())),
-        None => String::new(),
+    let Some(duplicate) = facts.duplicates.get(&entry.index) else { return };
+    let Some(identifier) = entry.identifier else { return };
+    if !facts.profiles().any(|profile| duplicate.breaks(profile)) {
+        return;
+    }
+    let how = if !duplicate.same_version {
+        ", so each needs a `version`".into()
+    } else if let Some(version) = entry.version {
+        format!(" as version {}", quote(version.text()))
+    } else {
+        String::new()
     };
     let earlier = facts.site.entry(duplicate.earlier);
     let message = format!("{} is listed twice{how}", quote(identifier.text()));
@@ -36,10 +44,15 @@ fn is_outdated(media_type: &str) -> bool {
 
 /// `media-type-outdated`
 pub fn media_type_outdated(entry: &Entry, _: &Facts, out: &mut Sink) {
-    if let Some(stated) = entry.media_type.filter(|stated| is_outdated(stated.text())) {
+    if let Some(stated) = entry.media_type
+        && is_outdated(stated.text())
+    {
         let message = format!("`{OUTDATED_MCP_CARD}` was renamed, and agents that filter by type miss it");
-        let edit = (!stated.text().contains(';')).then(|| Edit::replace_string(stated, MCP_CARD));
-        out.report(stated, message, format!("Use `{MCP_CARD}`.")).fix(edit);
+        let finding = out.report(stated, message, format!("Use `{MCP_CARD}`."));
+        // Replacing the whole string would lose any parameters.
+        if !stated.text().contains(';') {
+            finding.fix([Edit::replace_string(stated, MCP_CARD)]);
+        }
     }
 }
 

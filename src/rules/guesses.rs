@@ -1,4 +1,4 @@
-//! Edits that several steps go into. Each is a guess at what was meant, and so needs consent.
+//! The longer fixes. Each guesses at what the publisher meant, and so needs `--unsafe-fixes`.
 
 use std::sync::Arc;
 
@@ -15,50 +15,61 @@ fn source(node: Node<'_>) -> &str {
 
 /// Whether a node is in the document that one of the well-known paths gives.
 fn is_at(site: &Site, path: &str, node: Node) -> bool {
-    let url = site.scope.base.as_ref().map(|base| under(base, path));
-    let catalog = url.and_then(|url| site.catalog_urls.get(&url)?.1);
-    catalog.is_some_and(|index| Arc::ptr_eq(&site.catalogs[index].document, node.document()))
+    let Some(base) = &site.scope.base else { return false };
+    let Some(index) = site.catalog_urls.get(&under(base, path)).and_then(|found| found.1) else { return false };
+    Arc::ptr_eq(&site.catalogs[index].document, node.document())
 }
 
-/// Of two entries, or two lists of them, puts that of `ard.json` in the place of that of `ai-catalog.json`.
-pub fn refresh_copy(site: &Site, pair: [Node; 2], finding: &mut Finding) {
-    for [fresh, stale] in [pair, [pair[1], pair[0]]] {
+/// Offers a fix that overwrites the copy in `ai-catalog.json` with the one in `ard.json`. The nodes are two entries,
+/// or two lists of entries, in either order.
+pub fn refresh_copy(site: &Site, [one, other]: [Node; 2], finding: &mut Finding) {
+    for (fresh, stale) in [(one, other), (other, one)] {
         if is_at(site, ARD_PATH, fresh) && is_at(site, AI_CATALOG_PATH, stale) {
             finding.fix_in(stale.document().clone(), copy_over(stale, fresh)).needing_consent();
         }
     }
 }
 
-/// `None` if the stale one has more to say.
+/// There is no edit if the fresh copy is empty, or lacks a member that only `ai-catalog.json` can have.
 fn copy_over(stale: Node, fresh: Node) -> Option<Edit> {
     let has_any = |node: Node, name: &str| node.has(name) || node.items().any(|entry| entry.has(name));
     let would_lose = ONLY_AI_CATALOG.iter().any(|name| has_any(stale, name) && !has_any(fresh, name));
+    if would_lose || fresh.len() == 0 {
+        return None;
+    }
     let text = source(fresh).replace(line_end(fresh.document().text()), line_end(stale.document().text()));
-    (!would_lose && fresh.len() > 0).then(|| Edit::replace(stale.span(), text))
+    Some(Edit::replace(stale.span(), text))
 }
 
 /// The absolute URL that a relative one most likely stands for. `None` if the site's address is not known.
 pub fn absolute(scope: &Scope, written: Node) -> Option<String> {
-    let (text, host) = (written.as_str()?, scope.host()?);
+    let text = written.as_str()?;
+    let host = scope.host()?;
     if written.document().language != Language::Json {
         return None;
     }
     let first_segment = text.split_once('/').map_or(text, |(first, _)| first);
-    if first_segment == host
-        || (text.contains('/')
-            && psl::suffix(first_segment.as_bytes()).is_some_and(|it| it.is_known())
-            && first_segment.trim_matches('.').contains('.'))
-    {
+    let lacks_only_scheme = first_segment == host || (text.contains('/') && looks_like_domain(first_segment));
+    if lacks_only_scheme {
         return Some(format!("https://{text}"));
     }
-    match written.document().address.url.as_ref() {
-        Some(own) if own.host_str() != Some(host) || text.starts_with("../") => own.join(text).ok().map(String::from),
-        _ if text.starts_with('/') => scope.base.as_ref()?.join(text).ok().map(String::from),
-        _ => Some(scope.example(text)),
+    if let Some(document_url) = &written.document().address.url
+        && (document_url.host_str() != Some(host) || text.starts_with("../"))
+    {
+        document_url.join(text).ok().map(String::from)
+    } else if text.starts_with('/') {
+        scope.base.as_ref()?.join(text).ok().map(String::from)
+    } else {
+        Some(scope.example(text))
     }
 }
 
-/// Gives a document that is all but a catalog its `entries`.
+fn looks_like_domain(text: &str) -> bool {
+    let has_public_suffix = psl::suffix(text.as_bytes()).is_some_and(|suffix| suffix.is_known());
+    has_public_suffix && text.trim_matches('.').contains('.')
+}
+
+/// The edits that turn a document into a catalog, if it holds entries but has no `entries` array.
 pub fn as_catalog(root: Node) -> Vec<Edit> {
     let is_entry = |node: Node| {
         ["identifier", "urn", "id"].iter().any(|name| node.str(name).is_some_and(|id| id.starts_with("urn:ai")))
@@ -68,15 +79,17 @@ pub fn as_catalog(root: Node) -> Vec<Edit> {
         let span = node.span();
         vec![Edit::replace(span.start..span.start, open), Edit::replace(span.end..span.end, close)]
     };
-    let mut lists = root.members().filter(|(_, value)| holds_entries(*value));
-    match (root.get("entries"), lists.next(), lists.next()) {
-        (Some(single), ..) if is_entry(single) => around(single, "[", "]"),
-        (Some(_), ..) => Vec::new(),
-        (None, Some((key, _)), None) => vec![Edit::replace_string(key, "entries")],
-        _ if holds_entries(root) => around(root, "{\"entries\": ", "}"),
-        (None, None, _) if is_entry(root) && (root.has("url") || root.has("data")) => {
-            around(root, "{\"entries\": [", "]}")
-        }
+    if let Some(entries) = root.get("entries") {
+        return if is_entry(entries) { around(entries, "[", "]") } else { Vec::new() };
+    }
+    if holds_entries(root) {
+        return around(root, "{\"entries\": ", "}");
+    }
+    let lists: Vec<(Node, Node)> = root.members().filter(|(_, value)| holds_entries(*value)).take(2).collect();
+    let is_single_entry = is_entry(root) && (root.has("url") || root.has("data"));
+    match lists[..] {
+        [(misnamed_key, _)] => vec![Edit::replace_string(misnamed_key, "entries")],
+        [] if is_single_entry => around(root, "{\"entries\": [", "]}"),
         _ => Vec::new(),
     }
 }

@@ -39,7 +39,10 @@ pub fn urn_syntax(entry: &Entry, facts: &Facts, out: &mut Sink) {
 
 /// `urn-outdated-prefix`
 pub fn urn_outdated_prefix(entry: &Entry, facts: &Facts, out: &mut Sink) {
-    let Some((identifier, urn)) = entry.identifier.zip(entry.urn).filter(|(_, urn)| urn.outdated) else { return };
+    let Some((identifier, urn)) = entry.identifier.zip(entry.urn) else { return };
+    if !urn.outdated {
+        return;
+    }
     let current = urn.modernised(entry.urn_fault == Some(UrnFault::ExtraSegments));
     let message = "the prefix `urn:ai:` became `urn:air:` in June 2026, and validators reject it";
     out.report(identifier, message, format!("Use {}.", quote(&current)))
@@ -50,7 +53,7 @@ pub fn urn_outdated_prefix(entry: &Entry, facts: &Facts, out: &mut Sink) {
 /// `urn-extra-segments`
 pub fn urn_extra_segments(entry: &Entry, facts: &Facts, out: &mut Sink) {
     let Some((identifier, urn)) = entry.identifier.zip(entry.urn) else { return };
-    // The cure for an outdated prefix joins the segments too.
+    // The fix for an outdated prefix joins the segments too.
     if entry.urn_fault == Some(UrnFault::ExtraSegments) && !urn.outdated {
         let current = urn.modernised(true);
         let message =
@@ -61,19 +64,24 @@ pub fn urn_extra_segments(entry: &Entry, facts: &Facts, out: &mut Sink) {
 }
 
 fn renaming(identifier: Node, current: &str, facts: &Facts) -> Option<Edit> {
-    facts.may_modernise(identifier.text()).then(|| Edit::replace_string(identifier, current))
+    if facts.may_modernise(identifier.text()) { Some(Edit::replace_string(identifier, current)) } else { None }
 }
 
 fn well_formed<'a>(entry: &Entry<'a>) -> Option<(Node<'a>, Urn<'a>)> {
-    entry.identifier.zip(entry.urn).filter(|_| matches!(entry.urn_fault, None | Some(UrnFault::ExtraSegments)))
+    match entry.urn_fault {
+        None | Some(UrnFault::ExtraSegments) => entry.identifier.zip(entry.urn),
+        Some(_) => None,
+    }
 }
 
 /// `urn-not-canonical`
 pub fn urn_not_canonical(entry: &Entry, _: &Facts, out: &mut Sink) {
     let Some((identifier, urn)) = well_formed(entry) else { return };
-    let has_lower_escape =
-        urn.name.split('%').skip(1).any(|rest| rest.bytes().take(2).any(|digit| digit.is_ascii_lowercase()));
-    if has_lower_escape || urn.publisher.bytes().any(|byte| byte.is_ascii_uppercase()) {
+    let mut after_percent_signs = urn.name.split('%').skip(1);
+    let has_lower_case_escape =
+        after_percent_signs.any(|rest| rest.bytes().take(2).any(|digit| digit.is_ascii_lowercase()));
+    let has_upper_case_publisher = urn.publisher.bytes().any(|byte| byte.is_ascii_uppercase());
+    if has_lower_case_escape || has_upper_case_publisher {
         let message = "registries compare identifiers exactly, and this one is not in its usual case";
         out.report(identifier, message, "Write the publisher in lower case, and percent escapes in upper case.");
     }
@@ -82,7 +90,8 @@ pub fn urn_not_canonical(entry: &Entry, _: &Facts, out: &mut Sink) {
 /// `urn-id-mismatch`
 pub fn urn_id_mismatch(entry: &Entry, _: &Facts, out: &mut Sink) {
     if entry.has_unusual
-        && let Some((id, (identifier, urn))) = entry.node.string("@id").zip(well_formed(entry))
+        && let Some(id) = entry.node.string("@id")
+        && let Some((identifier, urn)) = well_formed(entry)
         && id.text().starts_with(PREFIX)
         && id.text() != identifier.text()
         && id.text() != urn.modernised(true)

@@ -9,30 +9,32 @@ use crate::text::quote;
 
 const MAX_REPEATED_KEYS: usize = 1000;
 
-/// Why the document has no tree, if it is for a reason of this kind.
+/// The fault that kept the document from being parsed, and its place, if the fault is of this kind.
 pub fn fault<'a>(text: &Text<'a>, kind: FaultKind) -> Option<(Place, &'a Fault)> {
     let fault = text.document.fault.as_ref().filter(|fault| fault.kind == kind)?;
     Some((text.document.place(fault.offset..fault.offset + 1), fault))
 }
 
 pub fn report_yaml_fault(text: &Text, out: &mut Sink) {
-    if let Some((place, fault)) = fault(text, FaultKind::Syntax).filter(|_| text.document.language != Language::Json) {
+    if let Some((place, fault)) = fault(text, FaultKind::Syntax)
+        && text.document.language != Language::Json
+    {
         out.report(place, &fault.message, fault.help);
     }
 }
 
 /// `json-syntax`
 pub fn json_syntax(text: &Text, facts: &Facts, out: &mut Sink) {
-    if let Some((place, fault)) = fault(text, FaultKind::Syntax).filter(|_| text.document.language == Language::Json) {
+    if let Some((place, fault)) = fault(text, FaultKind::Syntax)
+        && text.document.language == Language::Json
+    {
         let edits = syntax::repair(text.document, facts.options.limits.max_nodes());
         let is_openapi = |line: &str| line.starts_with("openapi:") || line.starts_with("swagger:");
-        let help = match facts.site.start {
-            Start::CatalogUrl(_)
-                if text.kind == ArtifactKind::Catalog && text.document.text().lines().any(is_openapi) =>
-            {
-                "This is an OpenAPI document, and no catalog. `ard-lint probe URL` checks it on its own."
-            }
-            _ => fault.help,
+        let is_target = matches!(facts.site.start, Start::CatalogUrl(_)) && text.kind == ArtifactKind::Catalog;
+        let help = if is_target && text.document.text().lines().any(is_openapi) {
+            "This is an OpenAPI document, and no catalog. `ard-lint probe URL` checks it on its own."
+        } else {
+            fault.help
         };
         out.report(place, &fault.message, help).fix(edits.unwrap_or_default());
     }
@@ -45,7 +47,7 @@ pub fn json_encoding(text: &Text, _: &Facts, out: &mut Sink) {
     }
 }
 
-/// `json-bom`. Readers of other JSON than ours may ignore one, and most do.
+/// `json-bom`. JSON lets a reader ignore a byte order mark, and most do, but some refuse the file.
 pub fn json_bom(Text { document, kind }: &Text, _: &Facts, out: &mut Sink) {
     if kind.is_parsed() && document.language == Language::Json && document.text().starts_with(BOM) {
         let message = "the file starts with a byte order mark, which JSON must not have";
@@ -56,7 +58,10 @@ pub fn json_bom(Text { document, kind }: &Text, _: &Facts, out: &mut Sink) {
 
 /// `json-duplicate-key`
 pub fn json_duplicate_key(Text { document, kind }: &Text, _: &Facts, out: &mut Sink) {
-    let mut keys = document.repeated_keys().filter(|_| kind.is_parsed());
+    if !kind.is_parsed() {
+        return;
+    }
+    let mut keys = document.repeated_keys();
     for key in keys.by_ref().take(MAX_REPEATED_KEYS) {
         let message = format!("the member {} appears twice, and readers differ on which one counts", quote(key.text()));
         out.report(key, message, "Keep one of them.");

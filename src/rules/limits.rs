@@ -10,11 +10,13 @@ use crate::transport::Skip;
 
 /// Why a run did not get to the end.
 pub enum Shortfall {
-    /// Of requests, bytes or time for them.
+    /// Collection ran out of requests, bytes or time.
     Budget(Skip),
+    /// There are too many entries.
     Entries,
+    /// There are too many findings.
     Findings,
-    /// For judging what was fetched.
+    /// The deadline passed while the rules ran.
     Time,
 }
 
@@ -47,6 +49,7 @@ pub fn limit_exceeded(shortfall: &Shortfall, facts: &Facts, out: &mut Sink) {
     out.report(Place::whole(facts.site.address.clone()), message, help).key(key);
 }
 
+/// `limit-exceeded`, for a response that is too large to read.
 pub fn limit_exceeded_by_response(miss: &Miss, _: &Facts, out: &mut Sink) {
     if miss.cause == Cause::TooLarge {
         let message = format!("{} was not read: {}", miss.fetched.address.uri, miss.fetched.cause());
@@ -55,6 +58,7 @@ pub fn limit_exceeded_by_response(miss: &Miss, _: &Facts, out: &mut Sink) {
     }
 }
 
+/// `limit-exceeded`, for a document that is too large or too deep to parse.
 pub fn limit_exceeded_by_content(text: &Text, _: &Facts, out: &mut Sink) {
     let Some((place, fault)) = super::json::fault(text, FaultKind::Limit) else { return };
     if text.kind.is_parsed() {

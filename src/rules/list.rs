@@ -1,5 +1,13 @@
-//! Every rule. A line gives its identifier, its severity, and its function with the scope that it is run over.
-//! Then come the runs that it applies to, the findings that it gives way to, and the requirements that it cites.
+//! The list of every rule. Each item has this form, in which the last three parts are optional:
+//!
+//! ```text
+//! Variant "identifier" Severity [scope => function, ...] when(condition) yields(Yields) cites "key key ...";
+//! ```
+//!
+//! - A scope is a kind of item, such as an entry. The function is called for each one. `dispatch.rs` lists the scopes.
+//! - `when` names a function at the end of this file, which says whether the rule applies to this run.
+//! - `yields` says which other findings hide this rule's, so that one cause gives one finding.
+//! - `cites` gives the keys in `docs/requirements.toml` of the requirements that the rule checks.
 
 use super::dispatch::Plan;
 use super::rule::Row;
@@ -13,6 +21,7 @@ macro_rules! rules {
         $name:ident $id:literal $severity:ident [$($($scope:ident)|+ => $function:path),* $(,)?]
         $(when($applies:expr))? $(yields($yields:expr))? $(cites $cites:literal)?;
     )*) => {
+        /// One of the linter's checks.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Rule { $($name),* }
 
@@ -24,6 +33,7 @@ macro_rules! rules {
                 const ROWS: &[Row] = &[$(Row {
                     id: $id,
                     severity: Severity::$severity,
+                    // This is the value that the rule gives, or else `Never`.
                     yields: [$($yields,)? Never][0],
                     cites: concat!($($cites)?),
                     page: include_str!(concat!("../../rules/", $id, ".md")),

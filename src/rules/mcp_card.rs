@@ -1,4 +1,4 @@
-//! A card's own content.
+//! The content of an MCP server card.
 
 use std::sync::LazyLock;
 
@@ -26,7 +26,9 @@ fn claims_current_schema(card: Node) -> bool {
 pub fn mcp_card_invalid(content: &Content, _: &Facts, out: &mut Sink) {
     let Content { kind: ArtifactKind::McpCard, root: card, .. } = *content else { return };
     match shape(card) {
-        Shape::NoCard => _ = out.report(card, "the document is no MCP server card of any known shape", current_shape()),
+        Shape::NoCard => {
+            out.report(card, "the document is no MCP server card of any known shape", current_shape());
+        }
         Shape::Current if claims_current_schema(card) => out.violations(&SCHEMA, card, "the card"),
         _ => {}
     }
@@ -48,9 +50,10 @@ pub fn mcp_card_nonstandard(content: &Content, _: &Facts, out: &mut Sink) {
     };
     let lacks_only_schema =
         shape(card) == Shape::Current && !card.has("$schema") && SCHEMA.violations(card, "it").len() == 1;
-    out.report(card, format!("the card {how}, so current clients may not read it"), current_shape())
-        .fix(Edit::prepend_member(card, "$schema", SCHEMA_URL).filter(|_| lacks_only_schema))
-        .needing_consent();
+    let finding = out.report(card, format!("the card {how}, so current clients may not read it"), current_shape());
+    if lacks_only_schema {
+        finding.fix(Edit::prepend_member(card, "$schema", SCHEMA_URL)).needing_consent();
+    }
 }
 
 /// `secret-exposed`, in a card.

@@ -1,4 +1,4 @@
-//! OpenAPI 2.0 to 3.2: valid, and of use to an agent.
+//! Whether an OpenAPI document, of version 2.0 to 3.2, is valid and of use to an agent.
 
 use super::{Sink, json};
 use crate::facts::artifacts::Content;
@@ -31,6 +31,7 @@ pub fn openapi_invalid(content: &Content, _: &Facts, out: &mut Sink) {
     }
 }
 
+/// `openapi-invalid`, for YAML that does not parse.
 pub fn openapi_invalid_as_yaml(text: &Text, _: &Facts, out: &mut Sink) {
     if text.kind == ArtifactKind::OpenApi {
         json::report_yaml_fault(text, out);
@@ -39,7 +40,8 @@ pub fn openapi_invalid_as_yaml(text: &Text, _: &Facts, out: &mut Sink) {
 
 /// `openapi-unusable`
 pub fn openapi_unusable(content: &Content, _: &Facts, out: &mut Sink) {
-    let (root, Some(Reading::OpenApi(api))) = (content.root, content.reading.as_deref()) else { return };
+    let Some(Reading::OpenApi(api)) = content.reading.as_deref() else { return };
+    let root = content.root;
     if api.is_empty {
         let message = "the document has no operations, so an agent has nothing to call";
         out.report(root.get("paths").unwrap_or(root), message, "Describe the API's operations under `paths`.");
@@ -59,15 +61,16 @@ pub fn openapi_unusable(content: &Content, _: &Facts, out: &mut Sink) {
             out.report(server, message, "Give the server's full https:// URL.");
         }
         Some(ServerFault::PathsUnknown(asked)) => {
-            let (member, cure) = match root.has("openapi") {
-                true => ("servers", "\"servers\": [{\"url\": \"https://<the API's host>\"}]"),
-                false => ("host", "`host` and `schemes`"),
+            let (member, example) = if root.has("openapi") {
+                ("servers", "\"servers\": [{\"url\": \"https://<the API's host>\"}]")
+            } else {
+                ("host", "`host` and `schemes`")
             };
             let paths = text::list(asked.iter().map(|answer| quote(answer.question.url.path())), "or");
             let origin = asked[0].question.url.origin().ascii_serialization();
             let message =
                 format!("the document has no `{member}`, so agents call {origin}, which has no API at {paths}");
-            let help = format!("This looks like a copy, away from its API. Say where the API is, with {cure}.");
+            let help = format!("This looks like a copy, away from its API. Say where the API is, with {example}.");
             out.report(root, message, help).key(member);
         }
     }

@@ -1,4 +1,4 @@
-//! A registry's answers to the calls of the probe.
+//! Whether a registry answers ARD's calls as the specification says.
 
 use std::sync::LazyLock;
 
@@ -17,31 +17,31 @@ static LIST: LazyLock<Schema> = LazyLock::new(|| Schema::definition(SCHEMA, "lis
 static EXPLORE: LazyLock<Schema> = LazyLock::new(|| Schema::definition(SCHEMA, "explore"));
 static ERROR: LazyLock<Schema> = LazyLock::new(|| Schema::definition(SCHEMA, "error"));
 
-/// What must come of one call.
-struct Expected {
+/// The answer that one call to a registry must get.
+struct ExpectedAnswer {
     name: &'static str,
     status: u16,
     schema: &'static Schema,
     help: &'static str,
 }
 
-fn expected(call: Call) -> Expected {
+fn expected(call: Call) -> ExpectedAnswer {
     const OPTIONAL: &str = "This call is optional. If it is not implemented, answer 501.";
     match call {
-        Call::Search => Expected {
+        Call::Search => ExpectedAnswer {
             name: "POST /search",
             status: 200,
             schema: &SEARCH,
             help: "Serve POST /search under this base, answering {\"results\": [...]}, or correct the URL.",
         },
-        Call::SearchWithoutText => Expected {
+        Call::SearchWithoutText => ExpectedAnswer {
             name: "a search with no text",
             status: 400,
             schema: &ERROR,
             help: "Answer it with 400 and {\"errorCode\": \"INVALID_ARGUMENT\", \"message\": \"...\"}.",
         },
-        Call::List => Expected { name: "GET /agents", status: 200, schema: &LIST, help: OPTIONAL },
-        Call::Explore => Expected { name: "POST /explore", status: 200, schema: &EXPLORE, help: OPTIONAL },
+        Call::List => ExpectedAnswer { name: "GET /agents", status: 200, schema: &LIST, help: OPTIONAL },
+        Call::Explore => ExpectedAnswer { name: "POST /explore", status: 200, schema: &EXPLORE, help: OPTIONAL },
     }
 }
 
@@ -69,35 +69,35 @@ pub fn registry_invalid(registry: &Registry, facts: &Facts, out: &mut Sink) {
         out.report(item, "for ARD 0.9, a result must be a complete entry", help);
     }
     let mut referrals = listed(Call::Search, "referrals").filter_map(|referral| referral.string("url"));
-    if let Some(url) = referrals.find(|url| !url.text().trim_end_matches('/').ends_with("search")) {
+    let is_search_endpoint = |url: &Node| url.text().trim_end_matches('/').ends_with("search");
+    if let Some(url) = referrals.find(|url| !is_search_endpoint(url)) {
         out.report(url, "a referral's `url` must be the complete search endpoint", "Add /search to it.");
     }
 }
 
-fn wrong_answer(call: &Expected, answer: &Resource, named_at: &Place, out: &mut Sink) {
+fn wrong_answer(call: &ExpectedAnswer, answer: &Resource, named_at: &Place, out: &mut Sink) {
     let fetched = &answer.fetched;
-    let cause = match answer.root() {
-        _ if fetched.status() != Some(call.status) => fetched.cause(),
-        None => "its reply is not JSON".into(),
-        Some(reply) => return wrong_reply(call, reply, named_at, out),
+    let cause = if fetched.status() != Some(call.status) {
+        fetched.cause()
+    } else if let Some(reply) = answer.root() {
+        return wrong_reply(call, reply, named_at, out);
+    } else {
+        "its reply is not JSON".into()
     };
     let message = format!("the registry fails {} at {}: {cause}", call.name, fetched.address.uri);
     out.report(named_at.clone(), message, call.help).trace(fetched).key(call.name);
 }
 
 /// Every result tends to repeat the first one's fault, so each fault is reported once.
-fn wrong_reply(call: &Expected, reply: Node, named_at: &Place, out: &mut Sink) {
+fn wrong_reply(call: &ExpectedAnswer, reply: Node, named_at: &Place, out: &mut Sink) {
     let mut reported = Vec::new();
     for violation in call.schema.violations(reply, "the body") {
         let fault = (violation.node.own_key().map(Node::text), violation.problem);
         if reported.len() < MAX_FAULTS && !reported.contains(&fault) {
-            out.report(
-                violation.node,
-                format!("in the reply to {}, {}", call.name, violation.sentence),
-                violation.help,
-            )
-            .related(named_at.clone(), "the registry is named here")
-            .key(format!("{} {:?}", call.name, fault.1));
+            let message = format!("in the reply to {}, {}", call.name, violation.sentence);
+            out.report(violation.node, message, violation.help)
+                .related(named_at.clone(), "the registry is named here")
+                .key(format!("{} {:?}", call.name, fault.1));
             reported.push(fault);
         }
     }

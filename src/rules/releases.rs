@@ -1,4 +1,4 @@
-//! This release against the one that `--against` names.
+//! What has changed since the release that `--against` names.
 
 use super::{Finding, Sink};
 use crate::document::Place;
@@ -7,7 +7,7 @@ use crate::site::Site;
 use crate::surface::{Change, Difference, Effect, Event};
 use crate::text::{self, quote};
 
-/// Changes that a message names. The others are in its detail.
+/// A message names at most this many changes. The others go in the finding's detail.
 const MAX_IN_MESSAGE: usize = 3;
 
 /// `breaking-change`
@@ -15,38 +15,49 @@ pub fn breaking_change(site: &Site, facts: &Facts, out: &mut Sink) {
     for difference in differences(facts, out).iter().filter(|difference| difference.breaks()) {
         let (breaking, others): (Vec<&Change>, Vec<&Change>) =
             difference.changes.iter().partition(|change| change.effect == Effect::Breaking);
-        let cure = match &difference.event {
+        let advice = match &difference.event {
             Event::Removed(Some(successor)) => {
                 format!("If it is now {}, keep the old one too until callers have moved.", quote(successor))
             }
             Event::Removed(None) => "Bring it back, and mark it as deprecated before it goes.".into(),
             _ => "Keep the old calls working, and offer the new behaviour beside them.".into(),
         };
-        let help =
-            format!("{cure} If the break is meant, record the release with --write-snapshot, or ignore this finding.");
+        let help = format!(
+            "{advice} If the break is meant, record the release with --write-snapshot, or ignore this finding."
+        );
         let finding = report(site, difference, &breaking, help, out);
-        let unsaid =
-            breaking.iter().skip(MAX_IN_MESSAGE).chain(others.iter().filter(|change| change.rewording.is_none()));
-        add_detail(finding, unsaid.map(|change| format!("also: {}", change.text)).collect());
+        let not_in_message = breaking.iter().skip(MAX_IN_MESSAGE);
+        // `surface-changed` reports the reworded descriptions.
+        let compatible = others.iter().filter(|change| change.rewording.is_none());
+        let detail = not_in_message.chain(compatible).map(|change| format!("also: {}", change.text));
+        add_detail(finding, detail.collect());
     }
 }
 
 /// `surface-changed`
 pub fn surface_changed(site: &Site, facts: &Facts, out: &mut Sink) {
     for difference in differences(facts, out) {
-        // A break lists what else changed, but new words are to be read even if the break is ignored.
-        let is_ours = |change: &&Change| change.rewording.is_some() || !difference.breaks();
-        let mut changes: Vec<&Change> = difference.changes.iter().filter(is_ours).collect();
+        // `breaking-change` lists the other changes to whatever it reports. A reworded description is reported here in
+        // any case, so that someone reads it even if the break is ignored.
+        let is_reported_here = |change: &&Change| change.rewording.is_some() || !difference.breaks();
+        let mut changes: Vec<&Change> = difference.changes.iter().filter(is_reported_here).collect();
         if changes.is_empty() && difference.event != Event::Added {
             continue;
         }
+        // Reworded descriptions come first.
         changes.sort_by_key(|change| change.rewording.is_none());
-        let (mut detail, mut help) = (Vec::new(), String::new());
+        let mut detail = Vec::new();
         for (position, change) in changes.iter().enumerate() {
-            let is_named = position < MAX_IN_MESSAGE && (changes.len() == 1 || change.rewording.is_none());
-            detail.extend((!is_named).then(|| change.text.clone()));
-            detail.extend(change.rewording.iter().flat_map(|rewording| rewording.lines()));
+            // Among several changes, a rewording needs a line that says whose text follows.
+            let needs_own_line = position >= MAX_IN_MESSAGE || (changes.len() > 1 && change.rewording.is_some());
+            if needs_own_line {
+                detail.push(change.text.clone());
+            }
+            if let Some(rewording) = &change.rewording {
+                detail.extend(rewording.lines());
+            }
         }
+        let mut help = String::new();
         if changes.iter().any(|change| change.rewording.is_some()) {
             help += "Read the new text: other people's models will obey it. ";
         }
@@ -58,7 +69,7 @@ pub fn surface_changed(site: &Site, facts: &Facts, out: &mut Sink) {
     }
 }
 
-/// Says what could not be compared, and gives the rest.
+/// Lists what could not be compared as skipped, and returns the differences in the rest.
 fn differences<'f>(facts: &'f Facts, out: &mut Sink) -> &'f [Difference] {
     let Some(comparison) = &facts.release else { return &[] };
     for skipped in &comparison.skipped {
@@ -75,15 +86,17 @@ fn report<'s>(
     out: &'s mut Sink,
 ) -> &'s mut Finding {
     let subject = format!("the {} {}", difference.noun, quote(&difference.name));
-    let clauses = Vec::from_iter(changes.iter().map(|change| change.text.as_str()));
-    let more = text::beyond(clauses.len(), MAX_IN_MESSAGE).map(|more| format!("; and {more} more")).unwrap_or_default();
-    let said = clauses[..clauses.len().min(MAX_IN_MESSAGE)].join("; ") + &more;
+    let clauses: Vec<&str> = changes.iter().take(MAX_IN_MESSAGE).map(|change| change.text.as_str()).collect();
+    let mut summary = clauses.join("; ");
+    if let Some(more) = text::beyond(changes.len(), MAX_IN_MESSAGE) {
+        summary += &format!("; and {more} more");
+    }
     let message = match &difference.event {
         Event::Added => format!("{subject} is new"),
         Event::Removed(_) => format!("{subject} is gone"),
-        Event::Changed => format!("{subject} has changed: {said}"),
+        Event::Changed => format!("{subject} has changed: {summary}"),
     };
-    // Another change to the same tool is another finding, which no baseline of this one may hide.
+    // The changes go into the fingerprint, so that a baseline of this finding hides no later change to the same tool.
     let texts = changes.iter().map(|change| (&change.text, change.rewording.as_ref().map(|rewording| &rewording.new)));
     let cause = format!("{} {} {:?}", difference.identifier, difference.name, Vec::from_iter(texts));
     let place = difference.place.clone().unwrap_or_else(|| Place::whole(site.address.clone()));

@@ -22,8 +22,11 @@ pub fn report_miss<'s>(
     {
         finding.related(written.clone(), format!("{} names it", pointer.mechanism.noun()));
     }
-    // A loop's message is its chain.
-    if miss.cause == Cause::Loop { finding } else { finding.trace(miss.fetched) }
+    // The message about a loop already shows the redirects.
+    if miss.cause != Cause::Loop {
+        finding.trace(miss.fetched);
+    }
+    finding
 }
 
 /// `tls-invalid`
@@ -44,11 +47,13 @@ pub fn redirect_loop(miss: &Miss, facts: &Facts, out: &mut Sink) {
     let Miss { cause: Cause::Loop, fetched, .. } = miss else { return };
     let uri = fetched.address.uri.as_str();
     let hops = fetched.redirects.iter().map(|(_, url)| url.as_str());
-    let chain = [uri].into_iter().chain(hops.clone()).collect::<Vec<_>>().join(" → ");
+    let mut urls = vec![uri];
+    urls.extend(hops.clone());
+    let chain = urls.join(" → ");
     let message = format!("{uri} never arrives: {} ({})", fetched.cause(), clip(&chain, 400));
     let help = "Serve the document at one of these URLs. Look for host, scheme or slash rules that undo each other.";
     let finding = report_miss(miss, message, help, out).shared_cause(hops.min().unwrap_or(uri));
-    hosting::blame_rules(finding, fetched, facts);
+    hosting::explain_routing(finding, fetched, facts);
 }
 
 /// `private-url`, for what a name resolves or redirects to.
@@ -79,7 +84,7 @@ pub fn html_instead_of_json(miss: &Miss, facts: &Facts, out: &mut Sink) {
         let help =
             "Publish the file at this URL, and exempt it from any route that answers every path with the app's page.";
         let finding = report_miss(miss, message, help, out);
-        hosting::blame_rules(finding, miss.fetched, facts);
-        hosting::was_missing(finding, miss, facts);
+        hosting::explain_routing(finding, miss.fetched, facts);
+        hosting::match_old_baselines(finding, miss, facts);
     }
 }

@@ -13,15 +13,16 @@ use crate::web::robots::{Access, Rules};
 
 /// `robots-disallow`
 pub fn robots_disallow(site: &Site, _: &Facts, out: &mut Sink) {
-    match (&site.discovery.robots, site.discovery.sources.first()) {
-        (Some(robots), _) => barred_by_a_line(site, robots, out),
-        (None, Some(request)) => barred_by_an_error(site, request, out),
-        (None, None) => {}
+    if let Some(robots) = &site.discovery.robots {
+        barred_by_a_line(site, robots, out);
+    } else if let Some(request) = site.discovery.sources.first() {
+        barred_by_an_error(site, request, out);
     }
 }
 
 fn barred_by_a_line(site: &Site, robots: &Robots, out: &mut Sink) {
-    let (text, mut by_line) = (robots.document.text(), BTreeMap::<_, Vec<&str>>::new());
+    let text = robots.document.text();
+    let mut by_line: BTreeMap<(usize, usize), Vec<&str>> = BTreeMap::new();
     let rules = Rules::for_all_crawlers(text);
     for url in crawled_urls(site, &robots.url) {
         match rules.access(url) {
@@ -33,16 +34,17 @@ fn barred_by_a_line(site: &Site, robots: &Robots, out: &mut Sink) {
     for ((start, end), paths) in by_line {
         let message = format!("robots.txt bars all crawlers from {}", text::list(&paths, "and"));
         let others = if paths.len() > 1 { ", and likewise for the others" } else { "" };
-        // Of two patterns that match, the longer wins.
-        let help = match end - start > paths[0].len() {
-            true => "Remove or narrow this line.".into(),
-            false => format!("Add `Allow: {}` under `User-agent: *`{others}.", paths[0]),
+        // The longer of two matching patterns wins, so an `Allow` cannot override a `Disallow` that is longer.
+        let help = if end - start > paths[0].len() {
+            "Remove or narrow this line.".into()
+        } else {
+            format!("Add `Allow: {}` under `User-agent: *`{others}.", paths[0])
         };
         out.report(robots.document.place(start..end), message, help).key(&text[start..end]);
     }
 }
 
-/// RFC 9309 §2.3.1.4.
+/// A server error for robots.txt bars crawlers from the whole site (RFC 9309 §2.3.1.4).
 fn barred_by_an_error(site: &Site, request: &Fetched, out: &mut Sink) {
     let Standing::Missing(status) = request.standing() else { return };
     if status.is_server_error() && !crawled_urls(site, &request.url).is_empty() {
@@ -58,10 +60,16 @@ fn crawled_urls<'a>(site: &'a Site, robots: &Url) -> Vec<&'a Url> {
     let documents = site.catalogs.iter().filter(|catalog| matches!(catalog.form, Form::Document));
     let catalogs = documents.filter(|catalog| catalog.is_readable()).flat_map(|catalog| &catalog.served);
     let cards = site.artifacts.iter().filter(|artifact| artifact.kind.is_card() && artifact.root().is_some());
-    let (origin, mut seen, mut urls) = (robots.origin(), HashSet::default(), Vec::new());
+    let origin = robots.origin();
+    let mut seen = HashSet::default();
+    let mut urls = Vec::new();
     for fetched in catalogs.chain(cards.filter_map(|card| card.fetched())) {
         let hops = std::iter::once(&fetched.url).chain(fetched.redirects.iter().map(|(_, url)| url));
-        urls.extend(hops.filter(|&url| url.origin() == origin && seen.insert(url)));
+        for url in hops {
+            if url.origin() == origin && seen.insert(url) {
+                urls.push(url);
+            }
+        }
     }
     urls
 }

@@ -1,4 +1,4 @@
-//! A repair under a signature or digest would break it, so it needs `--unsafe-fixes`.
+//! A fix to content that is signed or has a digest breaks the signature or digest, so it needs `--unsafe-fixes`.
 
 use std::sync::Arc;
 
@@ -9,13 +9,12 @@ use crate::document::{BOM, Language, Node};
 use crate::site::Site;
 use crate::site::claims::Claimant;
 
+/// Marks the fixes to such content as unsafe, and removes those to JSON that is embedded in a web page.
 pub fn mark_fixes(site: &Site, found: &mut [Finding]) {
-    let digested =
+    let with_digest =
         site.artifacts.iter().filter(|artifact| artifact.digested).filter_map(|artifact| artifact.document());
-    let hashed: HashSet<_> = digested
-        .chain(site.referenced.values().filter_map(|resource| resource.document.as_ref()))
-        .map(Arc::as_ptr)
-        .collect();
+    let referenced = site.referenced.values().filter_map(|resource| resource.document.as_ref());
+    let hashed: HashSet<_> = with_digest.chain(referenced).map(Arc::as_ptr).collect();
     for finding in found {
         let Some(document) = finding.extra().fix.as_ref().map(|fix| &fix.document) else { continue };
         // A page's text is decoded, so editing a script in it could change bytes elsewhere.
@@ -23,26 +22,28 @@ pub fn mark_fixes(site: &Site, found: &mut [Finding]) {
         let is_embedded = parsed.end < document.text().len() || parsed.start > BOM.len();
         if is_embedded && document.language != Language::Text {
             finding.without_fix();
-        } else if hashed.contains(&Arc::as_ptr(document)) || finding.place.node().is_some_and(is_sealed) {
+        } else if hashed.contains(&Arc::as_ptr(document)) || finding.place.node().is_some_and(is_signed_or_hashed) {
             finding.needing_consent();
         }
     }
 }
 
-fn is_sealed(node: Node) -> bool {
-    let subjects = |entry| {
-        Claimant::Entry { node: entry, publisher: None }.manifests().filter_map(|(manifest, _)| manifest.get("subject"))
-    };
-    std::iter::successors(Some(node), |node| node.parent()).any(|node| {
-        let entry = node.parent().into_iter();
-        node.has("signature")
-            || node.has("signatures")
-            || match node.own_key().map(Node::text) {
-                Some("data" | "inline") => {
-                    entry.clone().any(|entry| entry.has("digest")) || entry.flat_map(subjects).next().is_some()
-                }
-                Some("type") => entry.flat_map(subjects).next().is_some(),
-                _ => false,
-            }
-    })
+fn is_signed_or_hashed(node: Node) -> bool {
+    let mut ancestors = std::iter::successors(Some(node), |node| node.parent());
+    ancestors.any(|node| node.has("signature") || node.has("signatures") || is_pinned_by_entry(node))
+}
+
+/// Whether a node is a member of an entry whose digest or trust manifest depends on that member.
+fn is_pinned_by_entry(member: Node) -> bool {
+    let Some(entry) = member.parent() else { return false };
+    match member.own_key().map(Node::text) {
+        Some("data" | "inline") => entry.has("digest") || has_manifest_with_subject(entry),
+        Some("type") => has_manifest_with_subject(entry),
+        _ => false,
+    }
+}
+
+fn has_manifest_with_subject(entry: Node) -> bool {
+    let claimant = Claimant::Entry { node: entry, publisher: None };
+    claimant.manifests().any(|(manifest, _)| manifest.get("subject").is_some())
 }

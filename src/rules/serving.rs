@@ -10,12 +10,15 @@ use crate::text::quote;
 
 /// `insecure-url`, for where a request ends up.
 pub fn insecure_url(serving: &Serving, facts: &Facts, out: &mut Sink) {
-    let (site, fetched) = (facts.site, serving.fetched);
+    let site = facts.site;
+    let fetched = serving.fetched;
     let place = || serving.link.map_or_else(|| fetched.place(), Place::from);
     let downgrade = fetched.redirects.iter().find(|(_, url)| site.scope.is_insecure(url));
     let is_own_catalog =
         || serving.link.is_none() && site.address.url.as_ref().is_some_and(|own| own.origin() == fetched.url.origin());
-    if let Some((_, url)) = downgrade.filter(|_| !site.scope.is_insecure(&fetched.url)) {
+    if let Some((_, url)) = downgrade
+        && !site.scope.is_insecure(&fetched.url)
+    {
         let message = format!("{} redirects down to plain HTTP", fetched.address.uri);
         out.report(place(), message, "Redirect to an https:// URL.").trace(fetched).shared_cause(url.as_str());
     } else if site.scope.is_insecure(fetched.final_url()) && is_own_catalog() {
@@ -26,28 +29,35 @@ pub fn insecure_url(serving: &Serving, facts: &Facts, out: &mut Sink) {
 
 /// `content-type`
 pub fn content_type(serving: &Serving, facts: &Facts, out: &mut Sink) {
-    let Some((document, response)) = judged(serving, Need::JsonType) else { return };
+    let Some((document, response)) = response_needing(serving, Need::JsonType) else { return };
     let knows_host = || facts.hosting.as_ref().is_some_and(|hosting| hosting.folder.deployment.host().is_some());
-    let served = match response.header("content-type") {
-        Some(served) if media_type::is_json(&served) => return,
-        _ if !response.headers_known => return skip_unknown_headers(serving, facts, out),
+    let content_type = response.header("content-type");
+    if content_type.as_deref().is_some_and(media_type::is_json) {
+        return;
+    }
+    if !response.headers_known {
+        return skip_unknown_headers(serving, facts, out);
+    }
+    let served = match content_type {
         Some(served) => format!("as {}", quote(&served)),
-        // Each candidate picks a type of its own.
+        // The host picks the type of a file, and we do not know which host it will be.
         None if response.from_file && !knows_host() => return,
         None => "with no Content-Type".into(),
     };
     let message = format!("the {} is served {served}, and strict agents accept only JSON", serving.kind.noun());
     let finding = out.report(serving.fetched.place(), message, "Send `Content-Type: application/json`.");
     finding.once_per(format!("{} {served}", document.address.uri));
-    hosting::cure_header(finding, serving.fetched, Need::JsonType, facts);
+    hosting::explain_header(finding, serving.fetched, Need::JsonType, facts);
 }
 
 /// `cors`
 pub fn cors(serving: &Serving, facts: &Facts, out: &mut Sink) {
     const ALLOW_ALL: &str = "Send `Access-Control-Allow-Origin: *`.";
-    let Some((document, response)) = judged(serving, Need::Cors) else { return };
+    let Some((document, response)) = response_needing(serving, Need::Cors) else { return };
+    if !response.headers_known {
+        return skip_unknown_headers(serving, facts, out);
+    }
     let (cause, help) = match response.header("access-control-allow-origin") {
-        _ if !response.headers_known => return skip_unknown_headers(serving, facts, out),
         Some(allowed) if ["*", ORIGIN].contains(&allowed.trim()) => return,
         Some(allowed) if allowed.contains(',') => (
             format!("its Access-Control-Allow-Origin is doubled, as {}", quote(&allowed)),
@@ -59,12 +69,14 @@ pub fn cors(serving: &Serving, facts: &Facts, out: &mut Sink) {
     let message = format!("agents in a browser cannot read the {}: {cause}", serving.kind.noun());
     let finding = out.report(serving.fetched.place(), message, help);
     finding.once_per(format!("{} {cause}", document.address.uri));
-    hosting::cure_header(finding, serving.fetched, Need::Cors, facts);
+    hosting::explain_header(finding, serving.fetched, Need::Cors, facts);
 }
 
 /// The document and its response, if agents need this header with it.
-fn judged<'a>(serving: &Serving<'a>, need: Need) -> Option<(&'a Document, &'a Response)> {
-    Some((&**serving.document?, serving.fetched.served()?)).filter(|_| serving.needs(need))
+fn response_needing<'a>(serving: &Serving<'a>, need: Need) -> Option<(&'a Document, &'a Response)> {
+    let document: &Document = serving.document?;
+    let response = serving.fetched.served()?;
+    if serving.needs(need) { Some((document, response)) } else { None }
 }
 
 fn skip_unknown_headers(serving: &Serving, facts: &Facts, out: &mut Sink) {

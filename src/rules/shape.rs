@@ -10,7 +10,7 @@ use crate::site::Site;
 use crate::site::artifact::ArtifactKind;
 use crate::text::quote;
 
-/// In the schema's own words.
+/// Reports a defect with the message and help that the schema gives it.
 fn report_as_is<'s>(defect: &Defect, out: &'s mut Sink) -> &'s mut super::Finding {
     out.report(defect.violation.node, &defect.violation.sentence, defect.violation.help.clone())
 }
@@ -38,22 +38,32 @@ pub fn not_a_catalog(root: &Root, _: &Facts, out: &mut Sink) {
 pub fn missing_field(defect: &Defect, facts: &Facts, out: &mut Sink) {
     match (&defect.kind, defect.entry) {
         (DefectKind::Missing(name), Some(entry)) if name == "displayName" => {
-            let known = name_in_artifact(facts.site, entry).zip(facts.site.entry(entry).identifier);
-            let edit = title_as_name(defect.violation.node)
-                .or_else(|| known.and_then(|(known, after)| Edit::insert_member(after, name, known)));
+            let edit = title_as_name(defect.violation.node).or_else(|| insert_name_from_artifact(facts.site, entry));
             let help = "Add `displayName`, the name that people see.";
             out.report(defect.violation.node, &defect.violation.sentence, help).key(name).fix(edit);
         }
-        (DefectKind::Missing(name), _) => _ = report_as_is(defect, out).key(name),
-        (DefectKind::Empty, _) => _ = report_as_is(defect, out),
+        (DefectKind::Missing(name), _) => {
+            report_as_is(defect, out).key(name);
+        }
+        (DefectKind::Empty, _) => {
+            report_as_is(defect, out);
+        }
         _ => {}
     }
 }
 
-/// A `title` is written for people, where a `name` is often a slug.
+/// Renames `title` to `displayName`. A `title` is written for people, whereas a `name` is often a slug.
 fn title_as_name(holder: Node) -> Option<Edit> {
-    holder.str("title").filter(|title| !title.trim().is_empty())?;
+    if holder.str("title")?.trim().is_empty() {
+        return None;
+    }
     Some(Edit::replace_string(holder.key("title")?, "displayName"))
+}
+
+fn insert_name_from_artifact(site: &Site, entry: usize) -> Option<Edit> {
+    let name = name_in_artifact(site, entry)?;
+    let identifier = site.entry(entry).identifier?;
+    Edit::insert_member(identifier, "displayName", name)
 }
 
 fn name_in_artifact(site: &Site, entry: usize) -> Option<&str> {
@@ -76,33 +86,39 @@ pub fn renamed_field(defect: &Defect, _: &Facts, out: &mut Sink) {
     let wanted = if name == "data" { Kind::Object } else { Kind::String };
     let value_fits = defect.violation.node.get(key.text()).is_some_and(|value| value.kind() == wanted);
     let message = format!("agents look for `{name}`, but it is here as {}", quote(key.text()));
-    match title_as_name(defect.violation.node).filter(|_| name == "displayName" && key.text() == "name") {
-        Some(edit) => {
-            out.report(*key, message, "Rename `title`, which is written for people, to `displayName`.").fix([edit])
-        }
-        None => out
-            .report(*key, message, format!("Rename it to `{name}`."))
-            .fix(value_fits.then(|| Edit::replace_string(*key, name))),
-    };
+    if name == "displayName"
+        && key.text() == "name"
+        && let Some(edit) = title_as_name(defect.violation.node)
+    {
+        out.report(*key, message, "Rename `title`, which is written for people, to `displayName`.").fix([edit]);
+        return;
+    }
+    let finding = out.report(*key, message, format!("Rename it to `{name}`."));
+    if value_fits {
+        finding.fix([Edit::replace_string(*key, name)]);
+    }
 }
 
 /// `misspelled-field`
 pub fn misspelled_field(entry: &Entry, _: &Facts, out: &mut Sink) {
-    report_slips(&entry.slips, out);
+    report_misspellings(&entry.slips, out);
 }
 
+/// `misspelled-field`, at the top level of a catalog.
 pub fn misspelled_field_in_root(root: &Root, _: &Facts, out: &mut Sink) {
-    report_slips(&root.slips, out);
+    report_misspellings(&root.slips, out);
 }
 
-fn report_slips(slips: &[Slip], out: &mut Sink) {
+fn report_misspellings(slips: &[Slip], out: &mut Sink) {
     for Slip { key, meant } in slips {
         let has_rival =
             slips.iter().any(|other| other.meant == *meant && other.key != *key && other.key.parent() == key.parent());
         let message = format!("no spec knows {}, so agents ignore it", quote(key.text()));
-        out.report(*key, message, format!("Did you mean `{meant}`?"))
-            .fix((!has_rival).then(|| Edit::replace_string(*key, meant)))
-            .needing_consent();
+        let finding = out.report(*key, message, format!("Did you mean `{meant}`?"));
+        // Giving two members of one object the same name would make a duplicate key.
+        if !has_rival {
+            finding.fix([Edit::replace_string(*key, meant)]).needing_consent();
+        }
     }
 }
 
@@ -138,9 +154,12 @@ pub fn url_invalid(defect: &Defect, _: &Facts, out: &mut Sink) {
 pub fn date_invalid(defect: &Defect, _: &Facts, out: &mut Sink) {
     if matches!(defect.kind, DefectKind::Date) {
         let date = defect.violation.node;
-        let is_bare = date.text().len() == 10 && date.text().parse::<jiff::civil::Date>().is_ok();
-        report_as_is(defect, out)
-            .fix(is_bare.then(|| Edit::replace_string(date, &format!("{}T00:00:00Z", date.text()))));
+        let lacks_only_time =
+            date.text().len() == "2026-01-31".len() && date.text().parse::<jiff::civil::Date>().is_ok();
+        let finding = report_as_is(defect, out);
+        if lacks_only_time {
+            finding.fix([Edit::replace_string(date, &format!("{}T00:00:00Z", date.text()))]);
+        }
     }
 }
 

@@ -36,7 +36,7 @@ pub fn mcp_tool_invalid(listing: &Listing, _: &Facts, out: &mut Sink) {
             _ => finding,
         };
     }
-    list_what_is_left_out(listing, out);
+    skip_unreported_faults(listing, out);
 }
 
 fn header(fault: &HeaderFault, value: Node) -> (String, String) {
@@ -60,7 +60,8 @@ pub fn mcp_tool_schema(listing: &Listing, _: &Facts, out: &mut Sink) {
     for found in listing.faults() {
         match &found.fault {
             Fault::InvalidSchema(role, dialect, violation) => {
-                let (member, dialect) = (role.member(), dialect.name());
+                let member = role.member();
+                let dialect = dialect.name();
                 let predicate =
                     format!("has an `{member}` that is no valid JSON Schema {dialect}: {}", violation.sentence);
                 report(listing, found, &predicate, violation.help.clone(), out);
@@ -79,7 +80,7 @@ pub fn mcp_tool_schema(listing: &Listing, _: &Facts, out: &mut Sink) {
         let reason = format!("a tool's schema is in a dialect that we do not know, {}", quote(dialect.text()));
         out.skip("mcp", listing.url.as_str(), reason);
     }
-    list_what_is_left_out(listing, out);
+    skip_unreported_faults(listing, out);
 }
 
 /// `mcp-tool-duplicate`
@@ -90,7 +91,7 @@ pub fn mcp_tool_duplicate(listing: &Listing, _: &Facts, out: &mut Sink) {
             report(listing, found, "is listed twice", help.into(), out).related(first, "first listed here");
         }
     }
-    list_what_is_left_out(listing, out);
+    skip_unreported_faults(listing, out);
 }
 
 /// `mcp-tool-undescribed`
@@ -100,7 +101,7 @@ pub fn mcp_tool_undescribed(listing: &Listing, _: &Facts, out: &mut Sink) {
             "Say what it does and when to use it. Most SDKs take this from a docstring or a `description` option.";
         report(listing, found, "has no description, so an agent cannot tell when to use it", help.into(), out);
     }
-    list_what_is_left_out(listing, out);
+    skip_unreported_faults(listing, out);
 }
 
 /// `mcp-no-tools`
@@ -115,7 +116,9 @@ pub fn mcp_no_tools(listing: &Listing, _: &Facts, out: &mut Sink) {
 pub fn capabilities_unmatched(entry: &Entry, facts: &Facts, out: &mut Sink) {
     let Some(offer) = facts.offer_of(entry.index).filter(|offer| !offer.tools.is_empty()) else { return };
     let is_live = |name: Node| offer.servers.iter().any(|server| server.distinct_names.contains(name.text()));
-    if let Some(list) = entry.node.get("capabilities").filter(|list| list.is_array() && list.len() > 0)
+    if let Some(list) = entry.node.get("capabilities")
+        && list.is_array()
+        && list.len() > 0
         && !offer.servers.is_empty()
         && offer.servers.iter().all(|server| server.tools_are_whole)
         && !list.items().any(is_live)
@@ -126,7 +129,8 @@ pub fn capabilities_unmatched(entry: &Entry, facts: &Facts, out: &mut Sink) {
     }
 }
 
-/// A finding in the tool list. The tool's name stands for its position, so that reordering keeps a baseline.
+/// Reports a fault in one tool. `predicate` is the rest of a sentence that starts with the tool. The fingerprint holds
+/// the tool's name and not its position, so a baseline still matches when the tools are reordered.
 pub(super) fn report<'o>(
     listing: &Listing,
     found: &ToolFault,
@@ -148,8 +152,9 @@ pub(super) fn report<'o>(
     name_clients(finding, &found.impacts)
 }
 
-pub(super) fn list_what_is_left_out(listing: &Listing, out: &mut Sink) {
-    if let more @ 1.. = listing.tools.left_out {
+pub(super) fn skip_unreported_faults(listing: &Listing, out: &mut Sink) {
+    let more = listing.tools.left_out;
+    if more > 0 {
         let reason = format!("{} in its tools not shown, past {MAX_OF_A_KIND} of a kind", text::count(more, "fault"));
         out.skip("mcp", listing.url.as_str(), reason);
     }

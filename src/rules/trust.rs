@@ -43,12 +43,10 @@ pub fn did_unresolvable(fault: &DidFault, _: &Facts, out: &mut Sink) {
                 None if resource.document.is_some() => format!("{url} is not JSON"),
                 None => format!("at {url}, {}", resource.fetched.cause()),
             };
-            (
-                cause,
-                format!(
-                    "Publish a DID document at {url} with \"id\": \"{did}\", or use an identifier that is not a DID."
-                ),
-            )
+            let help = format!(
+                "Publish a DID document at {url} with \"id\": \"{did}\", or use an identifier that is not a DID."
+            );
+            (cause, help)
         }
     };
     out.report(fault.name, format!("{} leads nowhere: {cause}", quote(did)), help).shared_cause(did);
@@ -59,18 +57,16 @@ pub fn trust_manifest_invalid(fault: &ManifestFault, _: &Facts, out: &mut Sink) 
     match *fault {
         ManifestFault::Shape(ref violation) => {
             let member = if let Problem::Missing(member) = &violation.problem { member } else { "" };
-            out.report(violation.node, &violation.sentence, violation.help.clone()).key(member).formerly(
-                Rule::TrustManifestInvalid,
-                violation.node,
-                &violation.sentence,
-            );
+            let finding = out.report(violation.node, &violation.sentence, violation.help.clone()).key(member);
+            finding.formerly(Rule::TrustManifestInvalid, violation.node, &violation.sentence);
         }
         ManifestFault::Signer(signer) => {
             out.report(signer, "the signer is not the manifest's `contributor`", "Make the two equal, and sign again.");
         }
         ManifestFault::OtherSubject { member, subject, entry } => {
             let shown = |holder: Node| holder.str(member).map_or("absent".into(), quote);
-            let (stated, actual) = (shown(subject), shown(entry));
+            let stated = shown(subject);
+            let actual = shown(entry);
             let message = format!(
                 "the manifest's subject is not this entry: its `{member}` is {stated}, and the entry's is {actual}"
             );

@@ -18,19 +18,22 @@ pub fn insecure_url(written: &WrittenUrl, _: &Facts, out: &mut Sink) {
 
 /// `url-invalid`
 pub fn url_invalid(written: &WrittenUrl, facts: &Facts, out: &mut Sink) {
-    let (place, text) = (written.place.clone(), written.text());
+    let place = written.place.clone();
+    let text = written.text();
     match &written.fault {
         UrlFault::Refused(Refusal::Relative) => {
-            let (scope, node) = (&facts.site.scope, written.place.node());
-            let absolute = node.and_then(|node| guesses::absolute(scope, node));
-            let help = format!(
-                "Write it in full, such as {}.",
-                quote(&absolute.clone().unwrap_or_else(|| scope.example(text)))
-            );
-            let edit = node.zip(absolute).map(|(node, url)| Edit::replace_string(node, &url));
-            out.report(place, format!("the URL {} is relative, but must be absolute", quote(text)), help)
-                .fix(edit)
-                .needing_consent();
+            let scope = &facts.site.scope;
+            let message = format!("the URL {} is relative, but must be absolute", quote(text));
+            let help = |example: &str| format!("Write it in full, such as {}.", quote(example));
+            if let Some(node) = written.place.node()
+                && let Some(absolute) = guesses::absolute(scope, node)
+            {
+                out.report(place, message, help(&absolute))
+                    .fix([Edit::replace_string(node, &absolute)])
+                    .needing_consent();
+            } else {
+                out.report(place, message, help(&scope.example(text)));
+            }
         }
         UrlFault::Refused(Refusal::Malformed(cause)) => {
             out.report(

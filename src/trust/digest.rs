@@ -2,13 +2,15 @@
 
 use aws_lc_rs::digest::{self, Algorithm, SHA256, SHA384, SHA512};
 
+/// A well-formed digest, of which only the algorithm is kept.
 pub struct Digest<'a> {
     name: &'a str,
     algorithm: &'static Algorithm,
 }
 
+/// Why a digest cannot be compared with any content.
 pub enum DigestFault {
-    /// No bytes can match it. In words.
+    /// The digest is malformed or too weak. The text completes a sentence that starts "the digest".
     Unusable(String),
     UnknownAlgorithm,
 }
@@ -26,8 +28,10 @@ impl<'a> Digest<'a> {
                     "uses {name}, and readers must reject anything weaker than SHA-256"
                 )));
             }
-            _ if name.to_lowercase().replace('-', "") == "sha256" => return Err(malformed()),
-            _ => return Err(DigestFault::UnknownAlgorithm),
+            _ => {
+                let is_misspelled_sha256 = name.to_lowercase().replace('-', "") == "sha256";
+                return Err(if is_misspelled_sha256 { malformed() } else { DigestFault::UnknownAlgorithm });
+            }
         };
         let digits = 2 * algorithm.output_len();
         if hex.len() != digits || !hex.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')) {

@@ -17,11 +17,13 @@ const MAX_KEYS: usize = 32;
 const FIX_HEADER: &str = "Correct the JWS header and sign again.";
 const FIX_KEY: &str = "Publish the public key that made the signature, or sign again with a published one.";
 
+/// The result of verifying one signature.
 #[derive(Clone, Debug)]
 pub enum Status {
     Verified,
-    /// The step that failed, and the cure.
+    /// A step of the verification failed. The values are the cause and the help.
     Invalid(String, &'static str),
+    /// The signature is genuine, but the present time is outside its period of validity.
     Expired(String),
     /// No outside checker can verify it.
     Unverifiable(String),
@@ -35,22 +37,24 @@ fn invalid(step: &str, cause: impl std::fmt::Display, help: &'static str) -> Sta
     Status::Invalid(format!("the {step} is wrong: {cause}"), help)
 }
 
+/// Verifies signatures with the keys that were fetched with the site.
 pub struct Verifier<'a> {
     pub site: &'a Site,
     pub now: Timestamp,
 }
 
 impl Verifier<'_> {
+    /// `sample` says that the signature is in sample data, whose placeholder hosts are never asked for keys.
     pub fn verify(&self, signature: Signature, sample: bool) -> Status {
         let outcome = match signature.style {
-            Style::Ard => self.ard(signature, sample),
+            Style::Ard => self.verify_ard(signature, sample),
             Style::Root if !signature.node.is_object() => {
                 Err(Status::Unverifiable("it is not AI Catalog's signature object, and ARD defines none here".into()))
             }
-            _ => self.ai_catalog(signature, sample),
+            _ => self.verify_ai_catalog(signature, sample),
         };
         match outcome {
-            // A framework of its own may sign something else, in another way.
+            // A manifest that names a trust framework of its own may sign other content, in another way.
             Err(Status::Invalid(cause, _)) if signature.style == Style::Ard && signature.holder.has("trustSchema") => {
                 Status::Unverifiable(format!(
                     "it follows a `trustSchema` that we do not know; read as a detached JWS, {cause}"
@@ -61,16 +65,19 @@ impl Verifier<'_> {
         }
     }
 
-    fn ai_catalog(&self, signature: Signature, sample: bool) -> Result<(), Status> {
+    fn verify_ai_catalog(&self, signature: Signature, sample: bool) -> Result<(), Status> {
         let member = |name| signature.node.str(name).ok_or(Status::Unusable);
-        let (signer, profile, _) = (member("signer")?, member("profile")?, member("issuedAt")?);
+        let signer = member("signer")?;
+        let profile = member("profile")?;
+        // `issuedAt` is required, though its value is read only at the end.
+        member("issuedAt")?;
         if profile != "did-web-v1" {
             return Err(Status::Unverifiable(format!(
                 "its profile {} is not `did-web-v1`, the only one defined",
                 quote(profile)
             )));
         }
-        let jws = envelope(member("jws")?, &["ES256"])?;
+        let jws = parse_jws(member("jws")?, &["ES256"])?;
         let typ = if signature.style == Style::Root { "ai-catalog+jws" } else { "ai-catalog-trust-manifest+jws" };
         if jws.header("typ").is_none_or(|found| found.text().trim_start_matches("application/") != typ) {
             return Err(invalid("header", format!("`typ` must be `{typ}`"), FIX_HEADER));
@@ -90,7 +97,8 @@ impl Verifier<'_> {
             ));
         }
         let kid = jws.header("kid").map_or("", Node::text);
-        if kid.strip_prefix(signer).and_then(|rest| rest.strip_prefix('#')).is_none_or(str::is_empty) {
+        let key_name = kid.strip_prefix(signer).and_then(|rest| rest.strip_prefix('#'));
+        if key_name.is_none_or(str::is_empty) {
             return Err(invalid(
                 "header",
                 format!("`kid` must be {} and a key's name", quote(&format!("{signer}#"))),
@@ -98,31 +106,35 @@ impl Verifier<'_> {
             ));
         }
         let mut payload = payload(signature.holder, "additionalSignatures")?;
-        payload["signature"].as_object_mut().and_then(|signature| signature.remove("jws"));
+        if let Some(members) = payload["signature"].as_object_mut() {
+            members.remove("jws");
+        }
         let method = did::assertion_method(self.keys(signature, sample)?, signer, kid)
             .map_err(|cause| invalid("key", cause, FIX_KEY))?;
         let key = method.get("publicKeyJwk").ok_or_else(|| invalid("key", "it has no `publicKeyJwk`", FIX_KEY))?;
-        check(&jws, &[key], &payload, signature)?;
+        check_signature(&jws, &[key], &payload, signature)?;
         self.check_times(signature.node)
     }
 
-    fn ard(&self, signature: Signature, sample: bool) -> Result<(), Status> {
-        let (text, identity) = signature.node.as_str().zip(signature.signer()).ok_or(Status::Unusable)?;
+    fn verify_ard(&self, signature: Signature, sample: bool) -> Result<(), Status> {
+        let text = signature.node.as_str().ok_or(Status::Unusable)?;
+        let identity = signature.signer().ok_or(Status::Unusable)?;
         if signature.key_url(&self.site.scope, sample).is_none() {
             return Err(Status::Unverifiable(format!(
                 "the keys of {} cannot be reached from outside",
                 quote(identity.text())
             )));
         }
-        let jws = envelope(text, &ALGORITHMS)?;
+        let jws = parse_jws(text, &ALGORITHMS)?;
         let payload = payload(signature.holder, "signature")?;
-        let (published, kid) = (self.keys(signature, sample)?, jws.header("kid").map(Node::text));
-        let keys: Vec<Node> = match kid {
-            _ if !identity.text().starts_with(did::PREFIX) => {
-                published.list("keys").filter(|key| kid.is_none() || key.str("kid") == kid).collect()
-            }
-            Some(kid) => did::methods_named(published, did::bare(identity.text()), kid),
-            None => did::methods(published).collect(),
+        let published = self.keys(signature, sample)?;
+        let kid = jws.header("kid").map(Node::text);
+        let keys: Vec<Node> = if !identity.text().starts_with(did::PREFIX) {
+            published.list("keys").filter(|key| kid.is_none() || key.str("kid") == kid).collect()
+        } else if let Some(kid) = kid {
+            did::methods_named(published, did::bare(identity.text()), kid)
+        } else {
+            did::methods(published).collect()
         };
         if keys.is_empty() {
             let named = kid.map(|kid| format!(" {}", quote(kid))).unwrap_or_default();
@@ -141,7 +153,7 @@ impl Verifier<'_> {
         if keys.is_empty() {
             return Err(Status::Unverifiable("its key is not published as a JWK".into()));
         }
-        check(&jws, &keys, &payload, signature)?;
+        check_signature(&jws, &keys, &payload, signature)?;
         self.check_times(signature.holder)
     }
 
@@ -154,17 +166,16 @@ impl Verifier<'_> {
             _ => return Err(Status::Unusable),
         };
         let resource = self.site.referenced.get(&url).ok_or(Status::Unusable)?;
+        if matches!(resource.fetched.standing(), Standing::Skipped(_) | Standing::Failed(Failure::Timeout(_))) {
+            return Err(Status::Unchecked(resource.fetched.cause()));
+        }
         let root = resource.document.as_ref().and_then(|document| document.root());
-        match resource.fetched.standing() {
-            Standing::Skipped(_) | Standing::Failed(Failure::Timeout(_)) => {
-                Err(Status::Unchecked(resource.fetched.cause()))
-            }
-            _ if signer.starts_with(did::PREFIX) => {
-                root.filter(|root| root.str("id") == Some(did::bare(signer))).ok_or(Status::Unusable)
-            }
-            _ => root
-                .filter(|root| root.has("keys"))
-                .ok_or_else(|| Status::Unverifiable(format!("{} serves no JWK Set", quote(signer)))),
+        if signer.starts_with(did::PREFIX) {
+            let did_document = root.filter(|root| root.str("id") == Some(did::bare(signer)));
+            did_document.ok_or(Status::Unusable)
+        } else {
+            let key_set = root.filter(|root| root.has("keys"));
+            key_set.ok_or_else(|| Status::Unverifiable(format!("{} serves no JWK Set", quote(signer))))
         }
     }
 
@@ -187,7 +198,7 @@ impl Verifier<'_> {
     }
 }
 
-fn envelope<'a>(text: &'a str, algorithms: &[&str]) -> Result<Jws<'a>, Status> {
+fn parse_jws<'a>(text: &'a str, algorithms: &[&str]) -> Result<Jws<'a>, Status> {
     let jws =
         Jws::parse(text).map_err(|cause| invalid("form", cause, "Sign again, producing a detached compact JWS."))?;
     if !algorithms.contains(&jws.algorithm()) {
@@ -203,6 +214,7 @@ fn envelope<'a>(text: &'a str, algorithms: &[&str]) -> Result<Jws<'a>, Status> {
     }
 }
 
+/// The content that was signed: the object that holds the signature, without one member.
 fn payload(holder: Node, without: &str) -> Result<Value, Status> {
     if let Some(key) = holder.repeated_key() {
         return Err(invalid(
@@ -212,11 +224,14 @@ fn payload(holder: Node, without: &str) -> Result<Value, Status> {
         ));
     }
     let mut payload = holder.to_value();
-    payload.as_object_mut().and_then(|members| members.remove(without));
+    if let Some(members) = payload.as_object_mut() {
+        members.remove(without);
+    }
     Ok(payload)
 }
 
-fn check(jws: &Jws, keys: &[Node], payload: &Value, signature: Signature) -> Result<(), Status> {
+/// Succeeds if any of the keys made the signature. Otherwise it looks for the likeliest mistake.
+fn check_signature(jws: &Jws, keys: &[Node], payload: &Value, signature: Signature) -> Result<(), Status> {
     let attempts = |payload: &Value| {
         let bytes = canonical(payload);
         keys.iter().map(|&key| jws.verifies(key, &bytes)).collect::<Vec<_>>()
@@ -225,7 +240,8 @@ fn check(jws: &Jws, keys: &[Node], payload: &Value, signature: Signature) -> Res
     if results.contains(&Ok(true)) {
         return Ok(());
     }
-    if let Some(Err(cause)) = results.first().filter(|_| !results.contains(&Ok(false))) {
+    let has_usable_key = results.iter().any(Result::is_ok);
+    if !has_usable_key && let Some(Err(cause)) = results.first() {
         return Err(invalid("key", cause, FIX_KEY));
     }
     if jws.is_der() {
@@ -235,7 +251,9 @@ fn check(jws: &Jws, keys: &[Node], payload: &Value, signature: Signature) -> Res
             "Sign again with the IEEE P1363 encoding.",
         ));
     }
-    if let Some(entry) = signature.holder.parent().filter(|_| signature.style == Style::Ard) {
+    if signature.style == Style::Ard
+        && let Some(entry) = signature.holder.parent()
+    {
         let mut whole = entry.to_value();
         whole["trustManifest"] = payload.clone();
         if attempts(&whole).contains(&Ok(true)) {

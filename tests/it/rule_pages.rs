@@ -31,6 +31,7 @@ static STEP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?m)^(?:(?:{step})?{block}|{alone})")).unwrap()
 });
 
+/// Makes a path answer with this HTTP response. A 200 that shows no body keeps the body that the path had.
 fn answer(site: &mut Site, path: &str, message: &str) {
     let (head, body) = message.split_once("\n\n").unwrap_or((message, ""));
     let mut reply = Reply::status(head.split(' ').nth(1).unwrap().parse().unwrap());
@@ -69,19 +70,23 @@ impl<'a> Example<'a> {
             "In an entry" => _ = site.edit(CATALOG, |root| merge(&mut root["entries"][0], &members())),
             "The entry" => _ = site.edit(CATALOG, |root| root["entries"][0] = whole()),
             "In the catalog" => _ = site.edit(CATALOG, |root| merge(root, &members())),
-            "In the MCP card" => _ = site.edit(CARD, |card| merge(card, &members())),
-            "A live tool" => _ = site.set("/mcp", Server::with_tools(Era::Both, vec![whole()])),
+            "In the MCP server's card" => _ = site.edit(CARD, |card| merge(card, &members())),
+            "A tool in the server's answer to `tools/list`" => {
+                _ = site.set("/mcp", Server::with_tools(Era::Both, vec![whole()]))
+            }
             "The result of `tools/list`" => _ = site.set("/mcp", listing(whole())),
-            "The MCP server's allowed hosts" => _ = site.set("/mcp", deployed::allowing_hosts(whole())),
-            "The load balancer in front of two replicas" => {
+            "The MCP server allows these hosts" => _ = site.set("/mcp", deployed::allowing_hosts(allowed_hosts(block))),
+            "Two replicas are behind this proxy" => {
                 _ = site.set("/mcp", deployed::replicas(Era::Legacy, balancing(block)))
             }
             "The MCP server takes the token" => _ = deployed::protect(site, block.trim()),
-            "The protected resource metadata" => _ = deployed::protect(site, TOKEN).file(RESOURCE_METADATA, block),
+            "The server's 401 leads to `/.well-known/oauth-protected-resource/mcp`" => {
+                _ = deployed::protect(site, TOKEN).file(RESOURCE_METADATA, block)
+            }
             "In the authorization server's metadata" => {
                 deployed::protect(site, TOKEN).edit(ISSUER_METADATA, |metadata| merge(metadata, &members()));
             }
-            "The live tools" => {
+            "The `tools` in the server's answer to `tools/list`" => {
                 _ = site.set("/mcp", Server::with_tools(Era::Both, serde_json::from_str(block).unwrap()))
             }
             "The site advertises nothing else" => _ = weather::stop_advertising(site),
@@ -146,12 +151,16 @@ fn listing(result: Value) -> Server {
     })
 }
 
-fn balancing(name: &str) -> Balancing {
-    match name.trim() {
-        "round robin" => Balancing::RoundRobin,
-        "sticky" => Balancing::Sticky,
-        _ => panic!("unknown balancing: {name}"),
-    }
+/// How an nginx configuration shares requests among its upstream servers.
+fn balancing(nginx_conf: &str) -> Balancing {
+    if nginx_conf.contains("ip_hash;") { Balancing::Sticky } else { Balancing::RoundRobin }
+}
+
+/// The list that a line of TypeScript gives as `allowedHosts`.
+fn allowed_hosts(code: &str) -> Value {
+    let (_, rest) = code.split_once("allowedHosts: ").unwrap();
+    let end = rest.find(']').unwrap();
+    serde_json::from_str(&rest[..=end]).unwrap()
 }
 
 fn certificate(kind: &str) -> Certificate {
@@ -175,9 +184,14 @@ fn pages() -> Vec<(String, String)> {
 #[test]
 fn each_bad_example_breaks_its_rule_alone_and_each_good_one_is_clean() {
     let wrong = |(rule, page): &(String, String)| {
-        let (mut bad, good) = (run_example(page, "Bad").rules(), run_example(page, "Good").rules());
+        let mut bad = run_example(page, "Bad").rules();
         bad.dedup();
-        (bad != [rule.as_str()] || !good.is_empty()).then(|| format!("{rule}: bad gives {bad:?}, good gives {good:?}"))
+        let good = run_example(page, "Good").rules();
+        if bad == [rule.as_str()] && good.is_empty() {
+            None
+        } else {
+            Some(format!("{rule}: bad gives {bad:?}, good gives {good:?}"))
+        }
     };
     let wrong: Vec<String> = pages().par_iter().filter_map(wrong).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");

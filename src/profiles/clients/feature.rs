@@ -2,19 +2,20 @@
 
 use serde::Deserialize;
 
+/// A trait of a server or a tool that some client refuses. `docs/clients.md` describes each one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Feature {
-    // Of a server.
+    // These are traits of a server.
     ModernOnly,
     SseOnly,
     ManyTools,
-    // Of a tool.
+    // These are traits of a tool.
     LongName,
     NameCharacter,
     NameStart,
     EmptyDescription,
-    // Of an input schema.
+    // These are traits of an input schema.
     ArgumentName,
     RootCombinator,
     NoProperties,
@@ -31,12 +32,12 @@ pub enum Feature {
     UntypedProperty,
     Reference,
     ExternalReference,
-    // Of an output schema.
+    // These are traits of an output schema.
     OutputNotObject,
     OutputExternalReference,
     OutputPattern,
     OutputKeyword,
-    // Breaches of MCP, which are errors whoever puts up with them.
+    // These violate MCP, so they are errors even if a client tolerates them.
     MalformedTool,
     NullMember,
     RepeatedName,
@@ -45,6 +46,8 @@ pub enum Feature {
     InvalidOutput,
     UncompilableOutput,
     DanglingOutput,
+    /// The top-level `properties` or `required` of a schema is malformed.
     Outline,
+    /// The top level of a schema breaks what MCP required before 2026-07-28.
     LegacyOutline,
 }

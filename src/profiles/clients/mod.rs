@@ -13,6 +13,7 @@ pub use feature::Feature;
 use crate::named::{Named, named_enum};
 
 named_enum! {
+    /// An MCP client that has a profile.
     pub enum Client {
         Claude = "claude",
         OpenAi = "openai",
@@ -26,10 +27,10 @@ named_enum! {
 }
 
 named_enum! {
-    /// What an MCP server is to one client, from best to worst.
+    /// How well an MCP server works with one client, from best to worst.
     pub enum ClientStatus {
         Works = "works",
-        /// Not probed, or behind a login.
+        /// The server was not probed, or is behind a login.
         Unknown = "unknown",
         /// Some tools are lost.
         Limited = "limited",
@@ -37,7 +38,7 @@ named_enum! {
     }
 }
 
-/// What a limit costs, from least to most.
+/// What happens when a client's limit is exceeded, from the mildest to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Effect {
@@ -45,7 +46,7 @@ pub enum Effect {
     Note,
     /// The tool is lost.
     Limited,
-    /// One such tool loses all the others too.
+    /// The client refuses the whole server, even if only one tool exceeds the limit.
     Fails,
 }
 
@@ -59,24 +60,26 @@ impl From<Effect> for ClientStatus {
     }
 }
 
+/// How a limit is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Evidence {
-    /// Seen by running the client.
+    /// It was seen by running the client.
     Run,
-    /// Read in its maker's code.
+    /// It was read in the client's source code.
     Source,
-    /// In its maker's documentation, or the specification.
+    /// The client's documentation or the specification states it.
     Documented,
-    /// In an issue thread that quotes the refusal.
+    /// An issue thread quotes the refusal.
     Reported,
 }
 
+/// One thing that a client refuses, as a `[[limit]]` in its profile states it.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Limit {
     pub feature: Feature,
-    /// The most that is allowed, of a feature that is a count.
+    /// The largest number allowed, if the feature is a count or a length.
     pub max: Option<usize>,
     /// What a name may hold besides ASCII letters and digits.
     #[serde(default)]
@@ -97,6 +100,7 @@ impl Limit {
     }
 }
 
+/// The content of one client's TOML file.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Profile {
@@ -133,20 +137,20 @@ impl Client {
         })
     }
 
-    /// Its own, and those of every client.
+    /// This client's own limits, followed by those that every client has.
     pub fn limits(self) -> impl Iterator<Item = &'static Limit> {
         self.profile().limits.iter().chain(&EVERY_CLIENT.limits)
     }
 }
 
-/// A client, and the limit of its that something runs into.
+/// A client, and one of its limits that a server or a tool exceeds.
 #[derive(Clone, Copy, Debug)]
 pub struct Impact {
     pub client: Client,
     pub limit: &'static Limit,
 }
 
-/// For each of the clients, the costliest of its limits that is hit.
+/// For each client that has a limit for which `is_hit` holds, the one with the worst effect.
 pub fn impacts(clients: &[Client], is_hit: impl Fn(&Limit) -> bool) -> Vec<Impact> {
     let worst = |client: Client| client.limits().filter(|limit| is_hit(limit)).max_by_key(|limit| limit.effect);
     clients.iter().filter_map(|&client| Some(Impact { client, limit: worst(client)? })).collect()

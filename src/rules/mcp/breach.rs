@@ -1,4 +1,4 @@
-//! The words for each way of breaking MCP.
+//! The message and help for each way in which a server can violate MCP.
 
 use super::wording::{Wording, answer, request};
 use crate::document::Kind;
@@ -97,7 +97,7 @@ pub fn describe(breach: &Breach, exchange: &Exchange) -> Wording {
             Wording::new("replies with both `result` and `error`", "Leave `error` out of a success, even as null.")
         }
         Breach::Missing(members) => answers(
-            &format!("a result that lacks {}", text::list(members.iter().map(|it| member(it)), "and")),
+            &format!("a result that lacks {}", text::list(members.iter().map(|path| member(path)), "and")),
             missing_help(members),
         ),
         Breach::WrongType { member: name, expected, found } => answers(
@@ -127,10 +127,13 @@ pub fn describe(breach: &Breach, exchange: &Exchange) -> Wording {
             "issues an `Mcp-Session-Id` with a space or another character that is not visible ASCII",
             "Use an id such as a UUID, and send the header once: a copy that a proxy adds is joined to it with a comma.",
         ),
-        Breach::NotificationAnswered => answers(
-            &if exchange.status() == Some(202) { "a body".into() } else { status(exchange) },
-            "MCP requires 202 Accepted and no body for a message that has no `id`. Strict clients, such as Codex, end the handshake on a 200.",
-        ),
+        Breach::NotificationAnswered => {
+            let unexpected = if exchange.status() == Some(202) { "a body".into() } else { status(exchange) };
+            answers(
+                &unexpected,
+                "MCP requires 202 Accepted and no body for a message that has no `id`. Strict clients, such as Codex, end the handshake on a 200.",
+            )
+        }
         Breach::NotificationRefused => answers(
             &answer(exchange),
             "Every client sends this after `initialize`. Answer a message that has no `id` with 202 Accepted and no body.",
@@ -184,10 +187,15 @@ fn refusal_help(hint: Hint, exchange: &Exchange) -> &'static str {
         Hint::UnknownMethod => {
             "This speaks JSON-RPC, but knows neither `initialize` nor `server/discover`. Name the URL of the MCP server, or handle one of them."
         }
-        _ if exchange.method == INITIALIZE && exchange.error_code().is_none() => {
-            "Clients send the same request. If this is a plain API, list an OpenAPI document instead; otherwise see in the server's or the proxy's log why it was refused."
-        }
-        _ => "Clients send the same request and get the same refusal. The server's log should say why.",
+        _ => general_refusal_help(exchange),
+    }
+}
+
+fn general_refusal_help(exchange: &Exchange) -> &'static str {
+    if exchange.method == INITIALIZE && exchange.error_code().is_none() {
+        "Clients send the same request. If this is a plain API, list an OpenAPI document instead; otherwise see in the server's or the proxy's log why it was refused."
+    } else {
+        "Clients send the same request and get the same refusal. The server's log should say why."
     }
 }
 
@@ -205,15 +213,16 @@ fn missing_help(members: &[&str]) -> &'static str {
 }
 
 fn wrong_type_help(member: &str, found: Kind) -> &'static str {
-    match found {
-        Kind::Null if member == "nextCursor" => {
-            "Leave `nextCursor` out of the last page. The TypeScript SDK refuses null there, and loses every tool."
-        }
-        Kind::Null => "Give it a value, or leave an optional member out. With Pydantic, dump with `exclude_none=True`.",
-        Kind::Array if member.starts_with("capabilities") => {
-            "A capability is an object such as {}, and lists nothing. PHP writes an empty array as []: use `new stdClass()`."
-        }
-        _ if member.starts_with("capabilities") => "A capability is an object, such as {} or {\"listChanged\": true}.",
-        _ => "Give it the type that MCP's schema states. Clients refuse the whole result otherwise.",
+    let is_capability = member.starts_with("capabilities");
+    if found == Kind::Null && member == "nextCursor" {
+        "Leave `nextCursor` out of the last page. The TypeScript SDK refuses null there, and loses every tool."
+    } else if found == Kind::Null {
+        "Give it a value, or leave an optional member out. With Pydantic, dump with `exclude_none=True`."
+    } else if is_capability && found == Kind::Array {
+        "A capability is an object such as {}, and lists nothing. PHP writes an empty array as []: use `new stdClass()`."
+    } else if is_capability {
+        "A capability is an object, such as {} or {\"listChanged\": true}."
+    } else {
+        "Give it the type that MCP's schema states. Clients refuse the whole result otherwise."
     }
 }

@@ -34,12 +34,15 @@ pub fn mcp_card_drift(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
         let command = init_command(probed.conversation.url.as_str(), facts);
         out.report(node, message, format!("Refresh the card from the running server: {command}.{note}"));
     };
-    if let Some(((named, node), spoken)) = probed.remote.transport.zip(probed.diagnosis.other_transport) {
+    if let Some((named, node)) = probed.remote.transport
+        && let Some(spoken) = probed.diagnosis.other_transport
+    {
         let message = format!("the card says `{}`, but the server speaks `{}`", named.name(), spoken.name());
         report(node, message, " A client that goes by the card cannot connect.");
     }
     let Some(server) = &probed.conversation.server else { return };
-    if let Some((stated, live)) = mcp_card::server_version(probed.card).zip(server.version())
+    if let Some(stated) = mcp_card::server_version(probed.card)
+        && let Some(live) = server.version()
         && stated.text().trim_start_matches('v') != live.trim_start_matches('v')
     {
         let message = format!("the card says version {}, but the server says {}", quote(stated.text()), quote(live));
@@ -60,8 +63,13 @@ pub fn mcp_card_drift(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
         }
     }
     if let Some((tools, listed)) = mcp_card::listed_tools(probed.card) {
-        let causes: Vec<String> =
-            [unlisted(&listed, server), not_served(&listed, server)].into_iter().flatten().collect();
+        let mut causes = Vec::new();
+        if let Some(names) = missing_from_card(&listed, server) {
+            causes.push(format!("the card lacks {names}"));
+        }
+        if let Some(names) = missing_from_server(&listed, server) {
+            causes.push(format!("the server lacks {names}"));
+        }
         if !causes.is_empty() {
             report(tools, format!("the card's tools are not the server's: {}", causes.join("; ")), "");
         }
@@ -72,19 +80,27 @@ fn init_command(endpoint: &str, facts: &Facts) -> String {
     format!("`ard-lint init DIR --as {} --from {endpoint}`", facts.site.scope.host().unwrap_or("DOMAIN"))
 }
 
-/// Many cards can name one server, so this takes time by the card's tools and not by the server's.
-fn unlisted(listed: &[&str], server: &Server) -> Option<String> {
+/// Many cards can name one server, so the time that this takes must not grow with the number of the server's tools.
+fn missing_from_card(listed: &[&str], server: &Server) -> Option<String> {
     let listed: HashSet<&str> = listed.iter().copied().collect();
-    let total =
-        server.distinct_names.len() - listed.iter().filter(|name| server.distinct_names.contains(**name)).count();
-    let lacking = server.distinct_names.iter().filter(|name| !listed.contains(name.as_str()));
-    let shown = lacking.take(NAMES_SHOWN).map(|name| quote(name));
-    let rest = text::beyond(total, NAMES_SHOWN).map(|more| format!("{} more", text::thousands(more)));
-    (total > 0).then(|| format!("the card lacks {}", text::list(shown.chain(rest), "and")))
+    let in_both = listed.iter().filter(|name| server.distinct_names.contains(**name)).count();
+    let missing_count = server.distinct_names.len() - in_both;
+    if missing_count == 0 {
+        return None;
+    }
+    let missing = server.distinct_names.iter().filter(|name| !listed.contains(name.as_str()));
+    let mut shown: Vec<String> = missing.take(NAMES_SHOWN).map(|name| quote(name)).collect();
+    if let Some(more) = text::beyond(missing_count, NAMES_SHOWN) {
+        shown.push(format!("{} more", text::thousands(more)));
+    }
+    Some(text::list(shown, "and"))
 }
 
-fn not_served(listed: &[&str], server: &Server) -> Option<String> {
-    let lacking = listed.iter().filter(|name| server.tools_are_whole && !server.distinct_names.contains(**name));
-    let names = text::list(lacking.map(|name| quote(name)), "and");
-    (!names.is_empty()).then(|| format!("the server lacks {names}"))
+fn missing_from_server(listed: &[&str], server: &Server) -> Option<String> {
+    if !server.tools_are_whole {
+        return None;
+    }
+    let missing = listed.iter().filter(|name| !server.distinct_names.contains(**name));
+    let names = text::list(missing.map(|name| quote(name)), "and");
+    if names.is_empty() { None } else { Some(names) }
 }

@@ -1,4 +1,4 @@
-//! Faults between a client and an MCP server: at the edge, in the session, and in the protocol.
+//! Faults between a client and an MCP server: at the proxy, in the session, and in the protocol.
 
 use super::wording::{Wording, answer, request, without_query};
 use super::{breach, name_clients};
@@ -26,7 +26,8 @@ pub fn mcp_unreachable(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 }
 
 fn unanswered(probed: &ProbedRemote, exchange: &Exchange) -> Wording {
-    let (uri, cause) = (&probed.conversation.uri, exchange.fetched.cause());
+    let uri = &probed.conversation.uri;
+    let cause = exchange.fetched.cause();
     let message = match probed.conversation.server {
         Some(_) => format!("{uri} does not answer {}: {cause}", request(exchange)),
         None => format!("there is no MCP server at {uri}: {cause}"),
@@ -45,7 +46,9 @@ fn unanswered(probed: &ProbedRemote, exchange: &Exchange) -> Wording {
 }
 
 fn absent(probed: &ProbedRemote, absence: Absence, exchange: &Exchange) -> Wording {
-    let (uri, request, answer) = (&probed.conversation.uri, request(exchange), answer(exchange));
+    let uri = &probed.conversation.uri;
+    let request = request(exchange);
+    let answer = answer(exchange);
     match absence {
         Absence::NotFound => Wording::new(
             format!("there is no MCP server at {uri}: it answers {request} with {answer}"),
@@ -60,10 +63,10 @@ fn absent(probed: &ProbedRemote, absence: Absence, exchange: &Exchange) -> Wordi
             "Its log has the cause. Common ones: a Python server is mounted without running `session_manager.run()` in the app's lifespan; a TypeScript server uses one stateless transport for more than one request.",
         ),
         Absence::Withheld if exchange.method == OPEN_STREAM => {
-            Wording::new(format!("{uri} never sends the `endpoint` event: {}", time_out(exchange)), BUFFERING_HELP)
+            Wording::new(format!("{uri} never sends the `endpoint` event: {}", why_no_reply(exchange)), BUFFERING_HELP)
         }
         Absence::Withheld => Wording::new(
-            format!("{uri} takes {request}, but never sends the reply: {}", time_out(exchange)),
+            format!("{uri} takes {request}, but never sends the reply: {}", why_no_reply(exchange)),
             BUFFERING_HELP,
         ),
         Absence::MessagesNotRouted => Wording::new(
@@ -73,8 +76,11 @@ fn absent(probed: &ProbedRemote, absence: Absence, exchange: &Exchange) -> Wordi
     }
 }
 
-fn time_out(exchange: &Exchange) -> String {
-    exchange.interruption.as_ref().map_or_else(|| exchange.fetched.cause(), Failure::to_string)
+fn why_no_reply(exchange: &Exchange) -> String {
+    match &exchange.interruption {
+        Some(failure) => failure.to_string(),
+        None => exchange.fetched.cause(),
+    }
 }
 
 /// `mcp-protocol`
@@ -87,7 +93,7 @@ pub fn mcp_protocol(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     }
 }
 
-/// Tells apart the breaches that can share a place.
+/// The part of a fingerprint that tells apart violations at the same place.
 fn breach_key<'a>(breach: &Breach, fault: &WireFault<'a>) -> &'a str {
     match breach {
         Breach::Missing(_) => &fault.exchange.method,
@@ -121,7 +127,8 @@ pub fn mcp_client_limit(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 pub fn mcp_redirect(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     for fault in &probed.diagnosis.wire {
         let WireCause::Redirect(redirect) = &fault.cause else { continue };
-        let (uri, status) = (&probed.conversation.uri, fault.exchange.status().unwrap_or_default());
+        let uri = &probed.conversation.uri;
+        let status = fault.exchange.status().unwrap_or_default();
         let refused = |to, why: &str| format!("{uri} redirects ({status}) to {}, {why}", without_query(to));
         let wording = match redirect {
             Redirect::DownToHttp(to) => {
@@ -157,7 +164,9 @@ pub fn mcp_redirect(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 /// `private-url`, for an endpoint that redirects to the address behind its proxy.
 pub fn private_url(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
     for fault in &probed.diagnosis.wire {
-        if let (WireCause::RedirectToPrivate, Some(to)) = (&fault.cause, &fault.exchange.moved_to) {
+        if fault.cause == WireCause::RedirectToPrivate
+            && let Some(to) = &fault.exchange.moved_to
+        {
             let message = format!(
                 "{} redirects to {}, a local or non-public address",
                 probed.conversation.uri,
@@ -172,8 +181,8 @@ pub fn private_url(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
 pub fn mcp_host_refused(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     for fault in probed.diagnosis.wire.iter().filter(|fault| fault.cause == WireCause::HostRefused) {
         let url = &probed.conversation.url;
-        let (host, name) =
-            (&url[url::Position::BeforeHost..url::Position::AfterPort], url.host_str().unwrap_or_default());
+        let host = &url[url::Position::BeforeHost..url::Position::AfterPort];
+        let name = url.host_str().unwrap_or_default();
         let message = format!("the server refuses its own public name, {host}: it answers {}", answer(fault.exchange));
         let help = format!(
             "The SDKs guard against DNS rebinding by allowing only localhost. Python: `transport_security=TransportSecuritySettings(allowed_hosts=[\"{host}\"])`. TypeScript: `createMcpExpressApp({{ allowedHosts: [\"{name}\"] }})`. Rust: `with_allowed_hosts`. Go: `DisableLocalhostProtection`. A web framework may have a list of its own."
@@ -185,18 +194,19 @@ pub fn mcp_host_refused(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 /// `artifact-blocked`, for an endpoint.
 pub fn artifact_blocked(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
     let blocked = probed.diagnosis.wire.iter().find(|fault| fault.cause == WireCause::Blocked);
-    let Some(WireFault { exchange, .. }) = blocked.filter(|_| !probed.lacks_key()) else { return };
+    let Some(WireFault { exchange, .. }) = blocked else { return };
+    if probed.lacks_key() {
+        return;
+    }
     let words = exchange.words().map(|words| format!(", {}", quote(&words))).unwrap_or_default();
     let message =
         format!("the MCP endpoint at {} was not checked: {}{words}", probed.conversation.uri, exchange.fetched.cause());
-    let help = match exchange.status() {
-        Some(429) => "Raise the rate limit on this path: a client sends several requests in a row to connect.",
-        _ if probed.conversation.credentials.has_token() => {
-            "See that the token has the scopes to list tools, and that no firewall or bot rule covers this path."
-        }
-        _ => {
-            "Let agents' POSTs through: exempt this path from firewall and bot rules. If it needs a login, answer 401, since clients do not sign in after a 403."
-        }
+    let help = if exchange.status() == Some(429) {
+        "Raise the rate limit on this path: a client sends several requests in a row to connect."
+    } else if probed.conversation.credentials.has_token() {
+        "See that the token has the scopes to list tools, and that no firewall or bot rule covers this path."
+    } else {
+        "Let agents' POSTs through: exempt this path from firewall and bot rules. If it needs a login, answer 401, since clients do not sign in after a 403."
     };
     out.report(probed.remote.endpoint.node, message, help).trace(&exchange.fetched);
 }
@@ -207,8 +217,9 @@ pub fn mcp_session(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
         "run the server stateless (Python: `stateless_http=True`; TypeScript: `sessionIdGenerator: undefined`)";
     for fault in &probed.diagnosis.wire {
         let WireCause::Session(loss) = fault.cause else { continue };
-        // Which request meets the wrong replica is chance, so the message names none.
-        let (uri, answer) = (&probed.conversation.uri, answer(fault.exchange));
+        // Any of the requests may reach the wrong replica, so the message does not say which one did.
+        let uri = &probed.conversation.uri;
+        let answer = answer(fault.exchange);
         let wording = match loss {
             SessionLoss::NeverReceived => Wording::new(
                 format!(
@@ -241,7 +252,8 @@ pub fn mcp_session(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 
 /// `limit-exceeded`, by a server's replies.
 pub fn limit_exceeded(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    let (uri, limits) = (&probed.conversation.uri, facts.options.limits);
+    let uri = &probed.conversation.uri;
+    let limits = facts.options.limits;
     for fault in &probed.diagnosis.wire {
         let reply_fault = fault.exchange.reply.as_ref().and_then(|reply| reply.fault.as_ref());
         let wording = match (&fault.cause, reply_fault) {
@@ -278,13 +290,19 @@ fn report<'s>(
     finding
 }
 
-/// Version 0.1 saw only the faults that kept it from the tools, and reported them under one of these rules.
+/// The rules under which an old baseline may hold this fault. Version 0.1 saw only faults that kept it from the tools.
 fn former_rules(fault: &WireFault) -> &'static [Rule] {
     let is_essential = |member: &&str| ["tools", "protocolVersion"].contains(member);
+    if fault.exchange.status() == Some(403) {
+        return &[Rule::ArtifactBlocked];
+    }
+    if matches!(fault.cause, WireCause::Breach(Breach::NotificationAnswered | Breach::NotificationRefused)) {
+        return &[];
+    }
+    if fault.exchange.result().is_none() {
+        return &[Rule::McpProtocol, Rule::McpUnreachable];
+    }
     match &fault.cause {
-        _ if fault.exchange.status() == Some(403) => &[Rule::ArtifactBlocked],
-        WireCause::Breach(Breach::NotificationAnswered | Breach::NotificationRefused) => &[],
-        _ if fault.exchange.result().is_none() => &[Rule::McpProtocol, Rule::McpUnreachable],
         WireCause::Breach(Breach::WrongId) => &[Rule::McpProtocol, Rule::McpUnreachable],
         WireCause::Breach(Breach::Batch | Breach::RepeatedCursor | Breach::EndlessList) => &[Rule::McpProtocol],
         WireCause::Breach(Breach::Missing(members)) if members.iter().any(is_essential) => &[Rule::McpProtocol],

@@ -1,6 +1,6 @@
 //! Whether an agent that gets 401 can sign in.
 
-use super::sign_in_wording::{of_document, other_issuer, other_resource};
+use super::sign_in_wording::{MetadataLocation, describe_metadata_fault, other_issuer, other_resource};
 use super::wording::{Wording, answer};
 use super::{name_clients, report};
 use crate::document::{Node, Place};
@@ -14,7 +14,8 @@ const RENEWAL_HELP: &str = "Nothing behind the login was checked. Renew the toke
 
 /// `mcp-auth-metadata`
 pub fn mcp_auth_metadata(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    let is_named = probed.conversation.sign_in.as_ref().is_some_and(|found| found.named.is_some());
+    let challenge_has_url = probed.conversation.sign_in.as_ref().is_some_and(|found| found.named.is_some());
+    let location = if challenge_has_url { MetadataLocation::Named } else { MetadataLocation::Guessed };
     for fault in &probed.diagnosis.sign_in {
         let wording = match &fault.cause {
             SignInCause::OtherResource { endpoint } => other_resource(text_at(fault), endpoint),
@@ -30,11 +31,12 @@ pub fn mcp_auth_metadata(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
                 "the server answers 401 and asks for a user name and password, which agents cannot give",
                 "Take Basic authentication off this path (nginx: `auth_basic off`), and protect it with OAuth or a key that the card declares. For a staging site, pass --header 'Authorization: Basic …'.",
             ),
-            cause if let Some(wording) = of_document(Metadata::Resource, cause, is_named) => wording,
+            cause if let Some(wording) = describe_metadata_fault(Metadata::Resource, cause, location) => wording,
             _ => continue,
         };
         let finding = report(probed, fault.at.as_ref(), wording, out);
-        name_clients(finding.formerly(Rule::McpAuthMetadata, probed.remote.endpoint.node, ""), fault.stops, facts);
+        finding.formerly(Rule::McpAuthMetadata, probed.remote.endpoint.node, "");
+        name_clients(finding, fault.stops, facts);
     }
 }
 
@@ -55,13 +57,19 @@ pub fn mcp_auth_server(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
                 format!("{} cannot be reached, so no client gets a token: {}", fetched.address.uri, fetched.cause()),
                 "Publish the endpoint's public URL, not its name inside your network, and see that it is running.",
             ),
-            cause if let Some(wording) = of_document(Metadata::Issuer, cause, true) => wording,
+            cause if let Some(wording) = describe_metadata_fault(Metadata::Issuer, cause, MetadataLocation::Named) => {
+                wording
+            }
             _ => continue,
         };
         let finding = report(probed, fault.at.as_ref(), wording, out);
         match &fault.cause {
-            SignInCause::OtherIssuer { listed } => _ = finding.related(*listed, "it is listed here"),
-            SignInCause::NoS256 => _ = finding.key("pkce"),
+            SignInCause::OtherIssuer { listed } => {
+                finding.related(*listed, "it is listed here");
+            }
+            SignInCause::NoS256 => {
+                finding.key("pkce");
+            }
             _ => {}
         }
         name_clients(finding, fault.stops, facts);
@@ -106,7 +114,8 @@ pub fn credentials_refused(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
 /// `credentials-refused`, for a card or another document. A catalog behind a login is `access-blocked`.
 pub fn credentials_refused_for_document(miss: &Miss, _: &Facts, out: &mut Sink) {
     if miss.fetched.response().is_some_and(|response| response.refuses_authorization) && !miss.wanted.is_catalog() {
-        let (uri, cause) = (&miss.fetched.address.uri, miss.fetched.cause());
+        let uri = &miss.fetched.address.uri;
+        let cause = miss.fetched.cause();
         let message = format!("{uri} refuses the credentials that we sent in `authorization`: {cause}");
         out.report(miss.place.clone(), message, RENEWAL_HELP).formerly(Rule::ArtifactBlocked, miss.place.clone(), "");
     }

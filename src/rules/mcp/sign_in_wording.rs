@@ -1,4 +1,4 @@
-//! The words for each way in which signing in goes wrong.
+//! The message and help for each way in which signing in goes wrong.
 
 use url::Url;
 
@@ -11,10 +11,19 @@ use crate::text::{self, quote};
 
 const API_KEY_HELP: &str = "If the server takes an API key instead, declare that header in the card with `isSecret`.";
 
-/// The faults that either document can have, if this is one of `own`. `is_named` says that the challenge gave its URL.
-pub fn of_document(own: Metadata, cause: &SignInCause, is_named: bool) -> Option<Wording> {
+/// How a client learns where a metadata document is.
+#[derive(Clone, Copy)]
+pub enum MetadataLocation {
+    /// The server says where, as with `resource_metadata` in its 401.
+    Named,
+    /// The client tries the well-known URLs.
+    Guessed,
+}
+
+/// Describes a fault that either metadata document can have. It is `None` unless the fault is in the document `own`.
+pub fn describe_metadata_fault(own: Metadata, cause: &SignInCause, location: MetadataLocation) -> Option<Wording> {
     Some(match cause {
-        SignInCause::NotFound { metadata, tried } if *metadata == own => not_found(own, tried, is_named),
+        SignInCause::NotFound { metadata, tried } if *metadata == own => not_found(own, tried, location),
         SignInCause::Misleading { metadata, miss, found_at } if *metadata == own => misleading(own, miss, found_at),
         SignInCause::Incomplete { metadata, missing } if *metadata == own => incomplete(own, missing),
         SignInCause::WrongType { metadata, member, expected } if *metadata == own => wrong_type(own, member, *expected),
@@ -29,27 +38,31 @@ fn noun(metadata: Metadata) -> &'static str {
     }
 }
 
-/// "https://… answers 404 Not Found".
-fn missed(miss: &Lookup) -> String {
-    let (fetched, uri) = (&miss.fetched, &miss.fetched.address.uri);
-    match fetched.standing() {
-        _ if miss.leaves_origin() => {
-            format!("{uri} redirects to {}, on another origin", without_query(fetched.final_url()))
-        }
-        Standing::Served(response) if !response.is_html() => format!("{uri} gives no JSON object"),
-        _ => match fetched.cause().strip_prefix("it ") {
-            Some(clause) => format!("{uri} {clause}"),
-            None => format!("{uri} cannot be fetched: {}", fetched.cause()),
-        },
+/// Says why a lookup failed, as in "https://… answers 404 Not Found".
+fn describe_lookup(miss: &Lookup) -> String {
+    let fetched = &miss.fetched;
+    let uri = &fetched.address.uri;
+    if miss.leaves_origin() {
+        return format!("{uri} redirects to {}, on another origin", without_query(fetched.final_url()));
+    }
+    if let Standing::Served(response) = fetched.standing()
+        && !response.is_html()
+    {
+        return format!("{uri} gives no JSON object");
+    }
+    let cause = fetched.cause();
+    match cause.strip_prefix("it ") {
+        Some(clause) => format!("{uri} {clause}"),
+        None => format!("{uri} cannot be fetched: {cause}"),
     }
 }
 
-/// The cure for the answers that have one of their own.
-fn cure(miss: &Lookup) -> Option<&'static str> {
+/// The help for a failed lookup, if its answer calls for more than "serve the document".
+fn specific_help(miss: &Lookup) -> Option<&'static str> {
+    if miss.leaves_origin() {
+        return Some("The official clients do not follow it there. Serve or proxy the document at this URL.");
+    }
     Some(match miss.fetched.standing() {
-        _ if miss.leaves_origin() => {
-            "The official clients do not follow it there. Serve or proxy the document at this URL."
-        }
         Standing::Blocked(_) => {
             "Clients read it before they have a token. Exempt /.well-known/ from login and firewall rules."
         }
@@ -65,33 +78,33 @@ fn cure(miss: &Lookup) -> Option<&'static str> {
     })
 }
 
-fn not_found(metadata: Metadata, tried: &[&Lookup], is_named: bool) -> Wording {
+fn not_found(metadata: Metadata, tried: &[&Lookup], location: MetadataLocation) -> Wording {
     let Some(first) = tried.first() else { return Wording::new(format!("{} is nowhere", noun(metadata)), "Serve it.") };
-    let others = match tried.len() {
-        1 => "",
-        _ => ", and no other location has it",
-    };
-    match metadata {
-        Metadata::Resource => {
-            let usual = match is_named {
-                true => "Serve the protected resource metadata (RFC 9728) at the URL that the challenge names. The SDKs serve it outside the endpoint's path, so a proxy must pass /.well-known/oauth-protected-resource on too.".into(),
-                false => format!("Serve protected resource metadata (RFC 9728), and name it in the 401: `WWW-Authenticate: Bearer resource_metadata=\"…\"`. {API_KEY_HELP}"),
-            };
-            let challenge = if is_named { "" } else { "its challenge has no `resource_metadata`, " };
+    let others = if tried.len() == 1 { "" } else { ", and no other location has it" };
+    let problem = "the server answers 401, but agents cannot learn how to sign in";
+    match (metadata, location) {
+        (Metadata::Resource, MetadataLocation::Named) => {
+            let usual = "Serve the protected resource metadata (RFC 9728) at the URL that the challenge names. The SDKs serve it outside the endpoint's path, so a proxy must pass /.well-known/oauth-protected-resource on too.";
             Wording::new(
-                format!(
-                    "the server answers 401, but agents cannot learn how to sign in: {challenge}{}{others}",
-                    missed(first)
-                ),
-                cure(first).filter(|_| is_named).map_or(usual, String::from),
+                format!("{problem}: {}{others}", describe_lookup(first)),
+                specific_help(first).unwrap_or(usual),
             )
         }
-        Metadata::Issuer => {
-            let telling = tried.iter().find(|miss| cure(miss).is_some()).unwrap_or(first);
+        (Metadata::Resource, MetadataLocation::Guessed) => Wording::new(
+            format!("{problem}: its challenge has no `resource_metadata`, {}{others}", describe_lookup(first)),
+            format!(
+                "Serve protected resource metadata (RFC 9728), and name it in the 401: `WWW-Authenticate: Bearer resource_metadata=\"…\"`. {API_KEY_HELP}"
+            ),
+        ),
+        (Metadata::Issuer, _) => {
+            let most_specific = tried.iter().find(|miss| specific_help(miss).is_some()).unwrap_or(first);
             let usual = "List the issuer's identifier here, not one of its endpoints or documents. It must serve /.well-known/oauth-authorization-server or /.well-known/openid-configuration.";
             Wording::new(
-                format!("this authorization server has no metadata that clients can read: {}{others}", missed(telling)),
-                cure(telling).unwrap_or(usual),
+                format!(
+                    "this authorization server has no metadata that clients can read: {}{others}",
+                    describe_lookup(most_specific)
+                ),
+                specific_help(most_specific).unwrap_or(usual),
             )
         }
     }
@@ -102,7 +115,7 @@ fn misleading(metadata: Metadata, miss: &Lookup, found_at: &Url) -> Wording {
         format!(
             "{} is at {found_at}, but some clients give up before they get there: {}",
             noun(metadata),
-            missed(miss)
+            describe_lookup(miss)
         ),
         "Serve the same document at the first URL too. A well-known URL that has no document must answer 404, and a challenge must name one that has.",
     )

@@ -17,7 +17,7 @@ impl Wording {
     }
 }
 
-/// "`initialize`", or "a GET".
+/// Names a request, as in "`initialize`" or "a GET".
 pub fn request(exchange: &Exchange) -> String {
     if exchange.method == OPEN_STREAM { "a GET".into() } else { format!("`{}`", exchange.method) }
 }
@@ -36,7 +36,7 @@ pub fn answer(exchange: &Exchange) -> String {
     }
 }
 
-/// A query can hold a session or a nonce, which would make each run's message another.
+/// A query can hold a session or a nonce, which would change the message on every run.
 pub fn without_query(url: &Url) -> &str {
     &url[..url::Position::AfterPath]
 }
