@@ -4,61 +4,61 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::site::artifact::a2a::{Binding, Protocol, Revision};
+use crate::site::artifact::a2a::{A2aBinding, A2aProtocol, A2aVersion};
 use crate::site::artifact::task_lookup::UNKNOWN_TASK;
 use crate::transport::Request;
 
 /// Asks for a task that does not exist, which sets no agent to work.
-pub fn task_lookup(url: &Url, protocol: &Protocol) -> Request {
+pub fn task_lookup(url: &Url, protocol: &A2aProtocol) -> Request {
     let request = match (protocol.binding, protocol.revision) {
-        (Binding::JsonRpc, Revision::V0) => json_rpc(url, protocol, "tasks/get", json!({"id": UNKNOWN_TASK})),
-        (Binding::JsonRpc, Revision::V1) => json_rpc(url, protocol, "GetTask", json!({"id": UNKNOWN_TASK})),
-        (Binding::HttpJson, _) => Request::new(Method::GET, &resource(url, protocol, &["tasks", UNKNOWN_TASK])),
+        (A2aBinding::JsonRpc, A2aVersion::V0) => json_rpc(url, protocol, "tasks/get", json!({"id": UNKNOWN_TASK})),
+        (A2aBinding::JsonRpc, A2aVersion::V1) => json_rpc(url, protocol, "GetTask", json!({"id": UNKNOWN_TASK})),
+        (A2aBinding::HttpJson, _) => Request::new(Method::GET, &resource(url, protocol, &["tasks", UNKNOWN_TASK])),
     };
     with_headers(request, protocol)
 }
 
 /// Sends a user's message, and asks the agent to answer only once it is done.
-pub fn message(url: &Url, protocol: &Protocol, id: &str, text: &str, data: Option<&Value>) -> Request {
+pub fn message(url: &Url, protocol: &A2aProtocol, id: &str, text: &str, data: Option<&Value>) -> Request {
     let parts = |text: Value, data: Option<Value>| Value::from_iter([text].into_iter().chain(data));
     let blocking = json!({"blocking": true});
     let params = match (protocol.binding, protocol.revision) {
-        (_, Revision::V1) => {
+        (_, A2aVersion::V1) => {
             let parts = parts(json!({"text": text}), data.map(|data| json!({"data": data})));
             json!({"message": {"messageId": id, "role": "ROLE_USER", "parts": parts}})
         }
-        (Binding::JsonRpc, Revision::V0) => {
+        (A2aBinding::JsonRpc, A2aVersion::V0) => {
             let data = data.map(|data| json!({"kind": "data", "data": data}));
             let parts = parts(json!({"kind": "text", "text": text}), data);
             let message = json!({"kind": "message", "messageId": id, "role": "user", "parts": parts});
             json!({"message": message, "configuration": blocking})
         }
-        (Binding::HttpJson, Revision::V0) => {
+        (A2aBinding::HttpJson, A2aVersion::V0) => {
             let content = parts(json!({"text": text}), data.map(|data| json!({"data": {"data": data}})));
             json!({"message": {"messageId": id, "role": "ROLE_USER", "content": content}, "configuration": blocking})
         }
     };
     let request = match (protocol.binding, protocol.revision) {
-        (Binding::JsonRpc, Revision::V0) => json_rpc(url, protocol, "message/send", params),
-        (Binding::JsonRpc, Revision::V1) => json_rpc(url, protocol, "SendMessage", params),
-        (Binding::HttpJson, _) => Request::post_json(&resource(url, protocol, &["message:send"]), &params),
+        (A2aBinding::JsonRpc, A2aVersion::V0) => json_rpc(url, protocol, "message/send", params),
+        (A2aBinding::JsonRpc, A2aVersion::V1) => json_rpc(url, protocol, "SendMessage", params),
+        (A2aBinding::HttpJson, _) => Request::post_json(&resource(url, protocol, &["message:send"]), &params),
     };
     Request { retry: false, ..with_headers(request, protocol) }
 }
 
-fn with_headers(request: Request, protocol: &Protocol) -> Request {
+fn with_headers(request: Request, protocol: &A2aProtocol) -> Request {
     request.header("accept", "application/json, application/a2a+json").header("a2a-version", protocol.revision.name())
 }
 
-fn json_rpc(url: &Url, protocol: &Protocol, method: &str, mut params: Value) -> Request {
-    if let (Revision::V1, Some(tenant)) = (protocol.revision, &protocol.tenant) {
+fn json_rpc(url: &Url, protocol: &A2aProtocol, method: &str, mut params: Value) -> Request {
+    if let (A2aVersion::V1, Some(tenant)) = (protocol.revision, &protocol.tenant) {
         params["tenant"] = tenant.as_str().into();
     }
     Request::post_json(url, &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
 }
 
-fn resource(base: &Url, protocol: &Protocol, path: &[&str]) -> Url {
-    let prefix = if protocol.revision == Revision::V0 { Some("v1") } else { protocol.tenant.as_deref() };
+fn resource(base: &Url, protocol: &A2aProtocol, path: &[&str]) -> Url {
+    let prefix = if protocol.revision == A2aVersion::V0 { Some("v1") } else { protocol.tenant.as_deref() };
     let mut url = base.clone();
     if let Ok(mut segments) = url.path_segments_mut() {
         segments.pop_if_empty().extend(prefix).extend(path);

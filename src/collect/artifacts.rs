@@ -6,8 +6,8 @@ use url::Url;
 use super::Work;
 use super::fetch::{ACCEPT_CATALOG, Read};
 use super::head_start::FIRST_LINKS;
-use crate::site::artifact::{ArtifactKind, Content};
-use crate::site::{Artifact, EntryView, Form, Resource, media_type};
+use crate::site::artifact::{ArtifactKind, ArtifactSource};
+use crate::site::{Artifact, CatalogForm, EntryView, FetchedDocument, Placeholders, media_type};
 
 /// Twice what readers are told to follow, so that a catalog a little too deep is still checked.
 pub const MAX_LEVELS: usize = 8;
@@ -18,7 +18,7 @@ struct Link {
     kind: ArtifactKind,
     accept: String,
     entries: Vec<usize>,
-    sample: bool,
+    placeholders: Placeholders,
     digested: bool,
 }
 
@@ -30,7 +30,7 @@ struct Links {
 }
 
 impl Links {
-    fn add(&mut self, url: Url, kind: ArtifactKind, entry: &EntryView, sample: bool) {
+    fn add(&mut self, url: Url, kind: ArtifactKind, entry: &EntryView, placeholders: Placeholders) {
         let position = *self.index.entry((url.clone(), kind)).or_insert(self.list.len());
         if position == self.list.len() {
             let accept = match entry.media_type.map(|stated| media_type::essence(stated.text())) {
@@ -39,7 +39,7 @@ impl Links {
                 Some(stated) if media_type::fault(stated).is_none() => format!("{stated}, */*;q=0.1"),
                 _ => "*/*".into(),
             };
-            self.list.push(Link { url, kind, accept, entries: Vec::new(), sample, digested: false });
+            self.list.push(Link { url, kind, accept, entries: Vec::new(), placeholders, digested: false });
         }
         self.list[position].entries.push(entry.index);
         self.list[position].digested |= entry.digest().is_some();
@@ -50,7 +50,7 @@ impl Link {
     fn read(&self) -> Read {
         match self.kind {
             kind if kind.is_parsed() || self.digested => Read::Whole,
-            kind if kind.is_skimmed() => Read::Small,
+            kind if kind.is_read_if_small() => Read::Small,
             _ => Read::Start,
         }
     }
@@ -115,44 +115,50 @@ impl Work<'_> {
         if kind == ArtifactKind::Catalog && depth >= MAX_LEVELS {
             return;
         }
-        let sample = self.site.scope.is_sample(entry.publisher());
+        let placeholders = self.site.scope.placeholders(entry.publisher());
         if let Some(data) = entry.inline().map(|data| data.handle()) {
             let digested = entry.digest().is_some();
             if kind == ArtifactKind::Catalog && data.node().is_object() {
                 let parent = self.site.entries[index].catalog as usize;
-                let child =
-                    self.add_catalog(data.node().document().clone(), Form::Inline(data.clone(), parent), depth + 1);
+                let child = self.add_catalog(
+                    data.node().document().clone(),
+                    CatalogForm::Inline(data.clone(), parent),
+                    depth + 1,
+                );
                 self.site.catalogs[parent].nests.push((index, child));
             }
             self.add_artifact(Artifact {
                 kind,
-                content: Content::Inline(data),
+                content: ArtifactSource::Inline(data),
                 entries: vec![index],
-                sample,
+                placeholders,
                 digested,
             });
-        } else if let Some(Ok(url)) = entry.link().map(|link| self.site.scope.screen(link.text(), sample)) {
+        } else if let Some(Ok(url)) =
+            entry.link().map(|link| self.site.scope.check_absolute_url(link.text(), placeholders))
+        {
             let url = transport.unpreviewed(url);
             if transport.route(&url).is_some() {
-                (if kind == ArtifactKind::Catalog { nested } else { artifacts }).add(url, kind, &entry, sample);
+                (if kind == ArtifactKind::Catalog { nested } else { artifacts }).add(url, kind, &entry, placeholders);
             }
         }
     }
 
     async fn fetch_links(&mut self, links: Vec<Link>, reads: &Reads) {
         let mut answers = self.fetcher.get_all(requests_for(&links, reads)).await.into_iter();
-        for Link { url, kind, entries, sample, digested, .. } in links {
+        for Link { url, kind, entries, placeholders, digested, .. } in links {
             let fetched = if kind == ArtifactKind::Registry { None } else { answers.next() };
-            let content =
-                fetched.map_or(Content::Base(url), |fetched| Content::Linked(self.documents.resource(fetched, kind)));
-            if let (ArtifactKind::Catalog, Content::Linked(resource)) = (kind, &content) {
+            let content = fetched.map_or(ArtifactSource::Base(url), |fetched| {
+                ArtifactSource::Linked(self.documents.resource(fetched, kind))
+            });
+            if let (ArtifactKind::Catalog, ArtifactSource::Linked(resource)) = (kind, &content) {
                 self.nest(resource, &entries);
             }
-            self.add_artifact(Artifact { kind, content, entries, sample, digested });
+            self.add_artifact(Artifact { kind, content, entries, placeholders, digested });
         }
     }
 
-    fn nest(&mut self, resource: &Resource, entries: &[usize]) {
+    fn nest(&mut self, resource: &FetchedDocument, entries: &[usize]) {
         let parents: Vec<usize> = entries.iter().map(|&entry| self.site.entries[entry].catalog as usize).collect();
         let depth = parents.iter().map(|&parent| self.site.catalogs[parent].depth + 1).min().unwrap_or(1);
         if let Some(child) = self.load_catalog(&resource.fetched, depth) {
@@ -163,7 +169,7 @@ impl Work<'_> {
     }
 
     fn add_artifact(&mut self, mut artifact: Artifact) {
-        artifact.kind = artifact.evident_kind();
+        artifact.kind = artifact.effective_kind();
         for &entry in &artifact.entries {
             self.site.entries[entry].artifact = Some(self.site.artifacts.len() as u32);
         }

@@ -7,14 +7,14 @@ use url::Url;
 use super::Work;
 use super::fetch::{ACCEPT_CATALOG, Read};
 use crate::document::Document;
-use crate::site::{Catalog, Entry, Fetched, Form, Start};
+use crate::site::{Catalog, CatalogForm, EntryIndexes, Fetched, TargetKind};
 
 impl Work<'_> {
     /// Adds a catalog, or finds the one that is already there.
-    pub(super) fn add_catalog(&mut self, document: Arc<Document>, form: Form, depth: usize) -> usize {
+    pub(super) fn add_catalog(&mut self, document: Arc<Document>, form: CatalogForm, depth: usize) -> usize {
         let site = &mut self.site;
         let index = site.catalogs.len();
-        if matches!(form, Form::Document) {
+        if matches!(form, CatalogForm::Document) {
             let known = *self.catalog_of_document.entry(Arc::as_ptr(&document)).or_insert(index);
             if known != index {
                 return known;
@@ -22,9 +22,9 @@ impl Work<'_> {
         }
         let mut catalog = Catalog::new(document, form, depth);
         let room = self.options.limits.max_items() - site.entries.len();
-        site.truncated |= catalog.listed() > room;
-        catalog.entries = site.entries.len()..site.entries.len() + catalog.listed().min(room);
-        site.entries.resize(catalog.entries.end, Entry { catalog: index as u32, artifact: None });
+        site.truncated |= catalog.entry_count() > room;
+        catalog.entries = site.entries.len()..site.entries.len() + catalog.entry_count().min(room);
+        site.entries.resize(catalog.entries.end, EntryIndexes { catalog: index as u32, artifact: None });
         site.catalogs.push(catalog);
         index
     }
@@ -38,7 +38,7 @@ impl Work<'_> {
             .documents
             .json(fetched.clone())
             .document
-            .map(|document| self.add_catalog(document, Form::Document, depth));
+            .map(|document| self.add_catalog(document, CatalogForm::Document, depth));
         if let Some(index) = index {
             self.site.catalogs[index].served.push(fetched.clone());
         }
@@ -49,7 +49,7 @@ impl Work<'_> {
     pub(super) async fn start_at_catalog(&mut self, url: Url) {
         let fetched = self.fetcher.get(&url, Read::Whole, ACCEPT_CATALOG).await;
         self.load_catalog(&fetched, 0);
-        self.site.start = Start::CatalogUrl(url);
+        self.site.target_kind = TargetKind::CatalogUrl(url);
     }
 
     /// Marks each catalog with the mechanisms that lead to it, directly or through nesting.

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use crate::document::{Document, Language};
 use crate::limits::Limits;
 use crate::site::artifact::ArtifactKind;
-use crate::site::{Fetched, Resource};
+use crate::site::{Fetched, FetchedDocument};
 
 /// Contents to read in place of the real ones, by `uri`. Repairs are tried out this way.
 pub type Overlay = HashMap<String, Bytes>;
@@ -40,11 +40,11 @@ impl<'a> Documents<'a> {
         Some(self.by_location.entry((language, body.as_ptr(), body.len())).or_insert_with(find).1.clone())
     }
 
-    pub fn resource(&mut self, fetched: Arc<Fetched>, kind: ArtifactKind) -> Resource {
-        Resource { document: self.load(&fetched, |body| kind.language(body)), fetched }
+    pub fn resource(&mut self, fetched: Arc<Fetched>, kind: ArtifactKind) -> FetchedDocument {
+        FetchedDocument { document: self.load(&fetched, |body| kind.language(body)), fetched }
     }
 
-    pub fn json(&mut self, fetched: Arc<Fetched>) -> Resource {
-        Resource { document: self.load(&fetched, |_| Some(Language::Json)), fetched }
+    pub fn json(&mut self, fetched: Arc<Fetched>) -> FetchedDocument {
+        FetchedDocument { document: self.load(&fetched, |_| Some(Language::Json)), fetched }
     }
 }

@@ -9,8 +9,8 @@ use super::documents::{Documents, Overlay};
 use super::fetch::{ACCEPT_CATALOG, Read};
 use crate::hosting::HostChoice;
 use crate::options::Options;
-use crate::site::artifact::Content;
-use crate::site::{Form, Resource, Site, Start};
+use crate::site::artifact::ArtifactSource;
+use crate::site::{CatalogForm, FetchedDocument, Site, TargetKind};
 use crate::target::{Location, Target};
 
 pub async fn compare(live: &Collector<'_>, build: &Path, site: &mut Site) -> Result<(), String> {
@@ -35,27 +35,27 @@ pub async fn compare(live: &Collector<'_>, build: &Path, site: &mut Site) -> Res
     let mut parsed = Documents::new(&overlay, options.limits);
     for (resource, fetched) in documents.into_iter().zip(answers) {
         let document = parsed.load(&fetched, |_| resource.document.as_ref().map(|built| built.language));
-        site.expected.documents.push((resource, Resource { fetched, document }));
+        site.expected.documents.push((resource, FetchedDocument { fetched, document }));
     }
-    if matches!(site.start, Start::Site(_)) {
+    if matches!(site.target_kind, TargetKind::Site(_)) {
         site.expected.pointers = built.discovery.pointers;
     }
     Ok(())
 }
 
-fn documents_of(built: &Site) -> Vec<Resource> {
-    let catalogs = built.catalogs.iter().filter(|catalog| matches!(catalog.form, Form::Document));
+fn documents_of(built: &Site) -> Vec<FetchedDocument> {
+    let catalogs = built.catalogs.iter().filter(|catalog| matches!(catalog.form, CatalogForm::Document));
     let catalogs = catalogs.flat_map(|catalog| {
         catalog
             .served
             .iter()
-            .map(|fetched| Resource { fetched: fetched.clone(), document: Some(catalog.document.clone()) })
+            .map(|fetched| FetchedDocument { fetched: fetched.clone(), document: Some(catalog.document.clone()) })
     });
     let artifacts = built.artifacts.iter().filter_map(|artifact| match &artifact.content {
-        Content::Linked(resource) if artifact.kind.is_parsed() => Some(resource.clone()),
+        ArtifactSource::Linked(resource) if artifact.kind.is_parsed() => Some(resource.clone()),
         _ => None,
     });
-    let mut referenced: Vec<Resource> = built.referenced.values().cloned().collect();
+    let mut referenced: Vec<FetchedDocument> = built.referenced.values().cloned().collect();
     referenced.sort_by(|a, b| a.fetched.url.cmp(&b.fetched.url));
     let mut seen = HashSet::default();
     catalogs

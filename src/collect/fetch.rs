@@ -15,7 +15,7 @@ use super::budget::Budget;
 use super::cache::{Answer, Cache};
 use super::hop::{Hop, RETRIES};
 use crate::limits::Limits;
-use crate::site::{Fetched, Refusal, Response, Scope};
+use crate::site::{Fetched, Placeholders, Response, SiteScope, UrlRefusal};
 use crate::transport::{Body, Failure, Request, Router, Validity, Way};
 
 pub const ACCEPT_CATALOG: &str = "application/ai-catalog+json, application/json;q=0.9, */*;q=0.1";
@@ -48,7 +48,7 @@ pub struct Stream {
 
 pub struct Fetcher {
     pub transport: Router,
-    pub scope: Scope,
+    pub scope: SiteScope,
     pub limits: Limits,
     pub(super) budget: Budget,
     pub(super) cache: Cache,
@@ -61,7 +61,7 @@ pub struct Fetcher {
 }
 
 impl Fetcher {
-    pub fn new(transport: Router, scope: Scope, limits: Limits) -> Self {
+    pub fn new(transport: Router, scope: SiteScope, limits: Limits) -> Self {
         Self {
             transport,
             scope,
@@ -192,8 +192,8 @@ impl Fetcher {
         };
         let next = self.resolve_as_served(&request.url, &location).ok_or_else(unusable);
         Some(next.and_then(|next| {
-            self.scope.admit(next, false).map_err(|refusal| match refusal {
-                Refusal::Private(host) => Failure::Private {
+            self.scope.check_url(next, Placeholders::Refused).map_err(|refusal| match refusal {
+                UrlRefusal::Private(host) => Failure::Private {
                     host,
                     reason: "is a local or non-public address, and the URL redirects to it".into(),
                 },

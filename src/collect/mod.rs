@@ -38,7 +38,7 @@ use crate::document::{Address, Document, Language};
 use crate::files::read_limited;
 use crate::hosting::{Deployment, Wishes};
 use crate::options::{Aim, Options};
-use crate::site::{Form, Scope, Site, Start};
+use crate::site::{CatalogForm, Site, SiteScope, TargetKind};
 use crate::target::{Location, Target};
 use crate::transport::{FolderTransport, HostedFolder, Router, Shared, StandIn};
 use crate::web::{as_base, under};
@@ -91,7 +91,7 @@ impl<'a> Collector<'a> {
                 let wishes = Wishes { host: options.host, purpose: options.purpose, domain };
                 let deployment = Deployment::open(path, &wishes, Overlay::default())?;
                 let named = || Url::parse(&format!("https://{}/", deployment.domain()?)).ok();
-                let base = base.get_or_insert_with(|| named().unwrap_or_else(Scope::nameless_base)).clone();
+                let base = base.get_or_insert_with(|| named().unwrap_or_else(SiteScope::unknown_address_base)).clone();
                 let hosted = HostedFolder::new(deployment, base, options.limits.deadline);
                 let transport = folder.insert(FolderTransport::new(hosted));
                 stand_in = Some(StandIn::Directory(Box::new(transport.clone())));
@@ -112,7 +112,7 @@ impl<'a> Collector<'a> {
         if let Some(shared) = shared {
             transport = transport.connected(shared, target, options.online);
         }
-        let scope = Scope { base, allow_private: options.network.allow_private };
+        let scope = SiteScope { base, allow_private: options.network.allow_private };
         Ok(Self {
             options,
             target,
@@ -157,7 +157,7 @@ impl<'a> Collector<'a> {
     }
 
     async fn gather(&self, overlay: &Overlay, depth: Depth) -> Site {
-        let mut site = Site::new(Start::File, self.address.clone(), self.fetcher.scope.clone());
+        let mut site = Site::new(TargetKind::File, self.address.clone(), self.fetcher.scope.clone());
         (site.live, site.unprobed) = (self.target.url().is_some(), self.unprobed(depth));
         if let Some(transport) = &self.folder {
             if transport.try_out(overlay) {
@@ -193,7 +193,7 @@ impl<'a> Collector<'a> {
                     bytes if bytes.len() > limits.max_size => Document::oversized(address, limits.max_size),
                     bytes => Document::parse(address, bytes.clone(), Language::Json, limits.max_nodes()),
                 };
-                work.add_catalog(document, Form::Document, 0);
+                work.add_catalog(document, CatalogForm::Document, 0);
             }
         }
         work.follow_entries().await;

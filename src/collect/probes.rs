@@ -10,8 +10,8 @@ use url::Url;
 
 use super::fetch::{FETCH_COST, Fetcher, Read};
 use super::{Work, mcp, registry, services};
-use crate::site::artifact::service::Plan;
-use crate::site::artifact::{ArtifactKind, Content, skills};
+use crate::site::artifact::service::ServiceProbePlan;
+use crate::site::artifact::{ArtifactKind, ArtifactSource, skills};
 use crate::site::did;
 use crate::site::probe::Probes;
 use crate::site::{Fetched, Site};
@@ -61,14 +61,15 @@ impl Work<'_> {
 /// Each URL once, with the kind to read it as; `None` for keys, which are JSON.
 fn references(site: &Site) -> Vec<(Url, Option<ArtifactKind>)> {
     let (scope, mut wanted) = (&site.scope, Vec::new());
-    for claimant in site.claimants() {
-        let sample = claimant.is_sample(scope);
-        let dids = claimant
+    for trust_holder in site.trust_holders() {
+        let placeholders = trust_holder.placeholders(scope);
+        let dids = trust_holder
             .dids()
-            .filter_map(|name| did::document_url(name.text())?.and_then(|url| scope.admit(url, sample)).ok());
-        let keys = claimant.signatures().filter_map(|signature| signature.key_url(scope, sample)?.ok());
+            .filter_map(|name| did::document_url(name.text())?.and_then(|url| scope.check_url(url, placeholders)).ok());
+        let keys = trust_holder.signatures().filter_map(|signature| signature.key_url(scope, placeholders)?.ok());
         wanted.extend(dids.chain(keys).map(|url| (url, None)));
-        let attestations = claimant.attestations().filter_map(|(_, uri)| scope.screen(uri.text(), sample).ok());
+        let attestations =
+            trust_holder.attestations().filter_map(|(_, uri)| scope.check_absolute_url(uri.text(), placeholders).ok());
         wanted.extend(attestations.map(|url| (url, Some(ArtifactKind::Other))));
     }
     let listed = site.artifacts.iter().flat_map(|artifact| skills::listed(artifact, scope));
@@ -113,7 +114,7 @@ fn service_jobs<'a>(
     probes: &'a RefCell<Probes>,
 ) -> impl Iterator<Item = Job<'a>> {
     let mut seen = HashSet::default();
-    let plans = site.artifacts.iter().filter_map(|artifact| Plan::of(artifact, &site.scope));
+    let plans = site.artifacts.iter().filter_map(|artifact| ServiceProbePlan::of(artifact, &site.scope));
     plans.filter(move |plan| !site.probes.services.contains_key(plan) && seen.insert(plan.clone())).map(move |plan| {
         let cost = services::cost(&plan);
         let job = async move {
@@ -130,7 +131,7 @@ fn registry_jobs<'a>(
     probes: &'a RefCell<Probes>,
 ) -> impl Iterator<Item = Job<'a>> {
     let in_entries = site.artifacts.iter().filter_map(|artifact| match &artifact.content {
-        Content::Base(url) => Some(url),
+        ArtifactSource::Base(url) => Some(url),
         _ => None,
     });
     let named = in_entries.chain(site.discovery.registries.iter().filter_map(|pointer| pointer.url()));

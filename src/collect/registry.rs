@@ -8,12 +8,12 @@ use url::Url;
 
 use super::fetch::Fetcher;
 use crate::document::{Document, Language};
-use crate::site::probe::{Registry, RegistryCalls};
-use crate::site::{Resource, media_type};
+use crate::site::probe::{RegistryCalls, RegistryProbe};
+use crate::site::{FetchedDocument, media_type};
 use crate::transport::Request;
 use crate::web::under;
 
-pub async fn probe(fetcher: &Fetcher, base: &Url) -> Registry {
+pub async fn probe(fetcher: &Fetcher, base: &Url) -> RegistryProbe {
     let call = async |request: Request| {
         let fetched = fetcher.send(request.header("accept", "application/json")).await.0;
         // Error replies have bodies to judge too.
@@ -23,7 +23,7 @@ pub async fn probe(fetcher: &Fetcher, base: &Url) -> Registry {
             .map(|response| response.body.clone());
         let document =
             body.map(|body| Document::parse(fetched.address.clone(), body, Language::Json, fetcher.limits.max_nodes()));
-        Resource { fetched: Arc::new(fetched), document }
+        FetchedDocument { fetched: Arc::new(fetched), document }
     };
     let url = under(base, "search");
     let query = json!({"text": "weather forecast tools", "filter": {"type": [media_type::MCP_CARD]}});
@@ -38,7 +38,7 @@ pub async fn probe(fetcher: &Fetcher, base: &Url) -> Registry {
         .await;
     }
     if search.fetched.served().is_none() || !search.root().is_some_and(|reply| reply.has("results")) {
-        return Registry { search, others: None };
+        return RegistryProbe { search, others: None };
     }
     let others = RegistryCalls {
         bad_search: call(Request::post_json(&url, &json!({"query": {}, "federation": "none"}))).await,
@@ -49,5 +49,5 @@ pub async fn probe(fetcher: &Fetcher, base: &Url) -> Registry {
         ))
         .await,
     };
-    Registry { search, others: Some(others) }
+    RegistryProbe { search, others: Some(others) }
 }

@@ -9,35 +9,37 @@ use url::Url;
 use super::a2a;
 use super::fetch::{FETCH_COST, Fetcher, Read};
 use crate::document::{Document, Language};
-use crate::site::artifact::a2a::Protocol;
-use crate::site::artifact::service::{Alternatives, Attempt, PathAnswer, PathQuestion, Plan, Service, is_answer};
-use crate::site::artifact::task_lookup::Heard;
-use crate::site::{Fetched, Resource};
+use crate::site::artifact::a2a::A2aProtocol;
+use crate::site::artifact::service::{
+    AlternativeServers, PathAnswer, PathRequest, ServerAttempt, ServiceProbe, ServiceProbePlan, is_answer,
+};
+use crate::site::artifact::task_lookup::TaskLookupResult;
+use crate::site::{Fetched, FetchedDocument};
 use crate::transport::Request;
 
 /// The most requests that a plan can make.
-pub fn cost(plan: &Plan) -> usize {
+pub fn cost(plan: &ServiceProbePlan) -> usize {
     let servers: usize = plan.alternatives.iter().map(|alike| alike.urls.len()).sum();
     2 * FETCH_COST * (servers + plan.paths.len())
 }
 
-pub async fn probe(fetcher: &Fetcher, plan: &Plan) -> Service {
+pub async fn probe(fetcher: &Fetcher, plan: &ServiceProbePlan) -> ServiceProbe {
     let attempts = join_all(plan.alternatives.iter().map(|alike| until_one_answers(fetcher, alike)));
-    let live_paths = plan.paths.iter().filter(|question| fetcher.is_live(&question.url));
-    let paths = join_all(live_paths.map(|question| ask_for_path(fetcher, question)));
+    let live_paths = plan.paths.iter().filter(|request| fetcher.is_live(&request.url));
+    let paths = join_all(live_paths.map(|request| ask_for_path(fetcher, request)));
     let (attempts, paths) = join(attempts, paths).await;
-    Service { attempts: attempts.into_iter().flatten().collect(), paths }
+    ServiceProbe { attempts: attempts.into_iter().flatten().collect(), paths }
 }
 
-async fn until_one_answers(fetcher: &Fetcher, alike: &Alternatives) -> Vec<Attempt> {
+async fn until_one_answers(fetcher: &Fetcher, alike: &AlternativeServers) -> Vec<ServerAttempt> {
     let mut attempts = Vec::new();
     for url in alike.urls.iter().filter(|url| fetcher.is_live(url)) {
-        let (answer, in_other_revision) = match &alike.protocol {
+        let (answer, in_other_version) = match &alike.protocol {
             Some(protocol) => ask_agent(fetcher, url, protocol).await,
-            None => (Resource { fetched: any_answer(fetcher, url).await, document: None }, None),
+            None => (FetchedDocument { fetched: any_answer(fetcher, url).await, document: None }, None),
         };
         let has_answered = is_answer(&answer.fetched);
-        attempts.push(Attempt { url: url.clone(), protocol: alike.protocol.clone(), answer, in_other_revision });
+        attempts.push(ServerAttempt { url: url.clone(), protocol: alike.protocol.clone(), answer, in_other_version });
         if has_answered {
             break;
         }
@@ -54,32 +56,32 @@ async fn any_answer(fetcher: &Fetcher, url: &Url) -> Arc<Fetched> {
     fetcher.get(url, Read::Start, "*/*").await
 }
 
-async fn ask_agent(fetcher: &Fetcher, url: &Url, protocol: &Protocol) -> (Resource, Option<Resource>) {
+async fn ask_agent(fetcher: &Fetcher, url: &Url, protocol: &A2aProtocol) -> (FetchedDocument, Option<FetchedDocument>) {
     let answer = json_answer(fetcher, a2a::task_lookup(url, protocol)).await;
-    if !is_answer(&answer.fetched) || !Heard::of(protocol.binding, &answer).is_fault() {
+    if !is_answer(&answer.fetched) || !TaskLookupResult::of(protocol.binding, &answer).is_fault() {
         return (answer, None);
     }
-    let other = Protocol { revision: protocol.revision.other(), ..protocol.clone() };
+    let other = A2aProtocol { revision: protocol.revision.other(), ..protocol.clone() };
     (answer, Some(json_answer(fetcher, a2a::task_lookup(url, &other)).await))
 }
 
 /// Sends a request, and reads the answer as JSON whatever its status.
-pub async fn json_answer(fetcher: &Fetcher, request: Request) -> Resource {
+pub async fn json_answer(fetcher: &Fetcher, request: Request) -> FetchedDocument {
     let fetched = fetcher.send(request).await.0;
     let response = fetched.response().filter(|response| response.complete && !response.is_html());
     let document = response.map(|response| {
         Document::parse(fetched.address.clone(), response.body.clone(), Language::Json, fetcher.limits.max_nodes())
     });
-    Resource { fetched: Arc::new(fetched), document }
+    FetchedDocument { fetched: Arc::new(fetched), document }
 }
 
-async fn ask_for_path(fetcher: &Fetcher, question: &PathQuestion) -> PathAnswer {
-    let head = fetcher.get(&question.url, Read::Answer, "").await;
+async fn ask_for_path(fetcher: &Fetcher, request: &PathRequest) -> PathAnswer {
+    let head = fetcher.get(&request.url, Read::Answer, "").await;
     let options = match head.status() {
-        Some(404) if !question.is_plain_get() => {
-            Some(Arc::new(fetcher.send(Request::new(Method::OPTIONS, &question.url)).await.0))
+        Some(404) if !request.is_plain_get() => {
+            Some(Arc::new(fetcher.send(Request::new(Method::OPTIONS, &request.url)).await.0))
         }
         _ => None,
     };
-    PathAnswer { question: question.clone(), head, options }
+    PathAnswer { request: request.clone(), head, options }
 }

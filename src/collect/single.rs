@@ -6,9 +6,9 @@ use url::Url;
 use super::Work;
 use super::fetch::Read;
 use crate::document::{Document, Node};
-use crate::site::artifact::mcp_card::{self, Shape};
+use crate::site::artifact::mcp_card::{self, McpCardShape};
 use crate::site::artifact::{ArtifactKind, recognise};
-use crate::site::{Form, Start, media_type};
+use crate::site::{CatalogForm, TargetKind, media_type};
 
 const ACCEPT: &str = "application/json, application/yaml;q=0.9, */*;q=0.1";
 
@@ -29,15 +29,15 @@ impl Work<'_> {
         };
         let document = Document::of_json(&self.site.address.uri, entry.to_string());
         let entries = document.root().map(Node::handle).into_iter().collect();
-        self.add_catalog(document, Form::InPage(entries), 0);
-        self.site.start = Start::Artifact;
+        self.add_catalog(document, CatalogForm::InPage(entries), 0);
+        self.site.target_kind = TargetKind::Artifact;
     }
 }
 
 /// Some MCP endpoints answer a GET with a few facts about themselves, which look like a home-made card.
 fn type_by_content(root: Node, is_named_as_document: bool) -> Option<&'static str> {
     let found = recognise(root)?;
-    let may_be_endpoint = found.kind == ArtifactKind::McpCard && mcp_card::shape(root) != Shape::Current;
+    let may_be_endpoint = found.kind == ArtifactKind::McpCard && mcp_card::shape(root) != McpCardShape::Current;
     (is_named_as_document || !may_be_endpoint).then_some(found.media_type)
 }
 

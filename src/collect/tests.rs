@@ -11,7 +11,7 @@ use url::Url;
 
 use super::{Fetcher, Read};
 use crate::limits::Limits;
-use crate::site::Scope;
+use crate::site::SiteScope;
 use crate::target::Target;
 use crate::transport::{Body, Failure, Memory, NetworkOptions, Reply, Request, Router, Shared, Skip};
 
@@ -30,7 +30,7 @@ fn web(memory: Memory) -> Arc<Shared> {
 fn fetcher(shared: &Arc<Shared>, limits: Limits) -> Fetcher {
     let target = Target::parse("shop.test", false).unwrap();
     let router = Router::offline(Some(url("")), None, None).connected(shared, &target, true);
-    Fetcher::new(router, Scope { base: Some(url("")), allow_private: false }, limits)
+    Fetcher::new(router, SiteScope { base: Some(url("")), allow_private: false }, limits)
 }
 
 async fn served(fetcher: &Fetcher, urls: &[Url]) -> Vec<bool> {

@@ -24,7 +24,7 @@ use crate::policy::{Outcome, Policy, Usage};
 use crate::report::{self, Report, Wants};
 use crate::rules::{self, Finding, Rule};
 use crate::secrets::{Secrets, mask_target};
-use crate::site::{Scope, Site, Start};
+use crate::site::{Site, SiteScope, TargetKind};
 use crate::surface::{self, Surface};
 use crate::target::{Target, TargetError};
 use crate::text;
@@ -128,7 +128,7 @@ impl Engine {
     }
 
     fn secrets_in(&self, facts: &Facts, target: &Target) -> Secrets {
-        let known = self.options.secrets.iter().chain(&facts.seen.secrets).map(String::as_str);
+        let known = self.options.secrets.iter().chain(&facts.observations.secrets).map(String::as_str);
         Secrets::new(known.chain(target.secrets()))
     }
 

@@ -268,7 +268,7 @@ fn source_at(url: &Url, site: &Site) -> Result<Source, NoService> {
     }
 }
 
-fn server_of(conversation: &Conversation) -> Option<Server> {
+fn server_of(conversation: &McpConversation) -> Option<Server> {
     let server = conversation.server.as_ref()?;
     let offers_sign_in = conversation.sign_in.as_ref().is_some_and(|found| found.metadata().is_some());
     let sent_headers = &conversation.credentials.header_names;

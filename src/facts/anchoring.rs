@@ -5,14 +5,14 @@ use std::sync::Arc;
 use url::Url;
 
 use super::trust::{self, Endorsement};
-use super::{Basis, Observations, Subject};
-use crate::site::urn::{Grammar, Urn, UrnFault};
-use crate::site::{EntryView, Form, Site, Start};
+use super::{FactInputs, Observations, Subject};
+use crate::site::urn::{Urn, UrnFault, UrnGrammar};
+use crate::site::{CatalogForm, EntryView, Site, TargetKind};
 use crate::web::hosts;
 
 /// How the publisher in an entry's identifier relates to the site that lists the entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Anchor {
+pub enum PublisherAnchor {
     /// The site owns the name, or its owner has signed.
     Own,
     /// There is no publisher to read, no site to compare it with, or a signature that was not checked.
@@ -31,25 +31,29 @@ pub enum Anchor {
 
 /// The registrable domains whose names a catalog may use.
 #[derive(Clone, Default)]
-pub struct Authority {
+pub struct CatalogAuthority {
     domains: Vec<String>,
     /// The domains whose signature on the catalog could not be checked in this run.
     unchecked: Vec<String>,
 }
 
 /// The authority of each catalog, in the site's order. A signature on a catalog covers all of its entries.
-pub fn authorities<'a>(basis: &Basis<'a>, seen: &mut Observations<'a>) -> Vec<Arc<Authority>> {
-    let site = basis.site;
-    if site.scope.host().is_none() && !site.entries.is_empty() && site.start != Start::Artifact {
-        seen.skip_aside("anchoring", &site.address.uri, "the publisher's domain is unknown; pass --as DOMAIN");
+pub fn authorities<'a>(inputs: &FactInputs<'a>, observations: &mut Observations<'a>) -> Vec<Arc<CatalogAuthority>> {
+    let site = inputs.site;
+    if site.scope.host().is_none() && !site.entries.is_empty() && site.target_kind != TargetKind::Artifact {
+        observations.skip_without_status(
+            "anchoring",
+            &site.address.uri,
+            "the publisher's domain is unknown; pass --as DOMAIN",
+        );
     }
-    let owned = site.scope.host().into_iter().chain(basis.options.publishers.iter().map(String::as_str));
+    let owned = site.scope.host().into_iter().chain(inputs.options.publishers.iter().map(String::as_str));
     let site_authority =
-        Arc::new(Authority { domains: owned.map(hosts::registrable).collect(), unchecked: Vec::new() });
-    let mut authorities: Vec<Arc<Authority>> = Vec::new();
+        Arc::new(CatalogAuthority { domains: owned.map(hosts::registrable).collect(), unchecked: Vec::new() });
+    let mut authorities: Vec<Arc<CatalogAuthority>> = Vec::new();
     for catalog in &site.catalogs {
         let mut authority = match catalog.form {
-            Form::Inline(_, parent) => authorities[parent].clone(),
+            CatalogForm::Inline(_, parent) => authorities[parent].clone(),
             _ => site_authority.clone(),
         };
         for host in catalog.served.iter().filter_map(|fetched| fetched.final_url().host_str()) {
@@ -57,7 +61,7 @@ pub fn authorities<'a>(basis: &Basis<'a>, seen: &mut Observations<'a>) -> Vec<Ar
         }
         if catalog.is_readable()
             && let Some(root) = catalog.root()
-            && let Some((signer, endorsement)) = trust::check_root(basis, root, seen)
+            && let Some((signer, endorsement)) = trust::check_root(inputs, root, observations)
         {
             let domain = hosts::registrable(&signer);
             match endorsement {
@@ -74,42 +78,42 @@ pub fn authorities<'a>(basis: &Basis<'a>, seen: &mut Observations<'a>) -> Vec<Ar
 pub fn anchor(
     site: &Site,
     entry: &EntryView,
-    authority: &Authority,
+    authority: &CatalogAuthority,
     endorsement: Endorsement,
-    seen: &mut Observations,
-) -> Anchor {
+    observations: &mut Observations,
+) -> PublisherAnchor {
     let Some(urn) = entry.identifier.and_then(|identifier| Urn::parse(identifier.text())) else {
-        return Anchor::Unknown;
+        return PublisherAnchor::Unknown;
     };
     let scope = &site.scope;
     let publisher = urn.publisher;
     if scope.host() == Some(publisher) && !entry.has_trust {
-        return Anchor::Own;
+        return PublisherAnchor::Own;
     }
     if hosts::publisher_fault(publisher).is_some() {
         let breaks_grammar = publisher.is_empty()
-            || matches!(urn.fault(Grammar::NameAndKind), Some(UrnFault::PublisherCharacter(_) | UrnFault::NoName));
-        return if breaks_grammar { Anchor::Unknown } else { Anchor::InvalidPublisher };
+            || matches!(urn.fault(UrnGrammar::NameAndKind), Some(UrnFault::PublisherCharacter(_) | UrnFault::NoName));
+        return if breaks_grammar { PublisherAnchor::Unknown } else { PublisherAnchor::InvalidPublisher };
     }
     if scope.host().is_none() {
-        return Anchor::Unknown;
+        return PublisherAnchor::Unknown;
     }
     if scope.is_foreign_placeholder(publisher) {
-        return Anchor::Placeholder;
+        return PublisherAnchor::Placeholder;
     }
     let domain = hosts::registrable(publisher);
     let artifact_domain = || Url::parse(entry.url?.text()).ok()?.host_str().map(hosts::registrable);
     if authority.domains.contains(&domain) || endorsement >= Endorsement::Verified {
-        Anchor::Own
+        PublisherAnchor::Own
     } else if hosts::is_shared_namespace(&domain) {
-        Anchor::SharedNamespace
+        PublisherAnchor::SharedNamespace
     } else if artifact_domain().as_ref() == Some(&domain) {
-        Anchor::Relisted
+        PublisherAnchor::Relisted
     } else if endorsement == Endorsement::Unchecked || authority.unchecked.contains(&domain) {
         let reason = format!("the signature of {domain} could not be checked");
-        seen.skip(Subject::Entry(entry.index), "anchoring", &entry.catalog.document.address.uri, reason);
-        Anchor::Unknown
+        observations.skip(Subject::Entry(entry.index), "anchoring", &entry.catalog.document.address.uri, reason);
+        PublisherAnchor::Unknown
     } else {
-        Anchor::Foreign
+        PublisherAnchor::Foreign
     }
 }

@@ -6,11 +6,11 @@ use foldhash::{HashMap, HashSet};
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::misses::Cause;
-use super::{Observations, Omission};
+use super::failed_requests::FailureCause;
+use super::{Observations, SkippedCheck};
 use crate::document::{Node, Place};
 use crate::site::artifact::ArtifactKind;
-use crate::site::{Catalog, EntryView, Form, Site};
+use crate::site::{Catalog, CatalogForm, EntryView, Site};
 
 const MAX_COMPARED: usize = 32;
 /// A copy written for one family of specs may leave out what only the other defines or asks for.
@@ -27,24 +27,24 @@ const ONLY_ARD: [&str; 8] = [
 pub const ONLY_AI_CATALOG: [&str; 4] = ["trustManifests", "digest", "publisher", "extensions"];
 
 /// An entry's identifier and version.
-pub type Key<'a> = (&'a str, Option<&'a str>);
+pub type EntryKey<'a> = (&'a str, Option<&'a str>);
 
 /// How the site's catalogs differ from each other.
 #[derive(Default)]
 pub struct Consistency<'a> {
-    pub conflicts: Vec<Conflict<'a>>,
+    pub conflicts: Vec<EntryConflict<'a>>,
     /// The advertised catalogs, without exact copies.
-    pub views: Vec<View<'a>>,
+    pub views: Vec<CatalogView<'a>>,
     pub divergences: Vec<Divergence<'a>>,
     /// The indexes of the views that share no entry with an earlier one.
     pub independent: Vec<usize>,
 }
 
 /// One identifier that leads to different things in two catalogs.
-pub struct Conflict<'a> {
+pub struct EntryConflict<'a> {
     /// The index of the later entry.
     pub entry: usize,
-    pub key: Key<'a>,
+    pub key: EntryKey<'a>,
     /// The member in which the two differ: `type`, `url` or `data`.
     pub member: &'static str,
     pub here: Node<'a>,
@@ -54,25 +54,25 @@ pub struct Conflict<'a> {
 /// Two views that should be copies, and the entries in which they differ.
 pub struct Divergence<'a> {
     pub views: [usize; 2],
-    pub keys: Vec<Key<'a>>,
+    pub keys: Vec<EntryKey<'a>>,
 }
 
 /// The entries that one advertised catalog leads to.
-pub struct View<'a> {
+pub struct CatalogView<'a> {
     pub catalog: &'a Catalog,
-    pub entries: BTreeMap<Key<'a>, EntryView<'a>>,
+    pub entries: BTreeMap<EntryKey<'a>, EntryView<'a>>,
     /// Every catalog that it nests was read.
     pub complete: bool,
 }
 
-pub fn compare<'a>(site: &'a Site, seen: &mut Observations) -> Consistency<'a> {
+pub fn compare<'a>(site: &'a Site, observations: &mut Observations) -> Consistency<'a> {
     let mut found = Consistency::default();
     if site.catalogs.len() < 2 {
         return found;
     }
     found.conflicts = conflicts(site);
-    let (empty, filled): (Vec<View>, Vec<View>) =
-        views(site, seen).into_iter().partition(|view| view.entries.is_empty());
+    let (empty, filled): (Vec<CatalogView>, Vec<CatalogView>) =
+        views(site, observations).into_iter().partition(|view| view.entries.is_empty());
     for view in filled {
         found.add(view);
     }
@@ -89,7 +89,7 @@ pub fn compare<'a>(site: &'a Site, seen: &mut Observations) -> Consistency<'a> {
 
 impl<'a> Consistency<'a> {
     /// Adds a view with its differences from the earlier ones, unless it is an exact copy of one of them.
-    fn add(&mut self, view: View<'a>) {
+    fn add(&mut self, view: CatalogView<'a>) {
         let index = self.views.len();
         let overlapping = self.views.iter().enumerate().filter(|(_, earlier)| earlier.overlaps(&view));
         let divergences: Vec<Divergence> = overlapping
@@ -107,14 +107,14 @@ impl<'a> Consistency<'a> {
 }
 
 /// A catalog's entries, without those that hold a nested catalog.
-fn leaves<'a>(site: &'a Site, catalog: &'a Catalog) -> impl Iterator<Item = (Key<'a>, EntryView<'a>)> {
+fn leaves<'a>(site: &'a Site, catalog: &'a Catalog) -> impl Iterator<Item = (EntryKey<'a>, EntryView<'a>)> {
     let containers: HashSet<usize> = catalog.nests.iter().map(|&(entry, _)| entry).collect();
     let indexes = catalog.entries.clone().filter(move |index| !containers.contains(index));
     indexes.map(|index| site.entry(index)).filter_map(|entry| Some((entry.key()?, entry)))
 }
 
-fn conflicts(site: &Site) -> Vec<Conflict<'_>> {
-    let mut first_by_key: HashMap<Key, EntryView> = HashMap::default();
+fn conflicts(site: &Site) -> Vec<EntryConflict<'_>> {
+    let mut first_by_key: HashMap<EntryKey, EntryView> = HashMap::default();
     let mut found = Vec::new();
     for (key, entry) in site.catalogs.iter().flat_map(|catalog| leaves(site, catalog)) {
         let earlier = first_by_key.entry(key).or_insert(entry);
@@ -127,14 +127,14 @@ fn conflicts(site: &Site) -> Vec<Conflict<'_>> {
     found
 }
 
-fn conflict<'a>(key: Key<'a>, earlier: &EntryView<'a>, entry: &EntryView<'a>) -> Option<Conflict<'a>> {
+fn conflict<'a>(key: EntryKey<'a>, earlier: &EntryView<'a>, entry: &EntryView<'a>) -> Option<EntryConflict<'a>> {
     let spelling = |media_type: Node| media_type.text().to_ascii_lowercase().replace(' ', "");
     let is_same =
         |a: Node, b: Node| a.same_content(b) || Url::parse(a.text()).is_ok_and(|url| Url::parse(b.text()) == Ok(url));
     if let (Some(elsewhere), Some(here)) = (earlier.media_type, entry.media_type)
         && spelling(elsewhere) != spelling(here)
     {
-        return Some(Conflict { entry: entry.index, key, member: "type", here, elsewhere });
+        return Some(EntryConflict { entry: entry.index, key, member: "type", here, elsewhere });
     }
     let elsewhere = earlier.url.or(earlier.data)?;
     let here = entry.url.or(entry.data)?;
@@ -142,19 +142,19 @@ fn conflict<'a>(key: Key<'a>, earlier: &EntryView<'a>, entry: &EntryView<'a>) ->
         return None;
     }
     let member = if entry.url.is_some() { "url" } else { "data" };
-    Some(Conflict { entry: entry.index, key, member, here, elsewhere })
+    Some(EntryConflict { entry: entry.index, key, member, here, elsewhere })
 }
 
 /// The advertised catalogs, without those that another one nests.
-fn views<'a>(site: &'a Site, seen: &mut Observations) -> Vec<View<'a>> {
+fn views<'a>(site: &'a Site, observations: &mut Observations) -> Vec<CatalogView<'a>> {
     // An empty catalog at the chosen well-known path counts as a missing one.
-    let missing = seen.catalog_misses.iter().filter(|(_, miss)| miss.cause == Cause::Empty);
+    let missing = observations.failed_catalog_requests.iter().filter(|(_, failed)| failed.cause == FailureCause::Empty);
     let mut handled: HashSet<usize> =
-        missing.filter_map(|(_, miss)| site.catalog_urls.get(&miss.fetched.url)?.1).collect();
+        missing.filter_map(|(_, failed)| site.catalog_urls.get(&failed.fetched.url)?.1).collect();
     let mut roots = Vec::new();
     for index in site.discovery.pointers.iter().filter_map(|pointer| pointer.catalog) {
         let catalog = &site.catalogs[index];
-        if matches!(catalog.form, Form::Document) && catalog.is_readable() && handled.insert(index) {
+        if matches!(catalog.form, CatalogForm::Document) && catalog.is_readable() && handled.insert(index) {
             roots.push(index);
         }
     }
@@ -163,7 +163,7 @@ fn views<'a>(site: &'a Site, seen: &mut Observations) -> Vec<View<'a>> {
     }
     if roots.len() > MAX_COMPARED {
         roots.truncate(MAX_COMPARED);
-        seen.omissions.push(Omission::past_limit(
+        observations.skipped_checks.push(SkippedCheck::past_limit(
             "consistency",
             &site.address.uri,
             MAX_COMPARED,
@@ -177,10 +177,10 @@ fn views<'a>(site: &'a Site, seen: &mut Observations) -> Vec<View<'a>> {
         outer[1..].contains(&inner[0]) && (!is_mutual() || outer[0] < inner[0])
     };
     let outermost = trees.iter().filter(|tree| !trees.iter().any(|other| nests(other, tree)));
-    outermost.map(|tree| View::new(site, tree)).collect()
+    outermost.map(|tree| CatalogView::new(site, tree)).collect()
 }
 
-impl<'a> View<'a> {
+impl<'a> CatalogView<'a> {
     /// `tree` is a catalog, then those that it nests.
     fn new(site: &'a Site, tree: &[usize]) -> Self {
         let catalogs = tree.iter().map(|&index| &site.catalogs[index]);
@@ -217,8 +217,8 @@ impl<'a> View<'a> {
     }
 
     /// An entry's members, sorted for comparison with the same entry in `other`.
-    /// `type`, `url` and `data` are left out, because a difference in them is a `Conflict`.
-    pub fn described(&self, key: &Key, other: &Self) -> Option<Value> {
+    /// `type`, `url` and `data` are left out, because a difference in them is a `EntryConflict`.
+    pub fn described(&self, key: &EntryKey, other: &Self) -> Option<Value> {
         let entry = self.entries.get(key)?;
         let counterpart = other.entries.get(key);
         let optional: &[&str] = match (self.is_ai_catalog(), other.is_ai_catalog()) {
@@ -244,8 +244,8 @@ impl<'a> View<'a> {
         Some(members.into())
     }
 
-    fn differences(&self, other: &Self) -> Vec<Key<'a>> {
-        let differs = |key: &&Key| match (self.entries.get(*key), other.entries.get(*key)) {
+    fn differences(&self, other: &Self) -> Vec<EntryKey<'a>> {
+        let differs = |key: &&EntryKey| match (self.entries.get(*key), other.entries.get(*key)) {
             (Some(ours), Some(theirs)) => {
                 !ours.node.same_content(theirs.node) && self.described(key, other) != other.described(key, self)
             }

@@ -1,6 +1,6 @@
 //! Each violation of a spec's schema, sorted by what is really wrong.
 
-use super::names;
+use super::misspellings;
 use super::trust::manifests;
 use crate::document::{Kind, Node};
 use crate::profiles::specs::Profile;
@@ -9,7 +9,7 @@ use crate::site::artifact::recognise;
 use crate::text::{self, quote};
 
 /// A violation of a spec's schema by a catalog or an entry.
-pub struct Defect<'a> {
+pub struct SchemaDefect<'a> {
     pub kind: DefectKind<'a>,
     pub violation: Violation<'a>,
     pub profile: &'static Profile,
@@ -34,19 +34,23 @@ pub enum DefectKind<'a> {
     Other,
 }
 
-pub fn of_root<'a>(profile: &'static Profile, root: Node<'a>) -> impl Iterator<Item = Defect<'a>> {
+pub fn of_root<'a>(profile: &'static Profile, root: Node<'a>) -> impl Iterator<Item = SchemaDefect<'a>> {
     let violations = profile.schema.root.violations(root, "the catalog");
     violations.into_iter().filter_map(move |violation| {
         let kind = kind_of(root, &violation)?;
-        Some(Defect { kind, violation, profile, entry: None })
+        Some(SchemaDefect { kind, violation, profile, entry: None })
     })
 }
 
-pub fn of_entry<'a>(profile: &'static Profile, index: usize, entry: Node<'a>) -> impl Iterator<Item = Defect<'a>> {
+pub fn of_entry<'a>(
+    profile: &'static Profile,
+    index: usize,
+    entry: Node<'a>,
+) -> impl Iterator<Item = SchemaDefect<'a>> {
     profile.schema.entry.violations(entry, "the entry").into_iter().filter_map(move |violation| {
         let kind = kind_in_entry(entry, &violation)?;
         let is_of_whole_entry = violation.node == entry;
-        Some(Defect { kind, entry: is_of_whole_entry.then_some(index), violation, profile })
+        Some(SchemaDefect { kind, entry: is_of_whole_entry.then_some(index), violation, profile })
     })
 }
 
@@ -77,7 +81,9 @@ fn kind_of<'a>(holder: Node<'a>, violation: &Violation<'a>) -> Option<DefectKind
     }
     Some(match &violation.problem {
         Problem::Missing(name) => renamed(node, name).unwrap_or_else(|| DefectKind::Missing(name.clone())),
-        Problem::Unexpected if node.parent().is_some_and(|parent| names::is_misnamed_key(parent, node)) => return None,
+        Problem::Unexpected if node.parent().is_some_and(|parent| misspellings::is_misnamed_key(parent, node)) => {
+            return None;
+        }
         Problem::Empty => DefectKind::Empty,
         Problem::Type => DefectKind::WrongType,
         Problem::Url => DefectKind::Url,
@@ -87,7 +93,7 @@ fn kind_of<'a>(holder: Node<'a>, violation: &Violation<'a>) -> Option<DefectKind
 }
 
 fn renamed<'a>(holder: Node<'a>, name: &str) -> Option<DefectKind<'a>> {
-    names::misnamed_key(holder, name).map(|key| DefectKind::Renamed { key, name: name.into() })
+    misspellings::misnamed_key(holder, name).map(|key| DefectKind::Renamed { key, name: name.into() })
 }
 
 /// What a document without an `entries` array is instead.

@@ -62,7 +62,7 @@ impl<'a> Spellings<'a> {
         let mut found = HashMap::new();
         for text in (0..site.entries.len()).filter_map(|index| site.entry(index).identifier).map(Node::text) {
             if let Some(urn) = Urn::parse(text) {
-                let written = found.entry(urn.modernised(true)).or_insert(Some(text));
+                let written = found.entry(urn.modernised()).or_insert(Some(text));
                 if *written != Some(text) {
                     *written = None;
                 }
@@ -73,6 +73,6 @@ impl<'a> Spellings<'a> {
 
     /// Whether no other identifier has the same current spelling as this one.
     pub fn is_alone(&self, identifier: &str) -> bool {
-        Urn::parse(identifier).is_some_and(|urn| self.0.get(&urn.modernised(true)) == Some(&Some(identifier)))
+        Urn::parse(identifier).is_some_and(|urn| self.0.get(&urn.modernised()) == Some(&Some(identifier)))
     }
 }

@@ -4,8 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use url::Url;
 
-use super::misses::Wanted;
-use super::{Observations, Serving};
+use super::failed_requests::RequestPurpose;
+use super::{Observations, ServedRequest};
 use crate::document::Place;
 use crate::hosting::{Cause, Dropped, Need, Remedy, Reply, Unknown};
 use crate::site::artifact::ArtifactKind;
@@ -16,7 +16,7 @@ use crate::transport::{Failure, HostedFolder};
 const MAX_DROPPED: usize = 50;
 
 /// What the host would do with the directory that is being checked.
-pub struct Hosting<'a> {
+pub struct HostingFacts<'a> {
     pub folder: &'a HostedFolder,
     /// The files that are in the directory, but that the host would not publish.
     pub dropped: Vec<(&'a Fetched, Dropped)>,
@@ -31,7 +31,7 @@ struct PathsLackingHeader {
     remedy: OnceLock<Option<Remedy>>,
 }
 
-impl Serving<'_> {
+impl ServedRequest<'_> {
     /// Whether agents need this header on the response.
     pub fn needs(&self, need: Need) -> bool {
         let is_its_kind = match need {
@@ -43,15 +43,15 @@ impl Serving<'_> {
 }
 
 /// `None` unless the target is a directory.
-pub fn observe<'a>(site: &'a Site, seen: &mut Observations<'a>) -> Option<Hosting<'a>> {
+pub fn observe<'a>(site: &'a Site, observations: &mut Observations<'a>) -> Option<HostingFacts<'a>> {
     let folder = site.folder.as_deref()?;
-    let mut hosting = Hosting {
+    let mut hosting = HostingFacts {
         folder,
         dropped: Vec::new(),
         lacking_cors: PathsLackingHeader::default(),
         lacking_json_type: PathsLackingHeader::default(),
     };
-    for (_, serving) in &seen.servings {
+    for (_, serving) in &observations.served_requests {
         let Some(reply) = hosting.reply(serving.fetched) else { continue };
         let Some(reference) = folder.reference(serving.fetched.final_url()) else { continue };
         let path = reference.split('?').next().unwrap_or_default();
@@ -66,11 +66,12 @@ pub fn observe<'a>(site: &'a Site, seen: &mut Observations<'a>) -> Option<Hostin
 
     let mut referenced: Vec<&Fetched> = site.referenced.values().map(|resource| &*resource.fetched).collect();
     referenced.sort_by_key(|fetched| &fetched.url);
-    let served: Vec<&Fetched> = seen.servings.iter().map(|(_, serving)| serving.fetched).chain(referenced).collect();
+    let served: Vec<&Fetched> =
+        observations.served_requests.iter().map(|(_, serving)| serving.fetched).chain(referenced).collect();
     for fetched in served {
         let Some(reply) = hosting.reply(fetched) else { continue };
         if let Some(caveat) = &reply.caveat {
-            seen.skip_aside("host", &site.address.uri, caveat);
+            observations.skip_without_status("host", &site.address.uri, caveat);
         }
         if hosting.dropped.len() < MAX_DROPPED
             && let Some(file) = reply.served_file()
@@ -83,8 +84,8 @@ pub fn observe<'a>(site: &'a Site, seen: &mut Observations<'a>) -> Option<Hostin
 }
 
 /// Whether an entry that no file answers has the URL of a service, and not of a document.
-pub fn names_an_endpoint(fetched: &Fetched, wanted: Wanted) -> bool {
-    let Wanted::Artifact(kind) = wanted else { return false };
+pub fn names_an_endpoint(fetched: &Fetched, purpose: RequestPurpose) -> bool {
+    let RequestPurpose::Artifact(kind) = purpose else { return false };
     let path = fetched.url.path().trim_end_matches('/');
     let last = path.rsplit('/').next().unwrap_or_default();
     let may_be_document = last.contains('.') || path.contains("/.well-known/");
@@ -100,7 +101,7 @@ pub fn unknown(fetched: &Fetched) -> Option<&Unknown> {
     if let Err(Failure::NoFile(unknown)) = &fetched.outcome { Some(unknown) } else { None }
 }
 
-impl Hosting<'_> {
+impl HostingFacts<'_> {
     fn reply_at(&self, url: &Url) -> Option<Arc<Reply>> {
         self.folder.answer(url)?.ok()
     }

@@ -1,6 +1,7 @@
 //! What is true of a site. This stage classifies once and reports nothing; the rules put its facts into words.
 
-pub mod agents;
+pub mod a2a_interfaces;
+pub mod analysis;
 pub mod anchoring;
 pub mod artifacts;
 pub mod consistency;
@@ -9,16 +10,15 @@ pub mod deploy;
 pub mod discovery;
 pub mod duplicates;
 pub mod entries;
+pub mod failed_requests;
 pub mod hosting;
 pub mod leaks;
 pub mod mcp;
-pub mod misses;
-pub mod names;
+pub mod misspellings;
 pub mod nesting;
 mod observations;
 pub mod openapi;
 pub mod privacy;
-pub mod readings;
 pub mod registries;
 pub mod servers;
 pub mod tools;
@@ -31,57 +31,57 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-pub use observations::{Observations, Omission, Serving, Subject, Text, UrlFault, WrittenUrl};
+pub use observations::{DocumentText, Observations, ServedRequest, SkippedCheck, Subject, UrlFault, WrittenUrl};
 
 use crate::options::Options;
 use crate::pace::{Clock, Pool};
 use crate::profiles::specs::{Check, Profile};
-use crate::site::{Site, Start};
+use crate::site::{Site, TargetKind};
 use crate::trust::Verifier;
-use artifacts::Offer;
+use artifacts::ArtifactFacts;
 
 /// The inputs from which every fact is worked out.
-pub struct Basis<'a> {
+pub struct FactInputs<'a> {
     pub site: &'a Site,
     pub options: &'a Options,
     pub clock: &'a Clock,
     pub pool: &'a Pool,
     /// The time that `--at` gives, or else the present.
     pub now: Timestamp,
-    pub deploy: deploy::Deploy<'a>,
+    pub deploy: deploy::DeployComparison<'a>,
     verifier: Verifier<'a>,
-    hashes: trust::digests::Hashes,
+    hashes: trust::digests::DigestCache,
 }
 
 /// Everything that is known about one site, which is all that the rules read.
 pub struct Facts<'a> {
-    basis: Basis<'a>,
-    pub seen: Observations<'a>,
+    inputs: FactInputs<'a>,
+    pub observations: Observations<'a>,
     /// One summary for each of the site's entries.
-    summaries: Vec<entries::Summary>,
+    summaries: Vec<entries::EntrySummary>,
     /// What was found for each of the site's artifacts.
-    pub offers: Vec<Offer<'a>>,
+    pub artifact_facts: Vec<ArtifactFacts<'a>>,
     pub duplicates: duplicates::Duplicates,
     pub consistency: consistency::Consistency<'a>,
     pub verdicts: verdict::Verdicts,
     /// What changed since the release that `--against` names.
     pub release: Option<crate::surface::Comparison>,
     /// What the host would do, if the target is a directory.
-    pub hosting: Option<hosting::Hosting<'a>>,
+    pub hosting: Option<hosting::HostingFacts<'a>>,
     /// Why a subject was left unchecked.
     unchecked: HashMap<Subject, String>,
     spellings: OnceLock<duplicates::Spellings<'a>>,
 }
 
 impl<'a> std::ops::Deref for Facts<'a> {
-    type Target = Basis<'a>;
+    type Target = FactInputs<'a>;
 
-    fn deref(&self) -> &Basis<'a> {
-        &self.basis
+    fn deref(&self) -> &FactInputs<'a> {
+        &self.inputs
     }
 }
 
-impl Basis<'_> {
+impl FactInputs<'_> {
     /// The specs whose requirements become findings.
     pub fn profiles(&self) -> impl Iterator<Item = &'static Profile> {
         self.options.specs.iter().map(|spec| spec.profile())
@@ -93,33 +93,33 @@ impl Basis<'_> {
 
     /// Whether the mechanisms were tried, which they are not for a file or a catalog's URL.
     pub fn was_discovered(&self) -> bool {
-        matches!(self.site.start, Start::Site(_))
+        matches!(self.site.target_kind, TargetKind::Site(_))
     }
 }
 
 impl<'a> Facts<'a> {
     pub fn new(site: &'a Site, options: &'a Options, clock: &'a Clock, pool: &'a Pool) -> Self {
         let now = options.at.unwrap_or_else(Timestamp::now);
-        let mut seen = Observations::default();
-        let deploy = deploy::compare(site, &mut seen);
+        let mut observations = Observations::default();
+        let deploy = deploy::compare(site, &mut observations);
         let verifier = Verifier { site, now };
-        let hashes = trust::digests::Hashes::default();
-        let basis = Basis { site, options, clock, pool, now, deploy, verifier, hashes };
+        let hashes = trust::digests::DigestCache::default();
+        let inputs = FactInputs { site, options, clock, pool, now, deploy, verifier, hashes };
 
-        discovery::observe(&basis, &mut seen);
+        discovery::observe(&inputs, &mut observations);
         let (summaries, duplicates) =
-            pool.both(site.entries.len(), || entries::observe(&basis, &mut seen), || duplicates::find(site));
-        let offers = artifacts::observe(&basis, &mut seen);
-        let hosting = hosting::observe(site, &mut seen);
-        let consistency = consistency::compare(site, &mut seen);
+            pool.both(site.entries.len(), || entries::observe(&inputs, &mut observations), || duplicates::find(site));
+        let artifact_facts = artifacts::observe(&inputs, &mut observations);
+        let hosting = hosting::observe(site, &mut observations);
+        let consistency = consistency::compare(site, &mut observations);
         let verdicts = verdict::judge(site, &summaries, &duplicates);
         // A subject's first reason is kept, so the list is read backwards and earlier reasons overwrite later ones.
-        let unchecked = seen.unchecked.iter().rev().cloned().collect();
+        let unchecked = observations.unchecked.iter().rev().cloned().collect();
         Self {
-            basis,
-            seen,
+            inputs,
+            observations,
             summaries,
-            offers,
+            artifact_facts,
             duplicates,
             consistency,
             verdicts,
@@ -130,8 +130,8 @@ impl<'a> Facts<'a> {
         }
     }
 
-    pub fn offer_of(&self, entry: usize) -> Option<&Offer<'a>> {
-        self.site.entries[entry].artifact.map(|artifact| &self.offers[artifact as usize])
+    pub fn artifact_facts_of(&self, entry: usize) -> Option<&ArtifactFacts<'a>> {
+        self.site.entries[entry].artifact.map(|artifact| &self.artifact_facts[artifact as usize])
     }
 
     /// Why it is not known whether an entry works. `None` if that is known.

@@ -3,7 +3,7 @@
 use crate::site::Site;
 
 /// An entry that holds a catalog.
-pub struct Nest {
+pub struct NestedCatalog {
     /// The entry's index.
     pub entry: usize,
     /// The index of the catalog that the entry holds.
@@ -20,7 +20,7 @@ enum Visit {
 }
 
 /// Every entry that holds a catalog. The walk is depth first, so that two ways to one catalog do not look like a cycle.
-pub fn nests(site: &Site) -> Vec<Nest> {
+pub fn nests(site: &Site) -> Vec<NestedCatalog> {
     let mut visits = vec![Visit::NotYet; site.catalogs.len()];
     let mut found = Vec::new();
     for root in 0..site.catalogs.len() {
@@ -35,7 +35,7 @@ pub fn nests(site: &Site) -> Vec<Nest> {
                 path.pop();
                 continue;
             };
-            found.push(Nest { entry, child, closes_cycle: visits[child] == Visit::OnPath });
+            found.push(NestedCatalog { entry, child, closes_cycle: visits[child] == Visit::OnPath });
             if visits[child] == Visit::NotYet {
                 path.push((child, site.catalogs[child].nests.iter()));
             }

@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::agents::Miscast;
-use super::artifacts::Content;
+use super::a2a_interfaces::A2aInterfaceMismatch;
+use super::artifacts::ArtifactDocument;
+use super::failed_requests::{FailedRequest, FailureCause, RequestPurpose};
 use super::hosting;
 use super::mcp::ProbedRemote;
-use super::misses::{Cause, Miss, Wanted};
-use super::registries::Registry;
-use super::tools::Listing;
+use super::registries::RegistryFacts;
+use super::tools::ServerTools;
 use super::trust::digests::DigestFault;
 use super::trust::manifests::ManifestFault;
-use super::trust::{DidFault, Signed};
+use super::trust::{CheckedSignature, DidFault};
 use crate::document::{Document, Node, Place};
 use crate::site::artifact::ArtifactKind;
-use crate::site::{Fetched, Refusal, Scope, Site};
+use crate::site::{Fetched, Site, SiteScope, UrlRefusal};
 use crate::text::{quote, thousands};
 use crate::transport::Failure;
 
@@ -42,13 +42,13 @@ impl Subject {
 
 /// A check that did not run.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Omission {
+pub struct SkippedCheck {
     pub check: &'static str,
     pub uri: String,
     pub reason: String,
 }
 
-impl Omission {
+impl SkippedCheck {
     /// A check that did not run on the items past a list's limit.
     pub fn past_limit(check: &'static str, uri: &str, limit: usize, plural: &str) -> Self {
         Self { check, uri: uri.into(), reason: format!("only the first {} {plural} were looked at", thousands(limit)) }
@@ -63,7 +63,7 @@ pub struct WrittenUrl {
 
 pub enum UrlFault {
     Insecure(Box<Url>),
-    Refused(Refusal),
+    Refused(UrlRefusal),
 }
 
 impl WrittenUrl {
@@ -76,13 +76,13 @@ impl WrittenUrl {
 }
 
 /// A document whose syntax and encoding are to be checked.
-pub struct Text<'a> {
+pub struct DocumentText<'a> {
     pub document: &'a Arc<Document>,
     pub kind: ArtifactKind,
 }
 
 /// A request that gave a catalog or an artifact, whose headers and redirects are to be checked.
-pub struct Serving<'a> {
+pub struct ServedRequest<'a> {
     pub fetched: &'a Fetched,
     pub kind: ArtifactKind,
     /// `None` unless it can be read as its kind.
@@ -110,26 +110,26 @@ macro_rules! observations {
 
 observations! {
     /// Failed requests for the site and the catalogs that it points to.
-    catalog_misses: (Subject, Miss<'a>),
+    failed_catalog_requests: (Subject, FailedRequest<'a>),
     /// Failed requests for what entries lead to.
-    link_misses: (Subject, Miss<'a>),
+    failed_link_requests: (Subject, FailedRequest<'a>),
     /// Failed requests to live endpoints.
-    probe_misses: (Subject, Miss<'a>),
-    servings: (Subject, Serving<'a>),
-    texts: (Subject, Text<'a>),
+    failed_probe_requests: (Subject, FailedRequest<'a>),
+    served_requests: (Subject, ServedRequest<'a>),
+    texts: (Subject, DocumentText<'a>),
     urls: (Subject, WrittenUrl),
-    contents: (Subject, Content<'a>),
+    contents: (Subject, ArtifactDocument<'a>),
     /// Values in cards that are literal secrets.
     leaks: (Subject, Node<'a>),
     remotes: (Subject, ProbedRemote<'a>),
-    listings: (Subject, Listing<'a>),
-    agents: (Subject, Miscast<'a>),
-    registries: (Subject, Registry<'a>),
+    listings: (Subject, ServerTools<'a>),
+    agents: (Subject, A2aInterfaceMismatch<'a>),
+    registries: (Subject, RegistryFacts<'a>),
     digests: (Subject, DigestFault<'a>),
     dids: (Subject, DidFault<'a>),
     manifests: (Subject, ManifestFault<'a>),
-    signatures: (Subject, Signed<'a>),
-    omissions: Omission,
+    signatures: (Subject, CheckedSignature<'a>),
+    skipped_checks: SkippedCheck,
     /// Subjects of which it is not known whether they work, and why.
     unchecked: (Subject, String),
     /// Values that must not be printed.
@@ -141,61 +141,78 @@ impl<'a> Observations<'a> {
     pub fn skip(&mut self, subject: Subject, check: &'static str, uri: impl Into<String>, reason: impl Into<String>) {
         let reason = reason.into();
         self.unchecked.push((subject, reason.clone()));
-        self.skip_aside(check, uri, reason);
+        self.skip_without_status(check, uri, reason);
     }
 
     /// Records a check that did not run, without changing any subject's status.
-    pub fn skip_aside(&mut self, check: &'static str, uri: impl Into<String>, reason: impl Into<String>) {
-        self.omissions.push(Omission { check, uri: uri.into(), reason: reason.into() });
+    pub fn skip_without_status(&mut self, check: &'static str, uri: impl Into<String>, reason: impl Into<String>) {
+        self.skipped_checks.push(SkippedCheck { check, uri: uri.into(), reason: reason.into() });
     }
 
     /// Records a request that did not give what it was made for. One that was never sent counts as a skipped check.
-    pub fn miss(&mut self, subject: Subject, fetched: &'a Fetched, wanted: Wanted<'a>, place: Place) {
+    pub fn record_failed_request(
+        &mut self,
+        subject: Subject,
+        fetched: &'a Fetched,
+        purpose: RequestPurpose<'a>,
+        place: Place,
+    ) {
         if matches!(fetched.outcome, Err(Failure::Skipped(_) | Failure::NoFile(_))) {
-            self.skip(subject, wanted.check(), &fetched.address.uri, fetched.cause());
-        } else if hosting::names_an_endpoint(fetched, wanted) {
+            self.skip(subject, purpose.check(), &fetched.address.uri, fetched.cause());
+        } else if hosting::names_an_endpoint(fetched, purpose) {
             let reason =
                 "the URL names an endpoint, which is no file; check the running server, or reach it with --map";
-            self.skip(subject, wanted.check(), fetched.url.as_str(), reason);
+            self.skip(subject, purpose.check(), fetched.url.as_str(), reason);
         } else {
-            self.add_miss(subject, Miss { fetched, wanted, cause: Cause::of(fetched), place });
+            self.push_failed_request(
+                subject,
+                FailedRequest { fetched, purpose, cause: FailureCause::of(fetched), place },
+            );
         }
     }
 
     /// Records a failed request whose cause the caller has worked out.
-    pub fn add_miss(&mut self, subject: Subject, miss: Miss<'a>) {
-        let list = match miss.wanted {
-            Wanted::Artifact(_) | Wanted::Referenced(_) | Wanted::Keys(_) => &mut self.link_misses,
-            Wanted::Server(_) | Wanted::Probe(_) => &mut self.probe_misses,
-            _ => &mut self.catalog_misses,
+    pub fn push_failed_request(&mut self, subject: Subject, failed: FailedRequest<'a>) {
+        let list = match failed.purpose {
+            RequestPurpose::Artifact(_) | RequestPurpose::Referenced(_) | RequestPurpose::Keys(_) => {
+                &mut self.failed_link_requests
+            }
+            RequestPurpose::Server(_) | RequestPurpose::Probe(_) => &mut self.failed_probe_requests,
+            _ => &mut self.failed_catalog_requests,
         };
-        list.push((subject, miss));
+        list.push((subject, failed));
     }
 
-    /// Records what is wrong with a URL that `Scope` has checked, if anything is.
-    pub fn url(&mut self, subject: Subject, scope: &Scope, place: impl Into<Place>, screened: Result<&Url, &Refusal>) {
-        match screened {
+    /// Records what is wrong with a URL that `SiteScope` has checked, if anything is.
+    pub fn record_url(
+        &mut self,
+        subject: Subject,
+        scope: &SiteScope,
+        place: impl Into<Place>,
+        checked: Result<&Url, &UrlRefusal>,
+    ) {
+        match checked {
             Ok(url) if scope.is_insecure(url) => {
                 let fault = UrlFault::Insecure(url.clone().into());
                 self.urls.push((subject, WrittenUrl { place: place.into(), fault }));
             }
             Ok(_) => {}
-            Err(refusal) => self.refused_url(subject, place, refusal),
+            Err(refusal) => self.record_refused_url(subject, place, refusal),
         }
     }
 
-    pub fn refused_url(&mut self, subject: Subject, place: impl Into<Place>, refusal: &Refusal) {
+    pub fn record_refused_url(&mut self, subject: Subject, place: impl Into<Place>, refusal: &UrlRefusal) {
         let place = place.into();
         let uri = &place.document.address.uri;
         match refusal {
-            Refusal::Sample => {
+            UrlRefusal::Sample => {
                 return self.skip(subject, "artifacts", uri, "a sample's placeholder URLs are not fetched");
             }
-            Refusal::OtherScheme(scheme) => {
+            UrlRefusal::OtherScheme(scheme) => {
                 let reason = format!("{} URLs are not fetched", quote(&format!("{scheme}:")));
                 return self.skip(subject, "artifacts", uri, reason);
             }
-            Refusal::Password(password) => self.secrets.push(password.clone()),
+            UrlRefusal::Password(password) => self.secrets.push(password.clone()),
             _ => {}
         }
         self.urls.push((subject, WrittenUrl { place, fault: UrlFault::Refused(refusal.clone()) }));

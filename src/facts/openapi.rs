@@ -13,7 +13,7 @@ static VERSION_2: LazyLock<Schema> = LazyLock::new(|| Schema::new(include_str!("
 static VERSION_3: LazyLock<Schema> = LazyLock::new(|| Schema::new(include_str!("../../schemas/openapi-3.json")));
 
 /// The operations and faults of one OpenAPI document.
-pub struct Api<'a> {
+pub struct OpenApiAnalysis<'a> {
     pub violations: Vec<Violation<'a>>,
     /// The values of `$ref` that lead nowhere.
     pub dangling: Vec<Node<'a>>,
@@ -28,7 +28,7 @@ pub struct Api<'a> {
     pub undescribed: Vec<Operation<'a>>,
 }
 
-impl<'a> Api<'a> {
+impl<'a> OpenApiAnalysis<'a> {
     pub fn read(root: Node<'a>) -> Self {
         let schema = if root.has("openapi") { &VERSION_3 } else { &VERSION_2 };
         let mut references = Vec::new();

@@ -1,12 +1,12 @@
 //! The servers of an OpenAPI document or an A2A card. One that answers is enough.
 
-use super::artifacts::{Content, EndpointState, Offer, Status};
-use super::misses::Wanted;
-use super::{Observations, Subject, agents};
+use super::artifacts::{ArtifactDocument, ArtifactFacts, EndpointState, HealthStatus};
+use super::failed_requests::RequestPurpose;
+use super::{Observations, Subject, a2a_interfaces};
 use crate::document::Node;
-use crate::site::artifact::service::{PathAnswer, Plan, is_answer};
+use crate::site::artifact::service::{PathAnswer, ServiceProbePlan, is_answer};
 use crate::site::artifact::{ArtifactKind, Endpoint, EndpointAddress, a2a};
-use crate::site::{Fetched, Refusal, Site, Standing};
+use crate::site::{FetchOutcome, Fetched, Site, UrlRefusal};
 
 /// Why a client cannot tell where to send an API's requests.
 #[derive(Clone, Copy)]
@@ -33,12 +33,12 @@ enum ServerRank {
 pub(super) fn observe<'a>(
     site: &'a Site,
     subject: Subject,
-    content: &mut Content<'a>,
-    offer: &mut Offer,
-    seen: &mut Observations<'a>,
+    content: &mut ArtifactDocument<'a>,
+    artifact_facts: &mut ArtifactFacts,
+    observations: &mut Observations<'a>,
 ) {
     let endpoints = content.artifact.endpoints(&site.scope);
-    let service = Plan::of(content.artifact, &site.scope).and_then(|plan| site.probes.services.get(&plan));
+    let service = ServiceProbePlan::of(content.artifact, &site.scope).and_then(|plan| site.probes.services.get(&plan));
     let answer = |endpoint: &Endpoint| service?.best_answer(endpoint.url()?);
     let rank = |endpoint: &&Endpoint| match (&endpoint.address, answer(endpoint)) {
         (_, Some(fetched)) if is_answer(fetched) => ServerRank::Answers,
@@ -51,41 +51,42 @@ pub(super) fn observe<'a>(
     };
     let best = endpoints.iter().min_by_key(rank);
     // A password in a URL is reported on any server, not only on the best one.
-    let with_passwords =
-        endpoints.iter().filter(|endpoint| matches!(endpoint.address, EndpointAddress::Refused(Refusal::Password(_))));
+    let with_passwords = endpoints
+        .iter()
+        .filter(|endpoint| matches!(endpoint.address, EndpointAddress::Refused(UrlRefusal::Password(_))));
     for endpoint in best.into_iter().chain(with_passwords) {
         let node = endpoint.node;
         match (&endpoint.address, answer(endpoint)) {
-            (EndpointAddress::Unknown(reason), _) => seen.skip(subject, "endpoint", node.text(), reason),
-            (EndpointAddress::Refused(Refusal::Relative), _) => {
+            (EndpointAddress::Unknown(reason), _) => observations.skip(subject, "endpoint", node.text(), reason),
+            (EndpointAddress::Refused(UrlRefusal::Relative), _) => {
                 content.server_fault = Some(ServerFault::Relative(node));
-                seen.unchecked.push((subject, "it has no absolute server URL".into()));
+                observations.unchecked.push((subject, "it has no absolute server URL".into()));
             }
-            (EndpointAddress::Refused(refusal), _) => seen.refused_url(subject, node, refusal),
+            (EndpointAddress::Refused(refusal), _) => observations.record_refused_url(subject, node, refusal),
             (EndpointAddress::Url(_), Some(fetched)) if !is_answer(fetched) => {
-                seen.miss(subject, fetched, Wanted::Server(content.kind), node.into())
+                observations.record_failed_request(subject, fetched, RequestPurpose::Server(content.kind), node.into())
             }
             (EndpointAddress::Url(url), answer) => {
                 // A relative server inherits the scheme of the document's own URL, which is judged there.
                 if node.text().starts_with("http") || node.own_key().is_some_and(|key| key.text() == "host") {
-                    seen.url(subject, &site.scope, node, Ok(url));
+                    observations.record_url(subject, &site.scope, node, Ok(url));
                 }
                 if answer.is_none() {
-                    seen.skip(subject, "endpoint", url.as_str(), site.unprobed.unwrap_or("it was not probed"));
+                    observations.skip(subject, "endpoint", url.as_str(), site.unprobed.unwrap_or("it was not probed"));
                 }
             }
         }
     }
-    offer.endpoint = best.and_then(|endpoint| Some(endpoint_state(endpoint.url()?, answer(endpoint))));
+    artifact_facts.endpoint = best.and_then(|endpoint| Some(endpoint_state(endpoint.url()?, answer(endpoint))));
     let Some(service) = service else { return };
     if are_all_paths_missing(&service.paths) {
         content.server_fault = Some(ServerFault::PathsUnknown(&service.paths));
     }
     if content.kind == ArtifactKind::A2aCard {
         let interfaces = a2a::interfaces(content.artifact, content.root, &site.scope);
-        if let Some(url) = agents::observe(subject, &interfaces, service, seen) {
-            offer.endpoint =
-                Some(EndpointState { url: url.to_string(), status: Status::Broken, note: "not A2A".into() });
+        if let Some(url) = a2a_interfaces::observe(subject, &interfaces, service, observations) {
+            artifact_facts.endpoint =
+                Some(EndpointState { url: url.to_string(), status: HealthStatus::Broken, note: "not A2A".into() });
         }
     }
 }
@@ -96,23 +97,25 @@ fn are_all_paths_missing(paths: &[PathAnswer]) -> bool {
         |path: &PathAnswer| path.head.response().is_some_and(|response| response.is_served_as("text/html"));
     let allows_method = |path: &PathAnswer| {
         let allowed = path.options.as_ref().and_then(|options| options.served()?.header("allow"));
-        allowed.is_some_and(|allowed| allowed.to_uppercase().contains(&path.question.method))
+        allowed.is_some_and(|allowed| allowed.to_uppercase().contains(&path.request.method))
     };
     let is_missing = |path: &PathAnswer| match path.head.status() {
         Some(404 | 410) => !allows_method(path),
         // A single-page site answers every path with its shell.
-        Some(200) => is_web_page(path) && !path.question.gives_html,
+        Some(200) => is_web_page(path) && !path.request.gives_html,
         _ => false,
     };
-    paths.iter().all(is_missing) && paths.iter().any(|path| path.question.is_plain_get() || is_web_page(path))
+    paths.iter().all(is_missing) && paths.iter().any(|path| path.request.is_plain_get() || is_web_page(path))
 }
 
 fn endpoint_state(url: &url::Url, answer: Option<&Fetched>) -> EndpointState {
     let (status, note) = match answer {
-        None => (Status::Unchecked, "not probed".into()),
-        Some(fetched) if is_answer(fetched) => (Status::Ok, "answers".into()),
-        Some(fetched) if matches!(fetched.standing(), Standing::Skipped(_)) => (Status::Unchecked, fetched.cause()),
-        Some(fetched) => (Status::Broken, fetched.cause()),
+        None => (HealthStatus::Unchecked, "not probed".into()),
+        Some(fetched) if is_answer(fetched) => (HealthStatus::Ok, "answers".into()),
+        Some(fetched) if matches!(fetched.classify(), FetchOutcome::Skipped(_)) => {
+            (HealthStatus::Unchecked, fetched.cause())
+        }
+        Some(fetched) => (HealthStatus::Broken, fetched.cause()),
     };
     EndpointState { url: url.to_string(), status, note }
 }

@@ -16,9 +16,9 @@ pub fn find(site: &Site) -> Vec<&Arc<Document>> {
     let mut listed = HashSet::default();
     for artifact in &site.artifacts {
         if let Some(fetched) = artifact.fetched() {
-            listed.insert(identity::of_address(&fetched.url));
+            listed.insert(identity::address_key(&fetched.url));
         }
-        listed.extend(identity::covered(artifact.root(), artifact.fetched().map(|fetched| fetched.final_url())));
+        listed.extend(identity::covered_keys(artifact.root(), artifact.fetched().map(|fetched| fetched.final_url())));
     }
     // An entry whose URL is wrong, or could not be followed, has its own finding, and may well mean one of these.
     let is_unread = |&entry: &usize| site.artifact_of(entry).is_none_or(|artifact| artifact.root().is_none());
@@ -31,10 +31,10 @@ pub fn find(site: &Site) -> Vec<&Arc<Document>> {
     for file in identity::best_first(&site.published) {
         let root = file.root();
         let url = file.address.url.as_ref();
-        if !may_be_meant(file) && !identity::marks(root, url).iter().any(|key| listed.contains(key)) {
+        if !may_be_meant(file) && !identity::keys(root, url).iter().any(|key| listed.contains(key)) {
             unlisted.push(file);
         }
-        listed.extend(identity::covered(root, url));
+        listed.extend(identity::covered_keys(root, url));
     }
     unlisted
 }

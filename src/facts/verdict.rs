@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::defects::NoCatalog;
 use super::duplicates::Duplicates;
-use super::entries::Summary;
+use super::entries::EntrySummary;
 use super::trust::Endorsement;
 use crate::document::{BOM, Place};
 use crate::named::named_enum;
 use crate::profiles::specs::{Check, Profile, Spec};
-use crate::site::{Catalog, Form, Mechanism, Pointer, Site, Start};
+use crate::site::{Catalog, CatalogForm, CatalogPointer, Mechanism, Site, TargetKind};
 use crate::text;
 
 const MAX_REASONS: usize = 5;
@@ -19,7 +19,7 @@ pub type Verdicts = BTreeMap<Spec, Verdict>;
 
 named_enum! {
     /// Whether a spec's client accepts the catalog, rejects it, or finds none.
-    pub enum Outcome {
+    pub enum VerdictOutcome {
         Pass = "pass",
         Fail = "fail",
         Absent = "absent",
@@ -28,26 +28,26 @@ named_enum! {
 
 /// What a client that follows one spec makes of the site.
 pub struct Verdict {
-    pub outcome: Outcome,
-    pub reasons: Vec<Reason>,
+    pub outcome: VerdictOutcome,
+    pub reasons: Vec<VerdictReason>,
     /// AI Catalog's conformance level, if the catalog passes.
     pub level: Option<u8>,
 }
 
 /// One reason why a spec's client rejects the catalog, or finds none.
-pub struct Reason {
+pub struct VerdictReason {
     pub sentence: String,
     pub place: Option<Place>,
-    pub cure: Option<String>,
+    pub help: Option<String>,
 }
 
-impl Reason {
+impl VerdictReason {
     fn at(place: impl Into<Place>, sentence: impl Into<String>) -> Self {
-        Self { sentence: sentence.into(), place: Some(place.into()), cure: None }
+        Self { sentence: sentence.into(), place: Some(place.into()), help: None }
     }
 
     fn unlocated(sentence: String) -> Self {
-        Self { sentence, place: None, cure: None }
+        Self { sentence, place: None, help: None }
     }
 
     /// The `specVersion` that the reader wants, if the reason is that the catalog has the other spec's.
@@ -65,11 +65,11 @@ impl Reason {
 struct SpecReader<'a> {
     spec: Spec,
     site: &'a Site,
-    summaries: &'a [Summary],
+    summaries: &'a [EntrySummary],
     duplicates: &'a Duplicates,
 }
 
-pub(super) fn judge(site: &Site, summaries: &[Summary], duplicates: &Duplicates) -> Verdicts {
+pub(super) fn judge(site: &Site, summaries: &[EntrySummary], duplicates: &Duplicates) -> Verdicts {
     Spec::ALL.into_iter().map(|spec| (spec, SpecReader { spec, site, summaries, duplicates }.verdict())).collect()
 }
 
@@ -86,14 +86,18 @@ impl SpecReader<'_> {
                 "its reader finds no catalog, at /{} or by a rel=\"{}\" link",
                 profile.well_known, profile.link_relation
             );
-            return Verdict { outcome: Outcome::Absent, reasons: vec![Reason::unlocated(reason)], level: None };
+            return Verdict {
+                outcome: VerdictOutcome::Absent,
+                reasons: vec![VerdictReason::unlocated(reason)],
+                level: None,
+            };
         };
         let reasons = self.reasons(&catalogs);
         if !reasons.is_empty() {
-            return Verdict { outcome: Outcome::Fail, reasons, level: None };
+            return Verdict { outcome: VerdictOutcome::Fail, reasons, level: None };
         }
         let level = if profile.checks(Check::AiCatalogAdvice) { Some(self.level(first)) } else { None };
-        Verdict { outcome: Outcome::Pass, reasons, level }
+        Verdict { outcome: VerdictOutcome::Pass, reasons, level }
     }
 
     /// The first catalog that the client finds, and those that are inline in that one.
@@ -109,19 +113,19 @@ impl SpecReader<'_> {
 
     /// The indexes of the catalogs that the client starts from.
     fn roots(&self) -> Vec<usize> {
-        match self.site.start {
-            Start::Site(_) => {
+        match self.site.target_kind {
+            TargetKind::Site(_) => {
                 let mut by_mechanism = self.profile().reads.iter().map(|&mechanism| self.found_by(mechanism));
                 by_mechanism.find(|found| !found.is_empty()).unwrap_or_default()
             }
-            Start::CatalogUrl(_) | Start::File if !self.site.catalogs.is_empty() => vec![0],
+            TargetKind::CatalogUrl(_) | TargetKind::File if !self.site.catalogs.is_empty() => vec![0],
             _ => Vec::new(),
         }
     }
 
     fn found_by(&self, mechanism: Mechanism) -> Vec<usize> {
         let own_labels = [self.profile().well_known, self.profile().link_relation];
-        let follows = |pointer: &&Pointer| {
+        let follows = |pointer: &&CatalogPointer| {
             pointer.mechanism == mechanism
                 && (pointer.labels.is_empty() || pointer.labels.iter().any(|label| own_labels.contains(label)))
         };
@@ -130,7 +134,7 @@ impl SpecReader<'_> {
         if mechanism == Mechanism::InPage { found.collect() } else { found.take(1).collect() }
     }
 
-    fn reasons(&self, catalogs: &[&Catalog]) -> Vec<Reason> {
+    fn reasons(&self, catalogs: &[&Catalog]) -> Vec<VerdictReason> {
         let mut reasons = Vec::new();
         let mut rejected = 0;
         for catalog in catalogs {
@@ -150,28 +154,30 @@ impl SpecReader<'_> {
                 0 => "and more".into(),
                 _ => format!("and more; {} in all rejected", text::count(rejected, "entry")),
             };
-            reasons.push(Reason::unlocated(sentence));
+            reasons.push(VerdictReason::unlocated(sentence));
         }
         reasons
     }
 
-    fn root_reasons(&self, catalog: &Catalog) -> Vec<Reason> {
+    fn root_reasons(&self, catalog: &Catalog) -> Vec<VerdictReason> {
         let document = &catalog.document;
-        let is_inline = matches!(catalog.form, Form::Inline(..));
+        let is_inline = matches!(catalog.form, CatalogForm::Inline(..));
         let mut reasons = Vec::new();
         if let Some(fault) = &document.fault {
-            reasons.push(Reason::at(document.place(fault.offset..fault.offset), &fault.message));
+            reasons.push(VerdictReason::at(document.place(fault.offset..fault.offset), &fault.message));
         }
         if !is_inline && document.text().starts_with(BOM) {
-            reasons.push(Reason::at(document.place(0..0), "the file starts with a byte order mark"));
+            reasons.push(VerdictReason::at(document.place(0..0), "the file starts with a byte order mark"));
         }
         match catalog.root() {
-            Some(root) if !catalog.is_readable() => reasons.push(Reason::at(root, NoCatalog::of(root).sentence())),
+            Some(root) if !catalog.is_readable() => {
+                reasons.push(VerdictReason::at(root, NoCatalog::of(root).sentence()))
+            }
             Some(root) if !is_inline || self.profile().checks(Check::NestedRoots) => {
                 let name = if is_inline { "a nested catalog" } else { "the catalog" };
                 for violation in self.profile().schema.root.violations(root, name) {
-                    let reason = Reason::at(violation.node, violation.sentence);
-                    reasons.push(Reason { cure: Some(violation.help), ..reason });
+                    let reason = VerdictReason::at(violation.node, violation.sentence);
+                    reasons.push(VerdictReason { help: Some(violation.help), ..reason });
                 }
             }
             _ => {}
@@ -184,14 +190,14 @@ impl SpecReader<'_> {
             || self.duplicates.get(&entry).is_some_and(|duplicate| duplicate.breaks(self.profile()))
     }
 
-    fn entry_reason(&self, entry: usize) -> Reason {
+    fn entry_reason(&self, entry: usize) -> VerdictReason {
         let node = self.site.entry(entry).node;
         match self.profile().schema.entry.violations(node, "the entry").into_iter().next() {
-            Some(violation) => Reason {
-                cure: Some(violation.help),
-                ..Reason::at(violation.node, format!("{}: {}", node.pointer(), violation.sentence))
+            Some(violation) => VerdictReason {
+                help: Some(violation.help),
+                ..VerdictReason::at(violation.node, format!("{}: {}", node.pointer(), violation.sentence))
             },
-            None => Reason::at(node, format!("{}: its identifier is listed twice", node.pointer())),
+            None => VerdictReason::at(node, format!("{}: its identifier is listed twice", node.pointer())),
         }
     }
 

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use crate::collect::discovery::{dns, link_header};
 use crate::document::{Address, BOM, Document, Edit, FaultKind, Kind, Language, Node, decode, syntax};
-use crate::site::Scope;
-use crate::site::urn::{Grammar, Urn};
+use crate::site::SiteScope;
+use crate::site::urn::{Urn, UrnGrammar};
 use crate::web::robots;
 
 const MAX_NODES: usize = 100_000;
@@ -92,16 +92,16 @@ pub fn robots(bytes: &[u8]) {
 
 /// Each grammar accepts what its spec's pattern does, and a joined name is accepted by both.
 pub fn urn(bytes: &[u8]) {
-    static PATTERNS: std::sync::LazyLock<[(Grammar, regex::Regex); 2]> = std::sync::LazyLock::new(|| {
+    static PATTERNS: std::sync::LazyLock<[(UrnGrammar, regex::Regex); 2]> = std::sync::LazyLock::new(|| {
         let segment = r"(?::(?:[\w.~!$&'()*+,;=@/-]|%[[:xdigit:]]{2})+)";
-        [(Grammar::Namespaces, r"(?::[\w.-]+)+".into()), (Grammar::NameAndKind, format!("{segment}{{1,2}}"))]
+        [(UrnGrammar::Namespaces, r"(?::[\w.-]+)+".into()), (UrnGrammar::NameAndKind, format!("{segment}{{1,2}}"))]
             .map(|(grammar, name)| (grammar, format!("(?-u)^urn:air:[[:alnum:].-]+{name}$").parse().unwrap()))
     });
     let identifier = format!("urn:air:{}", decode(bytes));
     let urn = Urn::parse(&identifier).unwrap();
     for (grammar, pattern) in &*PATTERNS {
         assert_eq!(urn.fault(*grammar).is_none(), pattern.is_match(&identifier), "{identifier} in {grammar:?}");
-        assert!(urn.fault(Grammar::Namespaces).is_some() || pattern.is_match(&urn.modernised(true)));
+        assert!(urn.fault(UrnGrammar::Namespaces).is_some() || pattern.is_match(&urn.modernised()));
     }
 }
 

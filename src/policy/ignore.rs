@@ -12,7 +12,7 @@ use crate::document::{Document, Node, Place};
 use crate::facts::{Facts, Subject};
 use crate::named::named_enum;
 use crate::rules::{Finding, Rule};
-use crate::site::{EntryView, Site, Start};
+use crate::site::{EntryView, Site, TargetKind};
 
 named_enum! {
     pub enum TargetKind {
@@ -92,9 +92,9 @@ impl Ignores {
     }
 
     pub(super) fn matcher<'a>(&'a self, facts: &'a Facts) -> Matcher<'a> {
-        let kind = match facts.site.start {
+        let kind = match facts.site.target_kind {
             _ if facts.site.live => TargetKind::Site,
-            Start::Site(_) => TargetKind::Directory,
+            TargetKind::Site(_) => TargetKind::Directory,
             _ => TargetKind::File,
         };
         let today = Offset::UTC.to_datetime(facts.now).date();

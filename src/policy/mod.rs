@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 pub use ignore::{Ignore, Ignores, TargetKind, Usage};
 
 use crate::facts::Facts;
-use crate::facts::artifacts::Status;
+use crate::facts::artifacts::HealthStatus;
 use crate::rules::{Coverage, Finding, Rule, Severity};
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub struct Outcome {
     /// Findings that a level, an ignore or the baseline left out.
     pub suppressed: usize,
     /// For each entry. It comes from all that was found, so no ignore makes an entry work.
-    pub statuses: Vec<Status>,
+    pub statuses: Vec<HealthStatus>,
     /// For each ignore.
     pub usages: Vec<Usage>,
     /// Errors by rule, ignored or not.

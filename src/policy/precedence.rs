@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use crate::facts::artifacts::Status;
+use crate::facts::artifacts::HealthStatus;
 use crate::facts::{Facts, Subject};
 use crate::rules::{Finding, Rule, Severity, Yields};
 use crate::site::Site;
@@ -15,26 +15,26 @@ fn is_fault(finding: &Finding) -> bool {
 }
 
 /// Each entry's status.
-pub fn statuses(findings: &[Finding], facts: &Facts) -> Vec<Status> {
+pub fn statuses(findings: &[Finding], facts: &Facts) -> Vec<HealthStatus> {
     let site = facts.site;
-    let known = |entry| if facts.why_unchecked(entry).is_some() { Status::Unchecked } else { Status::Ok };
-    let mut statuses: Vec<Status> = (0..site.entries.len()).map(known).collect();
+    let known = |entry| if facts.why_unchecked(entry).is_some() { HealthStatus::Unchecked } else { HealthStatus::Ok };
+    let mut statuses: Vec<HealthStatus> = (0..site.entries.len()).map(known).collect();
     let mut artifacts = HashSet::default();
     for subject in findings.iter().filter(|finding| is_fault(finding)).map(|finding| &finding.subject) {
         if !matches!(subject, Subject::Artifact(artifact) if !artifacts.insert(*artifact)) {
-            subject.entries(site).iter().for_each(|&entry| statuses[entry] = Status::Broken);
+            subject.entries(site).iter().for_each(|&entry| statuses[entry] = HealthStatus::Broken);
         }
     }
     for &(entry, child) in site.catalogs.iter().flat_map(|catalog| &catalog.nests) {
         if !site.catalogs[child].is_readable() {
-            statuses[entry] = Status::Broken;
+            statuses[entry] = HealthStatus::Broken;
         }
     }
     statuses
 }
 
 /// Takes out the findings that give way to another. This is before any ignore, so hiding one never reveals its echo.
-pub fn take_yielded(findings: &mut Vec<Finding>, statuses: &[Status], site: &Site) -> Vec<Finding> {
+pub fn take_yielded(findings: &mut Vec<Finding>, statuses: &[HealthStatus], site: &Site) -> Vec<Finding> {
     let fired: BTreeSet<Rule> = findings.iter().map(|finding| finding.rule).collect();
     let mut prevailing = BTreeSet::<Rule>::new();
     for rule in &fired {
@@ -55,7 +55,7 @@ pub fn take_yielded(findings: &mut Vec<Finding>, statuses: &[Status], site: &Sit
             others.iter().any(|&other| fired.contains(&other) && spots.contains(&(other, spot(finding))))
         }
         Yields::OnSubject(others) => others.iter().any(|&other| subjects.contains(&(other, finding.subject))),
-        Yields::IfBroken => finding.subject.entries(site).iter().any(|&entry| statuses[entry] == Status::Broken),
+        Yields::IfBroken => finding.subject.entries(site).iter().any(|&entry| statuses[entry] == HealthStatus::Broken),
         Yields::ToAnyError => has_error,
     };
     findings.extract_if(.., gives_way).collect()

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::named::named_enum;
 use crate::schema::CatalogSchema;
 use crate::site::Mechanism;
-use crate::site::urn::Grammar;
+use crate::site::urn::UrnGrammar;
 
 named_enum! {
     pub enum Spec {
@@ -31,7 +31,7 @@ pub struct Profile {
     pub reads: &'static [Mechanism],
     pub schema: LazyLock<CatalogSchema>,
     /// `None` if any text is an identifier.
-    pub urn_grammar: Option<Grammar>,
+    pub urn_grammar: Option<UrnGrammar>,
     checks: &'static [Check],
 }
 
@@ -71,7 +71,7 @@ static ARD_091: Profile = Profile {
         Mechanism::InPage,
     ],
     schema: LazyLock::new(|| CatalogSchema::new(include_str!("../../schemas/ard-0.91.json"))),
-    urn_grammar: Some(Grammar::NameAndKind),
+    urn_grammar: Some(UrnGrammar::NameAndKind),
     checks: &[Check::MediaTypes, Check::QueriesPresent, Check::QueryCount, Check::JsonLd, Check::CanonicalUrns],
 };
 
@@ -82,7 +82,7 @@ static ARD_09: Profile = Profile {
     link_relation: "ai-catalog",
     reads: &[Mechanism::WellKnown, Mechanism::Agentmap, Mechanism::HtmlLink, Mechanism::LinkHeader, Mechanism::Dns],
     schema: LazyLock::new(|| CatalogSchema::new(include_str!("../../schemas/ard-0.9.json"))),
-    urn_grammar: Some(Grammar::Namespaces),
+    urn_grammar: Some(UrnGrammar::Namespaces),
     checks: &[Check::MediaTypes, Check::QueryCount, Check::CompleteSearchResults],
 };
 

@@ -7,14 +7,14 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::{Location, Report};
-use crate::facts::artifacts::Status;
-use crate::facts::verdict::Outcome;
+use crate::facts::artifacts::HealthStatus;
+use crate::facts::verdict::VerdictOutcome;
 use crate::named::{Named, named_enum};
 use crate::profiles::clients::{Client, ClientStatus};
-use crate::site::{Mechanism, Mechanisms};
+use crate::site::{Mechanism, MechanismSet};
 use crate::text::{self, thousands};
 
-const WORST_FIRST: [Status; 3] = [Status::Broken, Status::Unchecked, Status::Ok];
+const WORST_FIRST: [HealthStatus; 3] = [HealthStatus::Broken, HealthStatus::Unchecked, HealthStatus::Ok];
 
 /// One identifier and version.
 #[derive(Clone, Debug, Serialize)]
@@ -25,8 +25,8 @@ pub struct Entry {
     pub version: Option<String>,
     #[serde(rename = "type")]
     pub media_type: Option<String>,
-    pub found_via: Mechanisms,
-    pub status: Status,
+    pub found_via: MechanismSet,
+    pub status: HealthStatus,
     pub tools: Arc<[String]>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub clients: BTreeMap<Client, ClientStatus>,
@@ -62,7 +62,7 @@ pub struct MechanismRow {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Verdict {
-    pub status: Outcome,
+    pub status: VerdictOutcome,
     pub reasons: Vec<String>,
     /// AI Catalog's conformance level, if the catalog passes.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -76,10 +76,10 @@ impl Verdict {
     /// What the reader does with the catalog, in a word or two.
     pub fn word(&self) -> &'static str {
         match self.status {
-            Outcome::Pass => "accepts",
-            Outcome::Fail if self.wants_version.is_some() => "other version",
-            Outcome::Fail => "rejects",
-            Outcome::Absent => "finds none",
+            VerdictOutcome::Pass => "accepts",
+            VerdictOutcome::Fail if self.wants_version.is_some() => "other version",
+            VerdictOutcome::Fail => "rejects",
+            VerdictOutcome::Absent => "finds none",
         }
     }
 
@@ -143,7 +143,7 @@ pub struct GraphItem {
 }
 
 /// At most `limit` positions, in order, choosing the worst statuses if there are more.
-pub(super) fn worst(statuses: impl Iterator<Item = Status> + Clone, limit: usize) -> Vec<usize> {
+pub(super) fn worst(statuses: impl Iterator<Item = HealthStatus> + Clone, limit: usize) -> Vec<usize> {
     let with = |wanted| statuses.clone().enumerate().filter(move |(_, status)| *status == wanted).map(|(at, _)| at);
     let mut chosen: Vec<usize> = WORST_FIRST.into_iter().flat_map(with).take(limit).collect();
     chosen.sort();
@@ -160,7 +160,7 @@ impl Report {
         let chosen = worst(self.entries.iter().map(|entry| entry.status), limit);
         let shown: Vec<&Entry> = chosen.into_iter().map(|at| &self.entries[at]).collect();
         let more = self.entry_count() - shown.len();
-        let part = |status: Status| {
+        let part = |status: HealthStatus| {
             let left_out =
                 self.notes.entry_counts[status as usize] - shown.iter().filter(|entry| entry.status == status).count();
             (left_out > 0).then(|| {

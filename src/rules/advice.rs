@@ -6,12 +6,12 @@ use regex::Regex;
 
 use super::Sink;
 use crate::document::{Kind, Node};
-use crate::facts::entries::{Entry, Root};
-use crate::facts::{Facts, names};
+use crate::facts::entries::{CatalogFacts, EntryFacts};
+use crate::facts::{Facts, misspellings};
 use crate::profiles::specs::ARD_CONTEXT;
 use crate::site::artifact::{ArtifactKind, mcp_card};
-use crate::site::claims::Claimant;
-use crate::site::{Artifact, Form, media_type};
+use crate::site::claims::TrustHolder;
+use crate::site::{Artifact, CatalogForm, media_type};
 use crate::text::quote;
 
 const MAX_CONTEXTS: usize = 32;
@@ -20,9 +20,9 @@ static SEMVER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^[0-9]+\.[0-9]+\.[0-9]+(?:[-+][0-9A-Za-z.+-]+)?$").expect("a valid pattern"));
 
 /// `obsolete-member`
-pub fn obsolete_member(entry: &Entry, _: &Facts, out: &mut Sink) {
+pub fn obsolete_member(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
     if entry.has_trust {
-        for (manifest, _) in Claimant::from(&**entry).manifests() {
+        for (manifest, _) in TrustHolder::from(&**entry).manifests() {
             reserved_member(manifest, out);
         }
     }
@@ -48,8 +48,8 @@ fn reserved_member(holder: Node, out: &mut Sink) {
 }
 
 /// `jsonld-context`
-pub fn jsonld_context(entry: &Entry, _: &Facts, out: &mut Sink) {
-    let in_page = matches!(entry.catalog.form, Form::InPage(_));
+pub fn jsonld_context(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
+    let in_page = matches!(entry.catalog.form, CatalogForm::InPage(_));
     if !in_page && !entry.has_unusual {
         return;
     }
@@ -67,7 +67,7 @@ pub fn jsonld_context(entry: &Entry, _: &Facts, out: &mut Sink) {
             out.report(node, message, "Declare a prefix for your own terms instead.");
         }
     }
-    for (key, _) in entry.node.members().take(names::MAX_MEMBERS) {
+    for (key, _) in entry.node.members().take(misspellings::MAX_MEMBERS) {
         if let Some((prefix, rest)) = key.text().split_once(':')
             && !rest.starts_with("//")
             && !is_declared(prefix, &contexts)
@@ -126,7 +126,7 @@ pub fn ai_catalog_advice(entry: &Entry, facts: &Facts, out: &mut Sink) {
         out.report(stated, message, "Serve it with the media type that the entry states.");
     }
     let mut keys = entry.node.members().map(|(key, _)| key);
-    if let Some(custom) = keys.find(|key| !names::ENTRY.contains(&key.text()) && !key.text().contains(':')) {
+    if let Some(custom) = keys.find(|key| !misspellings::ENTRY.contains(&key.text()) && !key.text().contains(':')) {
         let message = format!("a later release may give {} another meaning", quote(custom.text()));
         out.report(custom, message, "Move custom data into `extensions`.");
     }

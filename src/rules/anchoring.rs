@@ -3,8 +3,8 @@
 use super::Sink;
 use crate::document::Node;
 use crate::facts::Facts;
-use crate::facts::anchoring::Anchor;
-use crate::facts::entries::Entry;
+use crate::facts::anchoring::PublisherAnchor;
+use crate::facts::entries::EntryFacts;
 use crate::site::did;
 use crate::text::quote;
 use crate::web::hosts;
@@ -26,24 +26,24 @@ fn use_own_domain(facts: &Facts) -> String {
 }
 
 /// `urn-publisher-invalid`
-pub fn urn_publisher_invalid(entry: &Entry, facts: &Facts, out: &mut Sink) {
-    if let Some((identifier, publisher)) = anchored(entry, Anchor::InvalidPublisher) {
+pub fn urn_publisher_invalid(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
+    if let Some((identifier, publisher)) = anchored(entry, PublisherAnchor::InvalidPublisher) {
         let cause = hosts::publisher_fault(publisher).unwrap_or_default();
         out.report(identifier, format!("the publisher {} {cause}", quote(publisher)), use_own_domain(facts));
     }
 }
 
 /// `placeholder`, as the publisher.
-pub fn placeholder(entry: &Entry, facts: &Facts, out: &mut Sink) {
-    if let Some((identifier, publisher)) = anchored(entry, Anchor::Placeholder) {
+pub fn placeholder(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
+    if let Some((identifier, publisher)) = anchored(entry, PublisherAnchor::Placeholder) {
         let help = format!("{} Check the entry's URL too.", use_own_domain(facts));
         out.report(identifier, format!("the publisher {} is a placeholder", quote(publisher)), help);
     }
 }
 
 /// `urn-foreign-publisher`
-pub fn urn_foreign_publisher(entry: &Entry, facts: &Facts, out: &mut Sink) {
-    if let Some((identifier, publisher)) = anchored(entry, Anchor::Foreign) {
+pub fn urn_foreign_publisher(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
+    if let Some((identifier, publisher)) = anchored(entry, PublisherAnchor::Foreign) {
         let message = format!(
             "the identifier claims {}, but nothing ties that domain to {}",
             quote(publisher),
@@ -59,15 +59,16 @@ pub fn urn_foreign_publisher(entry: &Entry, facts: &Facts, out: &mut Sink) {
 }
 
 /// `urn-relisted`
-pub fn urn_relisted(entry: &Entry, facts: &Facts, out: &mut Sink) {
-    let Some((identifier, publisher)) = anchored(entry, Anchor::Relisted).or(anchored(entry, Anchor::SharedNamespace))
+pub fn urn_relisted(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
+    let Some((identifier, publisher)) =
+        anchored(entry, PublisherAnchor::Relisted).or(anchored(entry, PublisherAnchor::SharedNamespace))
     else {
         return;
     };
     let host = own_domain(facts);
     let domain = hosts::registrable(publisher);
     let message = match entry.anchor {
-        Anchor::Relisted => format!("{host} re-lists resources that {domain} publishes"),
+        PublisherAnchor::Relisted => format!("{host} re-lists resources that {domain} publishes"),
         _ => format!("{domain} is a shared namespace, so {host} cannot prove that it owns names under it"),
     };
     let help = "This is allowed. Registries may rank it below a listing on the publisher's own domain.";

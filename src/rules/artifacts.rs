@@ -8,13 +8,13 @@ use crate::document::Node;
 use crate::facts::Facts;
 use crate::facts::artifacts::link_of;
 use crate::facts::entries::Entry;
-use crate::facts::misses::{Cause, Miss, Wanted};
-use crate::site::artifact::{Recognised, recognise};
+use crate::facts::misses::{Cause, FailedRequest, RequestPurpose};
+use crate::site::artifact::{DetectedKind, recognise};
 use crate::text::quote;
 
 /// `artifact-unreachable`
-pub fn artifact_unreachable(miss: &Miss, facts: &Facts, out: &mut Sink) {
-    let Miss { cause: Cause::Absent, fetched, wanted, .. } = miss else { return };
+pub fn artifact_unreachable(failed: &FailedRequest, facts: &Facts, out: &mut Sink) {
+    let FailedRequest { cause: FailureCause::Absent, fetched, purpose, .. } = failed else { return };
     if fetched.response().is_some_and(|response| response.from_file) {
         let help = "Add the file to the build or correct the URL. If the server makes it, reach that with --map, \
                     or ignore this finding in ard-lint.toml with `on = \"directory\"`.";
@@ -22,22 +22,22 @@ pub fn artifact_unreachable(miss: &Miss, facts: &Facts, out: &mut Sink) {
         hosting::explain_routing(finding, fetched, facts);
     } else {
         let message =
-            format!("the {} at {} cannot be fetched: {}", wanted.noun(), fetched.address.uri, fetched.cause());
-        report_miss(miss, message, "Publish it at this URL, correct the URL, or remove the entry.", out);
+            format!("the {} at {} cannot be fetched: {}", purpose.noun(), fetched.address.uri, fetched.cause());
+        report_miss(failed, message, "Publish it at this URL, correct the URL, or remove the entry.", out);
     }
 }
 
 /// `artifact-blocked`
-pub fn artifact_blocked(miss: &Miss, _: &Facts, out: &mut Sink) {
-    let Miss { cause: Cause::Blocked, fetched, wanted, .. } = miss else { return };
-    if !wanted.is_catalog() {
-        let message = format!("the {} at {} was not checked: {}", wanted.noun(), fetched.address.uri, fetched.cause());
-        report_miss(miss, message, "Open it to anonymous requests, or exempt it from firewall and bot rules.", out);
+pub fn artifact_blocked(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
+    let FailedRequest { cause: FailureCause::Blocked, fetched, purpose, .. } = failed else { return };
+    if !purpose.is_catalog() {
+        let message = format!("the {} at {} was not checked: {}", purpose.noun(), fetched.address.uri, fetched.cause());
+        report_miss(failed, message, "Open it to anonymous requests, or exempt it from firewall and bot rules.", out);
     }
 }
 
 /// The entry's `type`, and what its document is instead.
-fn mistyped<'a>(entry: &Entry<'a>, facts: &Facts) -> Option<(Node<'a>, Recognised)> {
+fn mistyped<'a>(entry: &Entry<'a>, facts: &Facts) -> Option<(Node<'a>, DetectedKind)> {
     let found = facts.offer_of(entry.index)?.mistyped?;
     let stated = entry.media_type.unwrap_or(link_of(entry));
     Some((stated, found))
@@ -55,7 +55,7 @@ pub fn artifact_wrong_kind(entry: &Entry, facts: &Facts, out: &mut Sink) {
 }
 
 /// `artifact-wrong-kind`, for a URL that gives an event stream.
-pub fn artifact_wrong_kind_as_stream(miss: &Miss, _: &Facts, out: &mut Sink) {
+pub fn artifact_wrong_kind_as_stream(miss: &FailedRequest, _: &Facts, out: &mut Sink) {
     if miss.cause == Cause::EventStream {
         let message = format!("{} gives an event stream, not the {}", miss.fetched.address.uri, miss.wanted.noun());
         report_miss(miss, message, "Point the entry at the document that describes the service.", out);
@@ -78,13 +78,13 @@ pub fn media_type_generic(entry: &Entry, facts: &Facts, out: &mut Sink) {
 }
 
 /// `artifact-is-web-page`
-pub fn artifact_is_web_page(miss: &Miss, _: &Facts, out: &mut Sink) {
-    if miss.cause == Cause::WebPage && miss.wanted.is_skill() {
-        let help = match raw_url(&miss.fetched.url) {
+pub fn artifact_is_web_page(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
+    if failed.cause == FailureCause::WebPage && failed.purpose.is_skill() {
+        let help = match raw_url(&failed.fetched.url) {
             Some(raw) => format!("Use the raw file: {raw}"),
             None => "Point to the raw SKILL.md or to an archive of the skill.".into(),
         };
-        report_miss(miss, "the skill's URL gives a web page, which agents cannot install".into(), help, out);
+        report_miss(failed, "the skill's URL gives a web page, which agents cannot install".into(), help, out);
     }
 }
 
@@ -104,8 +104,8 @@ fn raw_url(url: &Url) -> Option<String> {
 }
 
 /// `endpoint-unreachable`
-pub fn endpoint_unreachable(miss: &Miss, _: &Facts, out: &mut Sink) {
-    if let Miss { wanted: Wanted::Server(kind), cause: Cause::Absent, fetched, .. } = miss {
+pub fn endpoint_unreachable(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
+    if let FailedRequest { purpose: RequestPurpose::Server(kind), cause: FailureCause::Absent, fetched, .. } = failed {
         let message =
             format!("no server of the {} answers: at {}, {}", kind.noun(), fetched.address.uri, fetched.cause());
         let help = match fetched.status() {
@@ -114,12 +114,12 @@ pub fn endpoint_unreachable(miss: &Miss, _: &Facts, out: &mut Sink) {
             }
             None => "Deploy the service at this address, or correct it.",
         };
-        report_miss(miss, message, help, out);
+        report_miss(failed, message, help, out);
     }
 }
 
 /// `not-checked`
-pub fn not_checked(entry: &Entry, facts: &Facts, out: &mut Sink) {
+pub fn not_checked(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     let Some(reason) = facts.why_unchecked(entry.index) else { return };
     let help = if reason.contains("authoriz") || reason.contains("401") {
         "Give credentials with --header 'https://HOST Authorization: Bearer TOKEN', or in ARD_LINT_HEADERS."

@@ -3,14 +3,14 @@
 use super::{Finding, Sink, tools};
 use crate::document::Node;
 use crate::facts::Facts;
-use crate::facts::tools::{Fault, Listing, ToolFault};
+use crate::facts::tools::{ServerTools, ToolFault, ToolFaultKind};
 use crate::named::Named;
 use crate::profiles::clients::{Effect, Feature, Impact};
 use crate::schema::pattern::refused_by_javascript;
 use crate::text::{self, quote};
 
 /// `mcp-client-limit`
-pub fn mcp_client_limit(listing: &Listing, _: &Facts, out: &mut Sink) {
+pub fn mcp_client_limit(listing: &ServerTools, _: &Facts, out: &mut Sink) {
     for (feature, impacts) in &listing.limits {
         let (predicate, help) = describe_server_limit(*feature, listing, impacts);
         let message = format!("the server at {} {predicate}{}", listing.url, consequence(impacts));
@@ -21,7 +21,7 @@ pub fn mcp_client_limit(listing: &Listing, _: &Facts, out: &mut Sink) {
 }
 
 /// `mcp-client-caveat`
-pub fn mcp_client_caveat(listing: &Listing, _: &Facts, out: &mut Sink) {
+pub fn mcp_client_caveat(listing: &ServerTools, _: &Facts, out: &mut Sink) {
     report_tools(listing, |effect| effect == Effect::Note, out);
 }
 

@@ -4,8 +4,8 @@ use foldhash::HashSet;
 
 use super::{Sink, guesses};
 use crate::document::Node;
-use crate::facts::consistency::{Key, View};
-use crate::facts::nesting::Nest;
+use crate::facts::consistency::{CatalogView, EntryKey};
+use crate::facts::nesting::NestedCatalog;
 use crate::facts::{Facts, Subject};
 use crate::site::Site;
 use crate::text::{self, quote};
@@ -73,7 +73,7 @@ fn names<'k>(keys: impl Iterator<Item = &'k Key<'k>>) -> Option<String> {
     if names.is_empty() { None } else { Some(names) }
 }
 
-fn who_misses_what(view: &View, keys: &[Key]) -> Option<String> {
+fn who_misses_what(view: &CatalogView, keys: &[EntryKey]) -> Option<String> {
     if view.entries.is_empty() {
         return Some(format!(
             "agents that read {} find nothing, and so see 0 of {}",
@@ -86,7 +86,7 @@ fn who_misses_what(view: &View, keys: &[Key]) -> Option<String> {
 }
 
 /// One side of the diff.
-fn listing(view: &View, other: &View, keys: &[Key]) -> String {
+fn listing(view: &CatalogView, other: &CatalogView, keys: &[EntryKey]) -> String {
     let entries = keys.iter().take(MAX_IN_DIFF).filter_map(|key| view.described(key, other));
     entries.map(|entry| format!("{entry:#}\n")).collect()
 }
@@ -94,12 +94,12 @@ fn listing(view: &View, other: &View, keys: &[Key]) -> String {
 /// `multiple-catalogs`
 pub fn multiple_catalogs(_: &Site, facts: &Facts, out: &mut Sink) {
     let views = &facts.consistency.views;
-    let independent: Vec<&View> = facts.consistency.independent.iter().map(|&view| &views[view]).collect();
+    let independent: Vec<&CatalogView> = facts.consistency.independent.iter().map(|&view| &views[view]).collect();
     let [first, others @ ..] = &independent[..] else { return };
     if others.is_empty() || views.iter().any(|view| !view.complete) {
         return;
     }
-    let all: HashSet<&Key> = views.iter().flat_map(|view| view.entries.keys()).collect();
+    let all: HashSet<&EntryKey> = views.iter().flat_map(|view| view.entries.keys()).collect();
     let message = format!(
         "{} separate catalogs are advertised, so an agent that stops at the first sees {} of {} entries",
         independent.len(),
@@ -117,7 +117,7 @@ pub fn multiple_catalogs(_: &Site, facts: &Facts, out: &mut Sink) {
 }
 
 /// `nested-cycle`
-pub fn nested_cycle(nest: &Nest, facts: &Facts, out: &mut Sink) {
+pub fn nested_cycle(nest: &NestedCatalog, facts: &Facts, out: &mut Sink) {
     if nest.closes_cycle {
         let child = &facts.site.catalogs[nest.child].document.address.uri;
         let message = format!("this entry leads back to {child}, a catalog that contains it");
@@ -130,7 +130,7 @@ pub fn nested_cycle(nest: &Nest, facts: &Facts, out: &mut Sink) {
 }
 
 /// `nested-too-deep`
-pub fn nested_too_deep(nest: &Nest, facts: &Facts, out: &mut Sink) {
+pub fn nested_too_deep(nest: &NestedCatalog, facts: &Facts, out: &mut Sink) {
     let depth = facts.site.catalogs[nest.child].depth;
     if depth == MAX_DEPTH + 1 && !nest.closes_cycle {
         let message = format!("this catalog is {depth} levels below the root, and agents may stop at {MAX_DEPTH}");
@@ -138,7 +138,7 @@ pub fn nested_too_deep(nest: &Nest, facts: &Facts, out: &mut Sink) {
     }
 }
 
-fn place_of<'a>(nest: &Nest, site: &'a Site) -> Node<'a> {
+fn place_of<'a>(nest: &NestedCatalog, site: &'a Site) -> Node<'a> {
     let entry = site.entry(nest.entry);
     entry.url.or(entry.identifier).unwrap_or(entry.node)
 }

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Rule;
 use crate::facts::Facts;
-use crate::facts::artifacts::Status;
-use crate::site::Standing;
+use crate::facts::artifacts::HealthStatus;
+use crate::site::FetchOutcome;
 use crate::site::artifact::ArtifactKind;
 
 /// How far collection must get before a rule has all that it checks. Later variants are further.
@@ -84,9 +84,9 @@ fn depth_reached(entry: usize, facts: &Facts) -> Sight {
         return Sight::Pointers;
     };
     let has_no_answer = artifact.fetched().is_some_and(|fetched| {
-        matches!(fetched.standing(), Standing::Skipped(_)) || facts.deploy.explains(&fetched.url)
+        matches!(fetched.classify(), FetchOutcome::Skipped(_)) || facts.deploy.explains(&fetched.url)
     });
-    let is_silent = offer.endpoint.as_ref().is_some_and(|endpoint| endpoint.status != Status::Ok);
+    let is_silent = offer.endpoint.as_ref().is_some_and(|endpoint| endpoint.status != HealthStatus::Ok);
     if has_no_answer {
         Sight::Pointers
     } else if !offer.was_read {

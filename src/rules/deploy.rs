@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Sink;
 use crate::document::{Document, Language};
 use crate::facts::Facts;
-use crate::facts::deploy::{Difference, Mismatch};
+use crate::facts::deploy::{DeployMismatch, LiveDifference};
 use crate::facts::privacy::may_quote;
 use crate::facts::unlisted;
 use crate::site::Site;
@@ -58,25 +58,25 @@ pub fn artifact_unlisted(site: &Site, _: &Facts, out: &mut Sink) {
     }
 }
 
-fn describe(Mismatch { file, live, how, .. }: &Mismatch) -> (String, &'static str) {
+fn describe(DeployMismatch { file, live, how, .. }: &DeployMismatch) -> (String, &'static str) {
     let missing = || format!("{} is in the build but not on the live site: {}", live.url.path(), live.cause());
     let unreadable = || format!("{} could not be compared with the build: {}", live.address.uri, live.cause());
     match how {
-        Difference::Content(_) => (
+        LiveDifference::Content(_) => (
             format!("{} differs from {} in the build", live.address.uri, file.address.uri),
             "The deploy has not finished, or a cache serves the old version. Pass --wait to retry, or purge the cache.",
         ),
-        Difference::Missing if live.url.path().contains("/.") => (
+        LiveDifference::Missing if live.url.path().contains("/.") => (
             missing(),
             "The upload probably drops hidden folders such as .well-known. For actions/upload-pages-artifact set `include-hidden-files: true`; otherwise look for a dotfile rule, or add .nojekyll.",
         ),
-        Difference::Missing => {
+        LiveDifference::Missing => {
             (missing(), "Check that the deploy has finished (--wait retries), and that it uploads this file.")
         }
-        Difference::Unreadable if live.status() == Some(403) => {
+        LiveDifference::Unreadable if live.status() == Some(403) => {
             (unreadable(), "Object stores answer 403 for a missing file. Check that the deploy uploads it.")
         }
-        Difference::Unreadable => {
+        LiveDifference::Unreadable => {
             (unreadable(), "Make the live copy readable. If the deploy is still under way, --wait retries.")
         }
     }

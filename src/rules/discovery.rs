@@ -5,22 +5,24 @@ use super::{Sink, hosting};
 use crate::document::Place;
 use crate::facts::Facts;
 use crate::facts::discovery::well_known;
-use crate::facts::misses::{Cause, Miss, Wanted};
-use crate::facts::verdict::Outcome;
+use crate::facts::failed_requests::{FailedRequest, FailureCause, RequestPurpose};
+use crate::facts::verdict::VerdictOutcome;
 use crate::profiles::specs::ARD_PATH;
-use crate::site::{Fetched, Pointer, Refusal, Site, Standing};
+use crate::site::{CatalogPointer, FetchOutcome, Fetched, Site, UrlRefusal};
 use crate::text;
 use crate::transport::Failure;
 
 /// `site-unreachable`
-pub fn site_unreachable(miss: &Miss, _: &Facts, out: &mut Sink) {
-    let Miss { wanted: Wanted::Site, cause: Cause::Absent, fetched, place } = miss else { return };
+pub fn site_unreachable(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
+    let FailedRequest { purpose: RequestPurpose::Site, cause: FailureCause::Absent, fetched, place } = failed else {
+        return;
+    };
     let help = match &fetched.outcome {
         Err(Failure::NoSuchHost(_)) => "Check the spelling, and that the name has an A or AAAA record.",
         Err(Failure::Timeout(_)) => "Check that the server is up and no firewall drops robots, or raise --timeout.",
         _ => "Check that the server is up, and read its logs.",
     };
-    report_miss(miss, format!("{} cannot be reached: {}", place.document.address.uri, fetched.cause()), help, out);
+    report_miss(failed, format!("{} cannot be reached: {}", place.document.address.uri, fetched.cause()), help, out);
 }
 
 /// `no-catalog`. This rule also fails a run whose real fault is ignored, because a run that checked nothing must not pass.
@@ -29,10 +31,12 @@ pub fn no_catalog(site: &Site, facts: &Facts, out: &mut Sink) {
         return;
     }
     let place = Place::whole(site.address.clone());
-    let misses = &facts.seen.catalog_misses;
-    if let [(_, miss @ Miss { wanted: Wanted::Target, cause: Cause::Absent, fetched, .. })] = &misses[..] {
+    let misses = &facts.observations.failed_catalog_requests;
+    if let [(_, failed @ FailedRequest { purpose: RequestPurpose::Target, cause: FailureCause::Absent, fetched, .. })] =
+        &misses[..]
+    {
         let message = format!("there is no catalog at {}: {}", fetched.address.uri, fetched.cause());
-        report_miss(miss, message, "Check the URL, or give the bare domain to try every mechanism.", out);
+        report_miss(failed, message, "Check the URL, or give the bare domain to try every mechanism.", out);
     } else if facts.was_discovered() && misses.is_empty() && site.catalogs.is_empty() && site.exhausted.is_none() {
         if let Some((message, help)) = hosting::catalog_elsewhere(site) {
             out.report(place, message, help);
@@ -64,10 +68,12 @@ fn nothing_found_message(site: &Site) -> String {
 }
 
 fn outcome(fetched: &Fetched) -> String {
-    match fetched.standing() {
-        Standing::Served(response) if response.is_html() => "a web page".into(),
-        Standing::Missing(_) if fetched.response().is_some_and(|response| response.from_file) => "no such file".into(),
-        Standing::Missing(status) => status.as_u16().to_string(),
+    match fetched.classify() {
+        FetchOutcome::Served(response) if response.is_html() => "a web page".into(),
+        FetchOutcome::OtherStatus(_) if fetched.response().is_some_and(|response| response.from_file) => {
+            "no such file".into()
+        }
+        FetchOutcome::OtherStatus(status) => status.as_u16().to_string(),
         _ => fetched.cause(),
     }
 }
@@ -88,7 +94,7 @@ fn probe_hint(site: &Site) -> String {
 
 fn how_to_publish(site: &Site) -> String {
     let publish = format!("Publish one at {}", site.scope.example(ARD_PATH));
-    if let Some(stray) = site.discovery.strays.first() {
+    if let Some(stray) = site.discovery.misplaced_catalogs.first() {
         format!("There is one at {}, where agents do not look. Move it to /{ARD_PATH}.", stray.address.uri)
     } else if well_known(site).all(|fetched| fetched.served().is_some()) {
         format!(
@@ -101,10 +107,10 @@ fn how_to_publish(site: &Site) -> String {
 
 /// `no-reader`
 pub fn no_reader(_: &Site, facts: &Facts, out: &mut Sink) {
-    if facts.verdicts.values().any(|verdict| verdict.outcome == Outcome::Pass) {
+    if facts.verdicts.values().any(|verdict| verdict.outcome == VerdictOutcome::Pass) {
         return;
     }
-    let rejecting = || facts.verdicts.iter().filter(|(_, verdict)| verdict.outcome == Outcome::Fail);
+    let rejecting = || facts.verdicts.iter().filter(|(_, verdict)| verdict.outcome == VerdictOutcome::Fail);
     let Some((spec, nearest)) = rejecting().min_by_key(|(_, verdict)| verdict.reasons.len()) else { return };
     let Some(reason) = nearest.reasons.first() else { return };
     let Some(place) = reason.place.clone() else { return };
@@ -113,17 +119,17 @@ pub fn no_reader(_: &Site, facts: &Facts, out: &mut Sink) {
         format!("every reader that finds the catalog rejects it ({readers}); the nearest reason: {}", reason.sentence);
     let help = format!(
         "{} `--spec {}` shows all that this reader wants.",
-        reason.cure.as_deref().unwrap_or("Mend this."),
+        reason.help.as_deref().unwrap_or("Mend this."),
         crate::named::Named::id(*spec)
     );
     out.report(place, message, help).shared_cause("site");
 }
 
 /// `well-known-missing`
-pub fn well_known_missing(miss: &Miss, facts: &Facts, out: &mut Sink) {
-    let cause = match (miss.wanted, miss.cause) {
-        (Wanted::WellKnown, Cause::Absent) => miss.fetched.cause(),
-        (Wanted::WellKnown, Cause::Empty) => "its catalog is empty".into(),
+pub fn well_known_missing(failed: &FailedRequest, facts: &Facts, out: &mut Sink) {
+    let cause = match (failed.purpose, failed.cause) {
+        (RequestPurpose::WellKnown, FailureCause::Absent) => failed.fetched.cause(),
+        (RequestPurpose::WellKnown, FailureCause::Empty) => "its catalog is empty".into(),
         _ => return,
     };
     let site = facts.site;
@@ -136,15 +142,18 @@ pub fn well_known_missing(miss: &Miss, facts: &Facts, out: &mut Sink) {
 }
 
 /// `pointer-broken`
-pub fn pointer_broken(miss: &Miss, facts: &Facts, out: &mut Sink) {
-    let Miss { wanted: Wanted::Pointer(pointer), cause: Cause::Absent, fetched, .. } = miss else { return };
+pub fn pointer_broken(failed: &FailedRequest, facts: &Facts, out: &mut Sink) {
+    let FailedRequest { purpose: RequestPurpose::Pointer(pointer), cause: FailureCause::Absent, fetched, .. } = failed
+    else {
+        return;
+    };
     let message = format!("{} names {}, but {}", pointer.mechanism.noun(), fetched.url, fetched.cause());
     let finding = report_miss(miss, message, "Publish the catalog at that URL, or point to where it is now.", out);
     hosting::explain_routing(finding.key(fetched.url.path()), fetched, facts);
 }
 
 /// `pointer-malformed`
-pub fn pointer_malformed(pointer: &Pointer, facts: &Facts, out: &mut Sink) {
+pub fn pointer_malformed(pointer: &CatalogPointer, facts: &Facts, out: &mut Sink) {
     let Some(place) = pointer.advertisement().cloned() else { return };
     if let Some((message, help)) = &pointer.flaw {
         out.report(place, message, help.clone());
@@ -164,8 +173,10 @@ pub fn pointer_malformed(pointer: &Pointer, facts: &Facts, out: &mut Sink) {
 }
 
 /// `catch-all-route`
-pub fn catch_all_route(miss: &Miss, _: &Facts, out: &mut Sink) {
-    if let Miss { wanted: Wanted::OtherWellKnown, cause: Cause::WebPage, fetched, place } = miss {
+pub fn catch_all_route(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
+    if let FailedRequest { purpose: RequestPurpose::OtherWellKnown, cause: FailureCause::WebPage, fetched, place } =
+        failed
+    {
         let message = format!("{} answers with a web page, so agents that look there get HTML", fetched.address.uri);
         out.report(place.clone(), message, "Serve the catalog there too, or let the path answer 404.").once_per("site");
     }

@@ -5,20 +5,20 @@ use super::limits::Shortfall;
 use super::sink::{Output, Sink};
 use super::{Finding, Rule, sealed};
 use crate::document::{Node, Place};
-use crate::facts::agents::Miscast;
-use crate::facts::artifacts::Content;
-use crate::facts::defects::Defect;
-use crate::facts::entries::{Entry, Root};
+use crate::facts::a2a_interfaces::A2aInterfaceMismatch;
+use crate::facts::artifacts::ArtifactDocument;
+use crate::facts::defects::SchemaDefect;
+use crate::facts::entries::{CatalogFacts, EntryFacts};
+use crate::facts::failed_requests::FailedRequest;
 use crate::facts::mcp::ProbedRemote;
-use crate::facts::misses::Miss;
-use crate::facts::nesting::{self, Nest};
-use crate::facts::registries::Registry;
-use crate::facts::tools::Listing;
+use crate::facts::nesting::{self, NestedCatalog};
+use crate::facts::registries::RegistryFacts;
+use crate::facts::tools::ServerTools;
 use crate::facts::trust::digests::DigestFault;
 use crate::facts::trust::manifests::ManifestFault;
-use crate::facts::trust::{DidFault, Signed};
-use crate::facts::{Facts, Omission, Serving, Subject, Text, WrittenUrl};
-use crate::site::{Pointer, Site, Start};
+use crate::facts::trust::{CheckedSignature, DidFault};
+use crate::facts::{DocumentText, Facts, ServedRequest, SkippedCheck, Subject, WrittenUrl};
+use crate::site::{CatalogPointer, Site, TargetKind};
 
 /// Defects of one entry or root.
 const MAX_DEFECTS: usize = 50;
@@ -26,7 +26,7 @@ const MAX_DEFECTS: usize = 50;
 pub struct Judgement {
     /// All of them, before any precedence, ignore or folding.
     pub findings: Vec<Finding>,
-    pub omissions: Vec<Omission>,
+    pub omissions: Vec<SkippedCheck>,
     pub coverage: Coverage,
 }
 
@@ -51,31 +51,31 @@ macro_rules! scopes {
 
 scopes! {
     site: Site => Catalogs,
-    pointer: Pointer => Pointers,
-    catalog_miss: Miss => Pointers,
-    root: Root => Catalogs,
-    nest: Nest => Catalogs,
-    entry: Entry => Catalogs,
-    defect: Defect => Catalogs,
+    pointer: CatalogPointer => Pointers,
+    catalog_miss: FailedRequest => Pointers,
+    root: CatalogFacts => Catalogs,
+    nest: NestedCatalog => Catalogs,
+    entry: EntryFacts => Catalogs,
+    defect: SchemaDefect => Catalogs,
     /// An entry, for rules that read its artifact too.
-    listing: Entry => Contents,
-    link_miss: Miss => Links,
-    probe_miss: Miss => Endpoints,
-    serving: Serving => Contents,
-    text: Text => Contents,
+    listing: EntryFacts => Contents,
+    link_miss: FailedRequest => Links,
+    probe_miss: FailedRequest => Endpoints,
+    serving: ServedRequest => Contents,
+    text: DocumentText => Contents,
     url: WrittenUrl => Contents,
-    content: Content => Contents,
+    content: ArtifactDocument => Contents,
     leak: Node => Contents,
     /// An entry, for rules that read what its server answered.
-    probed_listing: Entry => Endpoints,
+    probed_listing: EntryFacts => Endpoints,
     remote: ProbedRemote => Endpoints,
-    tools: Listing => Endpoints,
-    agent: Miscast => Endpoints,
-    registry: Registry => Endpoints,
+    tools: ServerTools => Endpoints,
+    agent: A2aInterfaceMismatch => Endpoints,
+    registry: RegistryFacts => Endpoints,
     digest: DigestFault => Contents,
     did: DidFault => Contents,
     manifest: ManifestFault => Catalogs,
-    signature: Signed => Contents,
+    signature: CheckedSignature => Contents,
     shortfall: Shortfall => Endpoints,
 }
 
@@ -96,7 +96,7 @@ struct Run<'f, 'a> {
 }
 
 pub fn judge(facts: &Facts) -> Judgement {
-    let (plan, site, seen) = (Plan::new(facts).less_stand_in(facts.site), facts.site, &facts.seen);
+    let (plan, site, seen) = (Plan::new(facts).less_stand_in(facts.site), facts.site, &facts.observations);
     let mut run = Run { facts, output: Output::default(), is_full: false };
     macro_rules! visit_observed {
         ($($scope:ident in $list:ident),*) => {$(
@@ -114,11 +114,11 @@ pub fn judge(facts: &Facts) -> Judgement {
     for nest in &nesting::nests(site) {
         visit!(plan.nest, Subject::Entry(nest.entry), nest, facts, &mut run.output);
     }
-    visit_observed!(catalog_miss in catalog_misses, serving in servings, text in texts);
+    visit_observed!(catalog_miss in failed_catalog_requests, serving in served_requests, text in texts);
     run.each(site.catalogs.len(), |index, output| plan.visit_root(index, facts, output));
     run.each(site.entries.len(), |index, output| plan.visit_entry(index, facts, output));
-    visit_observed!(url in urls, link_miss in link_misses, leak in leaks, content in contents);
-    visit_observed!(probe_miss in probe_misses, remote in remotes, registry in registries);
+    visit_observed!(url in urls, link_miss in failed_link_requests, leak in leaks, content in contents);
+    visit_observed!(probe_miss in failed_probe_requests, remote in remotes, registry in registries);
     visit_observed!(tools in listings, agent in agents);
     visit_observed!(digest in digests, did in dids, manifest in manifests, signature in signatures);
 
@@ -127,7 +127,7 @@ pub fn judge(facts: &Facts) -> Judgement {
         visit!(plan.shortfall, Subject::Site, shortfall, facts, &mut run.output);
     }
     let Output { mut findings, omissions } = run.output;
-    for finding in findings.iter_mut().filter(|finding| site.is_stand_in(&finding.place.document)) {
+    for finding in findings.iter_mut().filter(|finding| site.is_synthetic(&finding.place.document)) {
         finding.place = Place::whole(site.address.clone());
     }
     sealed::mark_fixes(site, &mut findings);
@@ -139,7 +139,7 @@ pub fn judge(facts: &Facts) -> Judgement {
 impl Plan {
     /// The entry that stands in for a catalog's is ours, so what it says is not judged.
     fn less_stand_in(mut self, site: &Site) -> Self {
-        if site.start == Start::Artifact {
+        if site.target_kind == TargetKind::Artifact {
             self.entry.retain(|(rule, _)| *rule == Rule::NotChecked);
             self.defect.clear();
         }
@@ -163,7 +163,7 @@ impl Plan {
         }
     }
 
-    fn visit_defects(&self, subject: Subject, defects: &[Defect], facts: &Facts, output: &mut Output) {
+    fn visit_defects(&self, subject: Subject, defects: &[SchemaDefect], facts: &Facts, output: &mut Output) {
         for defect in defects.iter().take(MAX_DEFECTS) {
             visit!(self.defect, subject, defect, facts, output);
         }
@@ -171,7 +171,7 @@ impl Plan {
             let uri = &defect.violation.node.document().address.uri;
             output
                 .omissions
-                .push((Rule::Schema, Omission::past_limit("schema", uri, MAX_DEFECTS, "faults of one object")));
+                .push((Rule::Schema, SkippedCheck::past_limit("schema", uri, MAX_DEFECTS, "faults of one object")));
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::Sink;
 use crate::document::Edit;
 use crate::facts::Facts;
-use crate::facts::entries::{Entry, Root};
+use crate::facts::entries::{CatalogFacts, EntryFacts};
 use crate::profiles::specs::Check;
 use crate::site::media_type::{self, MCP_CARD, OUTDATED_MCP_CARD};
 use crate::text::{self, quote};
@@ -57,7 +57,7 @@ pub fn media_type_outdated(entry: &Entry, _: &Facts, out: &mut Sink) {
 }
 
 /// `media-type-invalid`
-pub fn media_type_invalid(entry: &Entry, _: &Facts, out: &mut Sink) {
+pub fn media_type_invalid(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
     if let Some(stated) = entry.media_type
         && let Some(cause) = media_type::fault(stated.text())
         && !is_outdated(stated.text())
@@ -68,11 +68,11 @@ pub fn media_type_invalid(entry: &Entry, _: &Facts, out: &mut Sink) {
 }
 
 /// `representative-queries`
-pub fn representative_queries(entry: &Entry, facts: &Facts, out: &mut Sink) {
+pub fn representative_queries(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     const NAME: &str = "representativeQueries";
     let help = "List 2 to 5 things that a user might ask, in their own words. Registries rank by them.";
     match entry.node.get(NAME) {
-        None if facts.checks(Check::QueriesPresent) && !entry.slips.iter().any(|slip| slip.meant == NAME) => {
+        None if facts.checks(Check::QueriesPresent) && !entry.misspellings.iter().any(|slip| slip.meant == NAME) => {
             out.report(entry.node, "the entry has no `representativeQueries`", help);
         }
         Some(list) if list.is_array() && !(2..=5).contains(&list.len()) => {

@@ -6,7 +6,7 @@ use super::Finding;
 use crate::document::{Edit, Language, Node, line_end};
 use crate::facts::consistency::ONLY_AI_CATALOG;
 use crate::profiles::specs::{AI_CATALOG_PATH, ARD_PATH};
-use crate::site::{Scope, Site};
+use crate::site::{Site, SiteScope};
 use crate::web::under;
 
 fn source(node: Node<'_>) -> &str {
@@ -65,7 +65,7 @@ pub fn absolute(scope: &Scope, written: Node) -> Option<String> {
 }
 
 fn looks_like_domain(text: &str) -> bool {
-    let has_public_suffix = psl::suffix(text.as_bytes()).is_some_and(|suffix| suffix.is_known());
+    let has_public_suffix = psl2::compat::suffix_str(text).is_some_and(|suffix| suffix.is_known());
     has_public_suffix && text.trim_matches('.').contains('.')
 }
 

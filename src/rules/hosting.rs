@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::{Finding, Rule, Sink};
 use crate::facts::Facts;
 use crate::facts::discovery::well_known;
-use crate::facts::hosting::{Hosting, unknown};
-use crate::facts::misses::{Miss, Wanted};
+use crate::facts::failed_requests::{FailedRequest, RequestPurpose};
+use crate::facts::hosting::{HostingFacts, unknown};
 use crate::hosting::{Cure, Need, Source};
 use crate::profiles::specs::ARD_PATH;
 use crate::site::{Fetched, Site};
@@ -58,13 +58,13 @@ pub fn explain_routing(finding: &mut Finding, fetched: &Fetched, facts: &Facts) 
 }
 
 /// Keeps old baselines matching. The first release did not model fallback pages, so it reported the file as missing.
-pub fn match_old_baselines(finding: &mut Finding, miss: &Miss, facts: &Facts) {
+pub fn match_old_baselines(finding: &mut Finding, miss: &FailedRequest, facts: &Facts) {
     if facts.hosting.is_some() {
         let place = miss.place.clone();
         let path = miss.fetched.url.path();
         match miss.wanted {
-            Wanted::WellKnown => finding.formerly(Rule::WellKnownMissing, place, ""),
-            Wanted::Pointer(pointer) => {
+            RequestPurpose::WellKnown => finding.formerly(Rule::WellKnownMissing, place, ""),
+            RequestPurpose::Pointer(pointer) => {
                 finding.formerly(Rule::PointerBroken, pointer.advertisement().cloned().unwrap_or(place), path)
             }
             _ => finding.formerly(Rule::ArtifactUnreachable, place, ""),

@@ -3,12 +3,12 @@
 use super::Sink;
 use crate::document::{Edit, Node};
 use crate::facts::Facts;
-use crate::facts::entries::Entry;
-use crate::site::urn::{Grammar, PREFIX, Urn, UrnFault};
+use crate::facts::entries::EntryFacts;
+use crate::site::urn::{PREFIX, Urn, UrnFault, UrnGrammar};
 use crate::text::{quote, strip_prefix_ignoring_case};
 
 /// `urn-syntax`
-pub fn urn_syntax(entry: &Entry, facts: &Facts, out: &mut Sink) {
+pub fn urn_syntax(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     let Some(identifier) = entry.identifier else { return };
     let form = || format!("Write it as urn:air:{}:<name>.", facts.site.scope.host().unwrap_or("<your domain>"));
     let Some(urn) = entry.urn else {
@@ -28,7 +28,7 @@ pub fn urn_syntax(entry: &Entry, facts: &Facts, out: &mut Sink) {
         Some(UrnFault::PublisherCharacter(odd)) => {
             format!("its publisher holds {}, but must be a plain ASCII domain name", shown(odd))
         }
-        Some(UrnFault::NameCharacter(odd)) if urn.fault(Grammar::NameAndKind).is_none() => {
+        Some(UrnFault::NameCharacter(odd)) if urn.fault(UrnGrammar::NameAndKind).is_none() => {
             format!("ARD 0.9 allows no {} in a name", shown(odd))
         }
         Some(UrnFault::NameCharacter(odd)) => format!("its name holds {}", shown(odd)),
@@ -51,11 +51,11 @@ pub fn urn_outdated_prefix(entry: &Entry, facts: &Facts, out: &mut Sink) {
 }
 
 /// `urn-extra-segments`
-pub fn urn_extra_segments(entry: &Entry, facts: &Facts, out: &mut Sink) {
+pub fn urn_extra_segments(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     let Some((identifier, urn)) = entry.identifier.zip(entry.urn) else { return };
     // The fix for an outdated prefix joins the segments too.
     if entry.urn_fault == Some(UrnFault::ExtraSegments) && !urn.outdated {
-        let current = urn.modernised(true);
+        let current = urn.modernised();
         let message =
             "the identifier has more than two segments after the publisher, which ARD allowed until November 2026";
         let help = format!("Join them with dots, which every revision accepts: {}.", quote(&current));
@@ -75,7 +75,7 @@ fn well_formed<'a>(entry: &Entry<'a>) -> Option<(Node<'a>, Urn<'a>)> {
 }
 
 /// `urn-not-canonical`
-pub fn urn_not_canonical(entry: &Entry, _: &Facts, out: &mut Sink) {
+pub fn urn_not_canonical(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
     let Some((identifier, urn)) = well_formed(entry) else { return };
     let mut after_percent_signs = urn.name.split('%').skip(1);
     let has_lower_case_escape =
@@ -88,13 +88,13 @@ pub fn urn_not_canonical(entry: &Entry, _: &Facts, out: &mut Sink) {
 }
 
 /// `urn-id-mismatch`
-pub fn urn_id_mismatch(entry: &Entry, _: &Facts, out: &mut Sink) {
+pub fn urn_id_mismatch(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
     if entry.has_unusual
         && let Some(id) = entry.node.string("@id")
         && let Some((identifier, urn)) = well_formed(entry)
         && id.text().starts_with(PREFIX)
         && id.text() != identifier.text()
-        && id.text() != urn.modernised(true)
+        && id.text() != urn.modernised()
     {
         out.report(id, "`@id` names another resource than `identifier` does", "Make the two equal, or remove `@id`.")
             .related(identifier, "the identifier");

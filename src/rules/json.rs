@@ -2,8 +2,8 @@
 
 use super::Sink;
 use crate::document::{BOM, Edit, Fault, FaultKind, Language, Place, syntax};
-use crate::facts::{Facts, Omission, Text};
-use crate::site::Start;
+use crate::facts::{DocumentText, Facts, SkippedCheck};
+use crate::site::TargetKind;
 use crate::site::artifact::ArtifactKind;
 use crate::text::quote;
 
@@ -41,7 +41,7 @@ pub fn json_syntax(text: &Text, facts: &Facts, out: &mut Sink) {
 }
 
 /// `json-encoding`
-pub fn json_encoding(text: &Text, _: &Facts, out: &mut Sink) {
+pub fn json_encoding(text: &DocumentText, _: &Facts, out: &mut Sink) {
     if let Some((place, fault)) = fault(text, FaultKind::Encoding) {
         out.report(place, &fault.message, fault.help);
     }
@@ -67,7 +67,7 @@ pub fn json_duplicate_key(Text { document, kind }: &Text, _: &Facts, out: &mut S
         out.report(key, message, "Keep one of them.");
     }
     if keys.next().is_some() {
-        let omission = Omission::past_limit("json", &document.address.uri, MAX_REPEATED_KEYS, "repeated members");
+        let omission = SkippedCheck::past_limit("json", &document.address.uri, MAX_REPEATED_KEYS, "repeated members");
         out.skip(omission.check, omission.uri, omission.reason);
     }
 }

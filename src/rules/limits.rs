@@ -3,8 +3,8 @@
 use super::Sink;
 use super::requests::report_miss;
 use crate::document::{FaultKind, Place};
-use crate::facts::misses::{Cause, Miss};
-use crate::facts::{Facts, Text};
+use crate::facts::failed_requests::{FailedRequest, FailureCause};
+use crate::facts::{DocumentText, Facts};
 use crate::text::thousands;
 use crate::transport::Skip;
 
@@ -50,7 +50,7 @@ pub fn limit_exceeded(shortfall: &Shortfall, facts: &Facts, out: &mut Sink) {
 }
 
 /// `limit-exceeded`, for a response that is too large to read.
-pub fn limit_exceeded_by_response(miss: &Miss, _: &Facts, out: &mut Sink) {
+pub fn limit_exceeded_by_response(miss: &FailedRequest, _: &Facts, out: &mut Sink) {
     if miss.cause == Cause::TooLarge {
         let message = format!("{} was not read: {}", miss.fetched.address.uri, miss.fetched.cause());
         report_miss(miss, message, "Serve a smaller document, or raise --max-size.", out)

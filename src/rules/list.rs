@@ -14,7 +14,7 @@ use super::rule::Row;
 use super::*;
 use crate::facts::Facts;
 use crate::profiles::specs::Check;
-use crate::site::urn::Grammar;
+use crate::site::urn::UrnGrammar;
 
 macro_rules! rules {
     ($(
@@ -249,7 +249,7 @@ fn has_urn_grammar(facts: &Facts) -> bool {
 }
 
 fn limits_urn_segments(facts: &Facts) -> bool {
-    facts.profiles().any(|profile| profile.urn_grammar == Some(Grammar::NameAndKind))
+    facts.profiles().any(|profile| profile.urn_grammar == Some(UrnGrammar::NameAndKind))
 }
 
 fn knows_domain(facts: &Facts) -> bool {

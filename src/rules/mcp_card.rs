@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use super::Sink;
 use crate::document::{Edit, Node};
 use crate::facts::Facts;
-use crate::facts::artifacts::Content;
+use crate::facts::artifacts::ArtifactDocument;
 use crate::schema::Schema;
 use crate::site::artifact::ArtifactKind;
-use crate::site::artifact::mcp_card::{SCHEMA_URL, Shape, shape};
+use crate::site::artifact::mcp_card::{McpCardShape, SCHEMA_URL, shape};
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(|| Schema::new(include_str!("../../schemas/mcp-card.json")));
 
@@ -23,8 +23,8 @@ fn claims_current_schema(card: Node) -> bool {
 }
 
 /// `mcp-card-invalid`
-pub fn mcp_card_invalid(content: &Content, _: &Facts, out: &mut Sink) {
-    let Content { kind: ArtifactKind::McpCard, root: card, .. } = *content else { return };
+pub fn mcp_card_invalid(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
+    let ArtifactDocument { kind: ArtifactKind::McpCard, root: card, .. } = *content else { return };
     match shape(card) {
         Shape::NoCard => {
             out.report(card, "the document is no MCP server card of any known shape", current_shape());
@@ -35,18 +35,18 @@ pub fn mcp_card_invalid(content: &Content, _: &Facts, out: &mut Sink) {
 }
 
 /// `mcp-card-nonstandard`
-pub fn mcp_card_nonstandard(content: &Content, _: &Facts, out: &mut Sink) {
-    let Content { kind: ArtifactKind::McpCard, root: card, .. } = *content else { return };
+pub fn mcp_card_nonstandard(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
+    let ArtifactDocument { kind: ArtifactKind::McpCard, root: card, .. } = *content else { return };
     let how = match shape(card) {
-        Shape::NoCard => return,
-        Shape::Current if claims_current_schema(card) => return,
-        Shape::Current => {
+        McpCardShape::NoCard => return,
+        McpCardShape::Current if claims_current_schema(card) => return,
+        McpCardShape::Current => {
             let faults = SCHEMA.violations(card, "it").into_iter().map(|violation| violation.sentence);
             format!("does not declare the current schema ({})", faults.take(3).collect::<Vec<_>>().join("; "))
         }
-        Shape::Superseded => "has the superseded shape of SEP-1649".into(),
-        Shape::Registry => "is the MCP Registry's server.json".into(),
-        Shape::HomeMade => "has a shape of its own".into(),
+        McpCardShape::Superseded => "has the superseded shape of SEP-1649".into(),
+        McpCardShape::Registry => "is the MCP Registry's server.json".into(),
+        McpCardShape::HomeMade => "has a shape of its own".into(),
     };
     let lacks_only_schema =
         shape(card) == Shape::Current && !card.has("$schema") && SCHEMA.violations(card, "it").len() == 1;

@@ -1,17 +1,17 @@
 //! Whether an OpenAPI document, of version 2.0 to 3.2, is valid and of use to an agent.
 
 use super::{Sink, json};
-use crate::facts::artifacts::Content;
-use crate::facts::readings::Reading;
+use crate::facts::analysis::DocumentAnalysis;
+use crate::facts::artifacts::ArtifactDocument;
 use crate::facts::servers::ServerFault;
-use crate::facts::{Facts, Text};
+use crate::facts::{DocumentText, Facts};
 use crate::site::artifact::ArtifactKind;
 use crate::text::{self, quote};
 
 /// `openapi-invalid`
-pub fn openapi_invalid(content: &Content, _: &Facts, out: &mut Sink) {
-    let Content { kind: ArtifactKind::OpenApi, root, .. } = *content else { return };
-    let Some(Reading::OpenApi(api)) = content.reading.as_deref() else {
+pub fn openapi_invalid(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
+    let ArtifactDocument { kind: ArtifactKind::OpenApi, root, .. } = *content else { return };
+    let Some(DocumentAnalysis::OpenApi(api)) = content.analysis.as_deref() else {
         let message = "this is not an OpenAPI document: it has no `openapi` or `swagger` member";
         out.report(root, message, "Point the entry at the API's OpenAPI description, or correct its `type`.");
         return;

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use super::Sink;
 use crate::document::{Node, Place};
 use crate::facts::Facts;
-use crate::facts::registries::{Call, Registry};
+use crate::facts::registries::{RegistryCall, RegistryFacts};
 use crate::profiles::specs::Check;
 use crate::schema::Schema;
-use crate::site::Resource;
+use crate::site::FetchedDocument;
 
 const MAX_FAULTS: usize = 5;
 const SCHEMA: &str = include_str!("../../schemas/registry.json");
@@ -46,7 +46,7 @@ fn expected(call: Call) -> ExpectedAnswer {
 }
 
 /// `registry-invalid`
-pub fn registry_invalid(registry: &Registry, facts: &Facts, out: &mut Sink) {
+pub fn registry_invalid(registry: &RegistryFacts, facts: &Facts, out: &mut Sink) {
     if registry.names_search {
         let message = "a registry's URL is its base, and agents append /search to it themselves";
         out.report(registry.place.clone(), message, "Remove /search from the end.");
@@ -55,7 +55,7 @@ pub fn registry_invalid(registry: &Registry, facts: &Facts, out: &mut Sink) {
         wrong_answer(&expected(*call), answer, &registry.place, out);
     }
 
-    let listed = |wanted: Call, list: &'static str| {
+    let listed = |wanted: RegistryCall, list: &'static str| {
         let replies =
             registry.answers.iter().filter(move |(call, _)| *call == wanted).filter_map(|(_, answer)| answer.root());
         replies.flat_map(move |reply| reply.list(list))
@@ -63,7 +63,8 @@ pub fn registry_invalid(registry: &Registry, facts: &Facts, out: &mut Sink) {
     let is_partial =
         |item: &Node| !item.has("displayName") || !item.has("type") || !(item.has("url") || item.has("data"));
     if facts.checks(Check::CompleteSearchResults)
-        && let Some(item) = listed(Call::Search, "results").chain(listed(Call::List, "items")).find(is_partial)
+        && let Some(item) =
+            listed(RegistryCall::Search, "results").chain(listed(RegistryCall::List, "items")).find(is_partial)
     {
         let help = "Include `displayName`, `type`, and `url` or `data`.";
         out.report(item, "for ARD 0.9, a result must be a complete entry", help);

@@ -5,20 +5,20 @@ use std::borrow::Cow;
 use super::urls::PRIVATE_HELP;
 use super::{Finding, Sink, hosting};
 use crate::facts::Facts;
-use crate::facts::misses::{Cause, Miss, Wanted};
+use crate::facts::failed_requests::{FailedRequest, FailureCause, RequestPurpose};
 use crate::text::clip;
 use crate::transport::{Failure, TlsFault};
 
 /// Reports at the miss's place, with its redirects and the pointer that led to it.
 pub fn report_miss<'s>(
-    miss: &Miss,
+    failed: &FailedRequest,
     message: String,
     help: impl Into<Cow<'static, str>>,
     out: &'s mut Sink,
 ) -> &'s mut Finding {
-    let finding = out.report(miss.place.clone(), message, help);
-    if let Wanted::Pointer(pointer) = miss.wanted
-        && let Some(written) = pointer.advertisement().filter(|written| !miss.place.contains(written))
+    let finding = out.report(failed.place.clone(), message, help);
+    if let RequestPurpose::Pointer(pointer) = failed.purpose
+        && let Some(written) = pointer.advertisement().filter(|written| !failed.place.contains(written))
     {
         finding.related(written.clone(), format!("{} names it", pointer.mechanism.noun()));
     }
@@ -30,8 +30,8 @@ pub fn report_miss<'s>(
 }
 
 /// `tls-invalid`
-pub fn tls_invalid(miss: &Miss, _: &Facts, out: &mut Sink) {
-    let Err(failure @ Failure::Tls { host, fault }) = &miss.fetched.outcome else { return };
+pub fn tls_invalid(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
+    let Err(failure @ Failure::Tls { host, fault }) = &failed.fetched.outcome else { return };
     let help = match fault {
         TlsFault::Expired => "Renew the certificate, and check that its renewal is automatic.",
         TlsFault::NotYetValid => "Check the clocks of the issuer and of this machine.",
@@ -39,12 +39,12 @@ pub fn tls_invalid(miss: &Miss, _: &Facts, out: &mut Sink) {
         TlsFault::Untrusted => "Serve the full chain from a public authority. For a private one, pass --cacert.",
         TlsFault::Other(_) => "Check that this port serves HTTPS, with TLS 1.2 or later.",
     };
-    report_miss(miss, failure.to_string(), help, out).shared_cause(host);
+    report_miss(failed, failure.to_string(), help, out).shared_cause(host);
 }
 
 /// `redirect-loop`
-pub fn redirect_loop(miss: &Miss, facts: &Facts, out: &mut Sink) {
-    let Miss { cause: Cause::Loop, fetched, .. } = miss else { return };
+pub fn redirect_loop(failed: &FailedRequest, facts: &Facts, out: &mut Sink) {
+    let FailedRequest { cause: FailureCause::Loop, fetched, .. } = failed else { return };
     let uri = fetched.address.uri.as_str();
     let hops = fetched.redirects.iter().map(|(_, url)| url.as_str());
     let mut urls = vec![uri];
@@ -57,11 +57,11 @@ pub fn redirect_loop(miss: &Miss, facts: &Facts, out: &mut Sink) {
 }
 
 /// `private-url`, for what a name resolves or redirects to.
-pub fn private_url(miss: &Miss, _: &Facts, out: &mut Sink) {
-    if miss.cause == Cause::Private {
+pub fn private_url(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
+    if failed.cause == FailureCause::Private {
         report_miss(
-            miss,
-            format!("{} was not requested: {}", miss.fetched.address.uri, miss.fetched.cause()),
+            failed,
+            format!("{} was not requested: {}", failed.fetched.address.uri, failed.fetched.cause()),
             PRIVATE_HELP,
             out,
         );
@@ -69,18 +69,21 @@ pub fn private_url(miss: &Miss, _: &Facts, out: &mut Sink) {
 }
 
 /// `access-blocked`
-pub fn access_blocked(miss: &Miss, _: &Facts, out: &mut Sink) {
-    if miss.cause == Cause::Blocked && miss.wanted.is_catalog() {
-        let message = format!("agents cannot read {}: {}", miss.fetched.address.uri, miss.fetched.cause());
+pub fn access_blocked(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
+    if failed.cause == FailureCause::Blocked && failed.purpose.is_catalog() {
+        let message = format!("agents cannot read {}: {}", failed.fetched.address.uri, failed.fetched.cause());
         let help = "Exempt the catalog from login, firewall and bot rules. For a protected preview, pass --header.";
-        report_miss(miss, message, help, out).shared_cause(miss.fetched.url.host_str().unwrap_or_default());
+        report_miss(failed, message, help, out).shared_cause(failed.fetched.url.host_str().unwrap_or_default());
     }
 }
 
 /// `html-instead-of-json`
-pub fn html_instead_of_json(miss: &Miss, facts: &Facts, out: &mut Sink) {
-    if miss.cause == Cause::WebPage && !miss.wanted.is_skill() && !matches!(miss.wanted, Wanted::OtherWellKnown) {
-        let message = format!("{} gives a web page, not the {}", miss.fetched.address.uri, miss.wanted.noun());
+pub fn html_instead_of_json(failed: &FailedRequest, facts: &Facts, out: &mut Sink) {
+    if failed.cause == FailureCause::WebPage
+        && !failed.purpose.is_skill()
+        && !matches!(failed.purpose, RequestPurpose::OtherWellKnown)
+    {
+        let message = format!("{} gives a web page, not the {}", failed.fetched.address.uri, failed.purpose.noun());
         let help =
             "Publish the file at this URL, and exempt it from any route that answers every path with the app's page.";
         let finding = report_miss(miss, message, help, out);

@@ -7,7 +7,7 @@ use url::{Position, Url};
 
 use super::Sink;
 use crate::facts::Facts;
-use crate::site::{Fetched, Form, Robots, Site, Standing};
+use crate::site::{CatalogForm, FetchOutcome, Fetched, RobotsFile, Site};
 use crate::text;
 use crate::web::robots::{Access, Rules};
 
@@ -46,7 +46,7 @@ fn barred_by_a_line(site: &Site, robots: &Robots, out: &mut Sink) {
 
 /// A server error for robots.txt bars crawlers from the whole site (RFC 9309 §2.3.1.4).
 fn barred_by_an_error(site: &Site, request: &Fetched, out: &mut Sink) {
-    let Standing::Missing(status) = request.standing() else { return };
+    let FetchOutcome::OtherStatus(status) = request.classify() else { return };
     if status.is_server_error() && !crawled_urls(site, &request.url).is_empty() {
         let message = format!("robots.txt answers {status}, which bars all crawlers from the whole site");
         out.report(request.place(), message, "Serve the file, or answer 404 if there is none.")
@@ -57,7 +57,7 @@ fn barred_by_an_error(site: &Site, request: &Fetched, out: &mut Sink) {
 
 /// Each URL on robots.txt's origin that a crawler asks for on its way to a catalog or card.
 fn crawled_urls<'a>(site: &'a Site, robots: &Url) -> Vec<&'a Url> {
-    let documents = site.catalogs.iter().filter(|catalog| matches!(catalog.form, Form::Document));
+    let documents = site.catalogs.iter().filter(|catalog| matches!(catalog.form, CatalogForm::Document));
     let catalogs = documents.filter(|catalog| catalog.is_readable()).flat_map(|catalog| &catalog.served);
     let cards = site.artifacts.iter().filter(|artifact| artifact.kind.is_card() && artifact.root().is_some());
     let origin = robots.origin();

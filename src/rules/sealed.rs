@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::Finding;
 use crate::document::{BOM, Language, Node};
 use crate::site::Site;
-use crate::site::claims::Claimant;
+use crate::site::claims::TrustHolder;
 
 /// Marks the fixes to such content as unsafe, and removes those to JSON that is embedded in a web page.
 pub fn mark_fixes(site: &Site, found: &mut [Finding]) {
@@ -44,6 +44,6 @@ fn is_pinned_by_entry(member: Node) -> bool {
 }
 
 fn has_manifest_with_subject(entry: Node) -> bool {
-    let claimant = Claimant::Entry { node: entry, publisher: None };
+    let claimant = TrustHolder::Entry { node: entry, publisher: None };
     claimant.manifests().any(|(manifest, _)| manifest.get("subject").is_some())
 }

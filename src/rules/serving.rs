@@ -3,7 +3,7 @@
 use super::{Sink, hosting};
 use crate::collect::ORIGIN;
 use crate::document::{Document, Place};
-use crate::facts::{Facts, Serving};
+use crate::facts::{Facts, ServedRequest};
 use crate::hosting::Need;
 use crate::site::{Response, media_type};
 use crate::text::quote;
@@ -51,7 +51,7 @@ pub fn content_type(serving: &Serving, facts: &Facts, out: &mut Sink) {
 }
 
 /// `cors`
-pub fn cors(serving: &Serving, facts: &Facts, out: &mut Sink) {
+pub fn cors(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
     const ALLOW_ALL: &str = "Send `Access-Control-Allow-Origin: *`.";
     let Some((document, response)) = response_needing(serving, Need::Cors) else { return };
     if !response.headers_known {
@@ -79,7 +79,7 @@ fn response_needing<'a>(serving: &Serving<'a>, need: Need) -> Option<(&'a Docume
     if serving.needs(need) { Some((document, response)) } else { None }
 }
 
-fn skip_unknown_headers(serving: &Serving, facts: &Facts, out: &mut Sink) {
+fn skip_unknown_headers(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
     let doubt = facts.hosting.as_ref().and_then(|hosting| hosting.reply(serving.fetched)?.headers.doubt.clone());
     out.skip("headers", &facts.site.address.uri, doubt.unwrap_or_default());
 }

@@ -3,9 +3,9 @@
 use super::{Sink, guesses};
 use crate::document::{Edit, Kind, Node};
 use crate::facts::Facts;
-use crate::facts::defects::{Defect, DefectKind, NoCatalog};
-use crate::facts::entries::{Entry, Root};
-use crate::facts::names::Slip;
+use crate::facts::defects::{DefectKind, NoCatalog, SchemaDefect};
+use crate::facts::entries::{CatalogFacts, EntryFacts};
+use crate::facts::misspellings::Misspelling;
 use crate::site::Site;
 use crate::site::artifact::ArtifactKind;
 use crate::text::quote;
@@ -16,7 +16,7 @@ fn report_as_is<'s>(defect: &Defect, out: &'s mut Sink) -> &'s mut super::Findin
 }
 
 /// `not-a-catalog`
-pub fn not_a_catalog(root: &Root, _: &Facts, out: &mut Sink) {
+pub fn not_a_catalog(root: &CatalogFacts, _: &Facts, out: &mut Sink) {
     if root.catalog.is_readable() {
         return;
     }
@@ -35,7 +35,7 @@ pub fn not_a_catalog(root: &Root, _: &Facts, out: &mut Sink) {
 }
 
 /// `missing-field`
-pub fn missing_field(defect: &Defect, facts: &Facts, out: &mut Sink) {
+pub fn missing_field(defect: &SchemaDefect, facts: &Facts, out: &mut Sink) {
     match (&defect.kind, defect.entry) {
         (DefectKind::Missing(name), Some(entry)) if name == "displayName" => {
             let edit = title_as_name(defect.violation.node).or_else(|| insert_name_from_artifact(facts.site, entry));
@@ -81,7 +81,7 @@ fn name_in_artifact(site: &Site, entry: usize) -> Option<&str> {
 }
 
 /// `renamed-field`
-pub fn renamed_field(defect: &Defect, _: &Facts, out: &mut Sink) {
+pub fn renamed_field(defect: &SchemaDefect, _: &Facts, out: &mut Sink) {
     let DefectKind::Renamed { key, name } = &defect.kind else { return };
     let wanted = if name == "data" { Kind::Object } else { Kind::String };
     let value_fits = defect.violation.node.get(key.text()).is_some_and(|value| value.kind() == wanted);
@@ -109,10 +109,11 @@ pub fn misspelled_field_in_root(root: &Root, _: &Facts, out: &mut Sink) {
     report_misspellings(&root.slips, out);
 }
 
-fn report_misspellings(slips: &[Slip], out: &mut Sink) {
-    for Slip { key, meant } in slips {
-        let has_rival =
-            slips.iter().any(|other| other.meant == *meant && other.key != *key && other.key.parent() == key.parent());
+fn report_misspellings(slips: &[Misspelling], out: &mut Sink) {
+    for Misspelling { key, meant } in slips {
+        let has_rival = misspellings
+            .iter()
+            .any(|other| other.meant == *meant && other.key != *key && other.key.parent() == key.parent());
         let message = format!("no spec knows {}, so agents ignore it", quote(key.text()));
         let finding = out.report(*key, message, format!("Did you mean `{meant}`?"));
         // Giving two members of one object the same name would make a duplicate key.
@@ -123,14 +124,14 @@ fn report_misspellings(slips: &[Slip], out: &mut Sink) {
 }
 
 /// `wrong-type`
-pub fn wrong_type(defect: &Defect, _: &Facts, out: &mut Sink) {
+pub fn wrong_type(defect: &SchemaDefect, _: &Facts, out: &mut Sink) {
     if matches!(defect.kind, DefectKind::WrongType) {
         report_as_is(defect, out);
     }
 }
 
 /// `url-or-data`
-pub fn url_or_data(defect: &Defect, _: &Facts, out: &mut Sink) {
+pub fn url_or_data(defect: &SchemaDefect, _: &Facts, out: &mut Sink) {
     let (message, help) = match defect.kind {
         DefectKind::UrlAndData => {
             ("the entry has both `url` and `data`", "Remove one of them. A member that is null still counts.")
@@ -144,14 +145,14 @@ pub fn url_or_data(defect: &Defect, _: &Facts, out: &mut Sink) {
 }
 
 /// `url-invalid`, for members that no agent follows.
-pub fn url_invalid(defect: &Defect, _: &Facts, out: &mut Sink) {
+pub fn url_invalid(defect: &SchemaDefect, _: &Facts, out: &mut Sink) {
     if matches!(defect.kind, DefectKind::Url) {
         report_as_is(defect, out);
     }
 }
 
 /// `date-invalid`
-pub fn date_invalid(defect: &Defect, _: &Facts, out: &mut Sink) {
+pub fn date_invalid(defect: &SchemaDefect, _: &Facts, out: &mut Sink) {
     if matches!(defect.kind, DefectKind::Date) {
         let date = defect.violation.node;
         let lacks_only_time =
@@ -164,7 +165,7 @@ pub fn date_invalid(defect: &Defect, _: &Facts, out: &mut Sink) {
 }
 
 /// `schema`
-pub fn schema(Defect { kind, violation, profile, .. }: &Defect, _: &Facts, out: &mut Sink) {
+pub fn schema(SchemaDefect { kind, violation, profile, .. }: &SchemaDefect, _: &Facts, out: &mut Sink) {
     if matches!(kind, DefectKind::Other) {
         out.report(violation.node, format!("for {}, {}", profile.name, violation.sentence), violation.help.clone());
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{Finding, Rule};
 use crate::document::{Node, Place};
-use crate::facts::{Omission, Subject};
+use crate::facts::{SkippedCheck, Subject};
 use crate::schema::{Problem, Schema, Violation};
 
 /// Findings of one rule about one object.
@@ -13,7 +13,7 @@ const MAX_ALIKE: usize = 50;
 #[derive(Default)]
 pub struct Output {
     pub findings: Vec<Finding>,
-    pub omissions: Vec<(Rule, Omission)>,
+    pub omissions: Vec<(Rule, SkippedCheck)>,
 }
 
 pub struct Sink<'o> {
@@ -39,7 +39,7 @@ impl<'o> Sink<'o> {
 
     /// Says that the rule could not judge something, so that its silence proves nothing.
     pub fn skip(&mut self, check: &'static str, uri: impl Into<String>, reason: impl Into<String>) {
-        self.output.omissions.push((self.rule, Omission { check, uri: uri.into(), reason: reason.into() }));
+        self.output.omissions.push((self.rule, SkippedCheck { check, uri: uri.into(), reason: reason.into() }));
     }
 
     /// The first of an object's faults. If there are more, the rest are listed as skipped.

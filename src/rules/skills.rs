@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use super::{Sink, json};
 use crate::document::{Language, Node};
-use crate::facts::artifacts::Content;
-use crate::facts::{Facts, Text};
+use crate::facts::artifacts::ArtifactDocument;
+use crate::facts::{DocumentText, Facts};
 use crate::schema::Schema;
 use crate::site::artifact::{ArtifactKind, skills};
 use crate::text::quote;
@@ -15,7 +15,7 @@ static INDEX: LazyLock<Schema> = LazyLock::new(|| Schema::new(SCHEMA));
 static FRONT_MATTER: LazyLock<Schema> = LazyLock::new(|| Schema::definition(SCHEMA, "frontMatter"));
 
 /// `skill-invalid`
-pub fn skill_invalid(&Content { kind, root, .. }: &Content, _: &Facts, out: &mut Sink) {
+pub fn skill_invalid(&ArtifactDocument { kind, root, .. }: &ArtifactDocument, _: &Facts, out: &mut Sink) {
     if kind == ArtifactKind::SkillIndex {
         index(root, out);
     } else if kind.is_skill() && root.document().language == Language::FrontMatter {

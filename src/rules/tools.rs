@@ -4,25 +4,27 @@ use super::client_limits::{consequence, name_clients};
 use super::{Finding, Rule, Sink};
 use crate::document::{Node, Place};
 use crate::facts::Facts;
-use crate::facts::entries::Entry;
-use crate::facts::tools::{Fault, HeaderFault, Listing, MAX_OF_A_KIND, ToolFault};
+use crate::facts::entries::EntryFacts;
+use crate::facts::tools::{HeaderFault, MAX_OF_A_KIND, ServerTools, ToolFault, ToolFaultKind};
 use crate::profiles::clients::Feature;
 use crate::text::{self, quote};
 
 /// `mcp-tool-invalid`
-pub fn mcp_tool_invalid(listing: &Listing, _: &Facts, out: &mut Sink) {
+pub fn mcp_tool_invalid(listing: &ServerTools, _: &Facts, out: &mut Sink) {
     const REQUIRED: &str = "Give every tool a `name` and an `inputSchema`. One without arguments takes {\"type\": \"object\", \"properties\": {}}.";
     for found in listing.faults() {
         let (predicate, help) = match &found.fault {
-            Fault::Nameless => ("has no name".into(), REQUIRED.into()),
-            Fault::NoObjectInput => ("has no `inputSchema` of type object".into(), REQUIRED.into()),
-            Fault::Mistyped(violation) => (format!("is malformed: {}", violation.sentence), violation.help.clone()),
-            Fault::Header(fault) => header(fault, found.node),
-            Fault::TooNew(Feature::BooleanProperty) => (
+            ToolFaultKind::Nameless => ("has no name".into(), REQUIRED.into()),
+            ToolFaultKind::NoObjectInput => ("has no `inputSchema` of type object".into(), REQUIRED.into()),
+            ToolFaultKind::Mistyped(violation) => {
+                (format!("is malformed: {}", violation.sentence), violation.help.clone())
+            }
+            ToolFaultKind::Header(fault) => header(fault, found.node),
+            ToolFaultKind::TooNew(Feature::BooleanProperty) => (
                 "has a property whose schema is a boolean, where MCP before 2026-07-28 needs an object".into(),
                 "Give the property a type, or write {} for `true`.".into(),
             ),
-            Fault::TooNew(_) => (
+            ToolFaultKind::TooNew(_) => (
                 "has an `outputSchema` that is not of type object, as MCP before 2026-07-28 needs".into(),
                 "Wrap the result in an object, or remove `outputSchema`.".into(),
             ),
@@ -30,9 +32,11 @@ pub fn mcp_tool_invalid(listing: &Listing, _: &Facts, out: &mut Sink) {
         };
         let finding = report(listing, found, &predicate, help, out);
         match &found.fault {
-            Fault::Nameless => finding.formerly(Rule::McpToolInvalid, listing.endpoint, found.position.to_string()),
-            Fault::NoObjectInput => finding.formerly(Rule::McpToolInvalid, listing.endpoint, found.name()),
-            Fault::Header(HeaderFault::Repeated(first)) => finding.related(*first, "first used here"),
+            ToolFaultKind::Nameless => {
+                finding.formerly(Rule::McpToolInvalid, listing.endpoint, found.position.to_string())
+            }
+            ToolFaultKind::NoObjectInput => finding.formerly(Rule::McpToolInvalid, listing.endpoint, found.name()),
+            ToolFaultKind::Header(HeaderFault::Repeated(first)) => finding.related(*first, "first used here"),
             _ => finding,
         };
     }
@@ -56,7 +60,7 @@ fn header(fault: &HeaderFault, value: Node) -> (String, String) {
 }
 
 /// `mcp-tool-schema`
-pub fn mcp_tool_schema(listing: &Listing, _: &Facts, out: &mut Sink) {
+pub fn mcp_tool_schema(listing: &ServerTools, _: &Facts, out: &mut Sink) {
     for found in listing.faults() {
         match &found.fault {
             Fault::InvalidSchema(role, dialect, violation) => {
@@ -66,7 +70,7 @@ pub fn mcp_tool_schema(listing: &Listing, _: &Facts, out: &mut Sink) {
                     format!("has an `{member}` that is no valid JSON Schema {dialect}: {}", violation.sentence);
                 report(listing, found, &predicate, violation.help.clone(), out);
             }
-            Fault::DanglingReference(role) => {
+            ToolFaultKind::DanglingReference(role) => {
                 let predicate =
                     format!("has an `{}` whose reference {} leads nowhere", role.member(), quote(found.node.text()));
                 let help =
@@ -84,9 +88,9 @@ pub fn mcp_tool_schema(listing: &Listing, _: &Facts, out: &mut Sink) {
 }
 
 /// `mcp-tool-duplicate`
-pub fn mcp_tool_duplicate(listing: &Listing, _: &Facts, out: &mut Sink) {
+pub fn mcp_tool_duplicate(listing: &ServerTools, _: &Facts, out: &mut Sink) {
     for found in listing.faults() {
-        if let Fault::Duplicate(first) = found.fault {
+        if let ToolFaultKind::Duplicate(first) = found.fault {
             let help = "Register each tool once, under a name of its own. If the list has pages, check that they do not overlap.";
             report(listing, found, "is listed twice", help.into(), out).related(first, "first listed here");
         }
@@ -95,8 +99,8 @@ pub fn mcp_tool_duplicate(listing: &Listing, _: &Facts, out: &mut Sink) {
 }
 
 /// `mcp-tool-undescribed`
-pub fn mcp_tool_undescribed(listing: &Listing, _: &Facts, out: &mut Sink) {
-    for found in listing.faults().filter(|found| matches!(found.fault, Fault::Undescribed)) {
+pub fn mcp_tool_undescribed(listing: &ServerTools, _: &Facts, out: &mut Sink) {
+    for found in listing.faults().filter(|found| matches!(found.fault, ToolFaultKind::Undescribed)) {
         let help =
             "Say what it does and when to use it. Most SDKs take this from a docstring or a `description` option.";
         report(listing, found, "has no description, so an agent cannot tell when to use it", help.into(), out);
@@ -105,7 +109,7 @@ pub fn mcp_tool_undescribed(listing: &Listing, _: &Facts, out: &mut Sink) {
 }
 
 /// `mcp-no-tools`
-pub fn mcp_no_tools(listing: &Listing, _: &Facts, out: &mut Sink) {
+pub fn mcp_no_tools(listing: &ServerTools, _: &Facts, out: &mut Sink) {
     if listing.server.offers_nothing() {
         let help = "Register the tools before the server starts to answer. If only a user who has signed in gets any, answer the others with 401.";
         out.report(listing.endpoint, format!("the server at {} offers no tool, resource or prompt", listing.url), help);
@@ -113,8 +117,8 @@ pub fn mcp_no_tools(listing: &Listing, _: &Facts, out: &mut Sink) {
 }
 
 /// `capabilities-unmatched`
-pub fn capabilities_unmatched(entry: &Entry, facts: &Facts, out: &mut Sink) {
-    let Some(offer) = facts.offer_of(entry.index).filter(|offer| !offer.tools.is_empty()) else { return };
+pub fn capabilities_unmatched(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
+    let Some(offer) = facts.artifact_facts_of(entry.index).filter(|offer| !offer.tools.is_empty()) else { return };
     let is_live = |name: Node| offer.servers.iter().any(|server| server.distinct_names.contains(name.text()));
     if let Some(list) = entry.node.get("capabilities")
         && list.is_array()
@@ -132,7 +136,7 @@ pub fn capabilities_unmatched(entry: &Entry, facts: &Facts, out: &mut Sink) {
 /// Reports a fault in one tool. `predicate` is the rest of a sentence that starts with the tool. The fingerprint holds
 /// the tool's name and not its position, so a baseline still matches when the tools are reordered.
 pub(super) fn report<'o>(
-    listing: &Listing,
+    listing: &ServerTools,
     found: &ToolFault,
     predicate: &str,
     help: String,
@@ -143,7 +147,7 @@ pub(super) fn report<'o>(
         name => format!("the live tool {}", quote(name)),
     };
     let message = format!("{tool} {predicate}{}", consequence(&found.impacts));
-    let feature = if let Fault::Limit(feature) = found.fault { format!("{feature:?}") } else { String::new() };
+    let feature = if let ToolFaultKind::Limit(feature) = found.fault { format!("{feature:?}") } else { String::new() };
     let cause = format!("{} {} {} {feature}", listing.url, found.name(), found.node.pointer_from(Some(found.tool)));
     let finding = out.report(found.node, message, help).shared_cause(cause);
     for &node in &found.also {

@@ -5,7 +5,7 @@ use crate::document::Node;
 use crate::facts::Facts;
 use crate::facts::trust::digests::{DigestCause, DigestFault};
 use crate::facts::trust::manifests::ManifestFault;
-use crate::facts::trust::{DidCause, DidFault, Signed};
+use crate::facts::trust::{CheckedSignature, DidCause, DidFault};
 use crate::schema::Problem;
 use crate::site::did;
 use crate::text::quote;
@@ -77,14 +77,14 @@ pub fn trust_manifest_invalid(fault: &ManifestFault, _: &Facts, out: &mut Sink) 
 }
 
 /// `signature-invalid`
-pub fn signature_invalid(signed: &Signed, _: &Facts, out: &mut Sink) {
+pub fn signature_invalid(signed: &CheckedSignature, _: &Facts, out: &mut Sink) {
     if let Status::Invalid(cause, help) = &signed.status {
         out.report(signed.signature.node, format!("the signature does not verify: {cause}"), *help);
     }
 }
 
 /// `signature-expired`
-pub fn signature_expired(signed: &Signed, _: &Facts, out: &mut Sink) {
+pub fn signature_expired(signed: &CheckedSignature, _: &Facts, out: &mut Sink) {
     if let Status::Expired(how) = &signed.status {
         let help = "Sign again, on a schedule that runs ahead of `expiresAt`.";
         out.report(signed.signature.node, format!("the signature {how}"), help);
@@ -92,7 +92,7 @@ pub fn signature_expired(signed: &Signed, _: &Facts, out: &mut Sink) {
 }
 
 /// `signature-unverified`
-pub fn signature_unverified(signed: &Signed, _: &Facts, out: &mut Sink) {
+pub fn signature_unverified(signed: &CheckedSignature, _: &Facts, out: &mut Sink) {
     if let Status::Unverifiable(cause) = &signed.status {
         let help = "For one that anyone can verify, sign with a did:web key.";
         out.report(signed.signature.node, format!("the signature cannot be verified: {cause}"), help);

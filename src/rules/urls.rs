@@ -3,7 +3,7 @@
 use super::{Sink, guesses};
 use crate::document::Edit;
 use crate::facts::{Facts, UrlFault, WrittenUrl};
-use crate::site::Refusal;
+use crate::site::UrlRefusal;
 use crate::text::quote;
 
 pub const PRIVATE_HELP: &str = "Use the public address. If this is meant for a private network, pass --allow-private.";
@@ -35,7 +35,7 @@ pub fn url_invalid(written: &WrittenUrl, facts: &Facts, out: &mut Sink) {
                 out.report(place, message, help(&scope.example(text)));
             }
         }
-        UrlFault::Refused(Refusal::Malformed(cause)) => {
+        UrlFault::Refused(UrlRefusal::Malformed(cause)) => {
             out.report(
                 place,
                 format!("{} is not a usable URL: {cause}", quote(text)),
@@ -48,7 +48,7 @@ pub fn url_invalid(written: &WrittenUrl, facts: &Facts, out: &mut Sink) {
 
 /// `secret-exposed`, in a URL.
 pub fn secret_exposed(written: &WrittenUrl, _: &Facts, out: &mut Sink) {
-    if let UrlFault::Refused(Refusal::Password(_)) = &written.fault {
+    if let UrlFault::Refused(UrlRefusal::Password(_)) = &written.fault {
         out.report(
             written.place.clone(),
             "the URL holds a password",
@@ -59,7 +59,7 @@ pub fn secret_exposed(written: &WrittenUrl, _: &Facts, out: &mut Sink) {
 
 /// `placeholder`, as a host.
 pub fn placeholder(written: &WrittenUrl, _: &Facts, out: &mut Sink) {
-    if let UrlFault::Refused(Refusal::Placeholder(host)) = &written.fault {
+    if let UrlFault::Refused(UrlRefusal::Placeholder(host)) = &written.fault {
         out.report(
             written.place.clone(),
             format!("the host {} is a placeholder", quote(host)),
@@ -70,7 +70,7 @@ pub fn placeholder(written: &WrittenUrl, _: &Facts, out: &mut Sink) {
 
 /// `private-url`
 pub fn private_url(written: &WrittenUrl, _: &Facts, out: &mut Sink) {
-    if let UrlFault::Refused(Refusal::Private(host)) = &written.fault {
+    if let UrlFault::Refused(UrlRefusal::Private(host)) = &written.fault {
         let message = format!("{} is a local or non-public address, which agents cannot reach", quote(host));
         out.report(written.place.clone(), message, PRIVATE_HELP);
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::artifact::ArtifactKind;
-use super::{Fetched, Mechanisms};
+use super::{Fetched, MechanismSet};
 use crate::document::{Document, Handle, Node};
 
 /// Old or invented names of an entry's required members. Their values are judged as if they were named right.
@@ -20,7 +20,7 @@ pub const OLD_NAMES: [(&str, &str); 7] = [
 
 /// Where a catalog's entries are written.
 #[derive(Clone, Debug)]
-pub enum Form {
+pub enum CatalogForm {
     /// A document of its own.
     Document,
     /// An entry's `data`, in the catalog with this index.
@@ -32,7 +32,7 @@ pub enum Form {
 /// A list of entries that a site publishes, such as its `ard.json`.
 pub struct Catalog {
     pub document: Arc<Document>,
-    pub form: Form,
+    pub form: CatalogForm,
     /// The requests that gave this document. Empty for an inline catalog.
     pub served: Vec<Arc<Fetched>>,
     /// How deeply it is nested. A catalog that no other holds has depth 0.
@@ -42,13 +42,13 @@ pub struct Catalog {
     /// For each nested catalog, the index of the entry that holds it and its own index.
     pub nests: Vec<(usize, usize)>,
     /// The discovery mechanisms that lead to it.
-    pub via: Mechanisms,
+    pub via: MechanismSet,
     /// Its `entries` array.
     list: Option<Handle>,
 }
 
 impl Catalog {
-    pub fn new(document: Arc<Document>, form: Form, depth: usize) -> Self {
+    pub fn new(document: Arc<Document>, form: CatalogForm, depth: usize) -> Self {
         let mut catalog = Self {
             document,
             form,
@@ -56,7 +56,7 @@ impl Catalog {
             depth,
             entries: 0..0,
             nests: Vec::new(),
-            via: Mechanisms::default(),
+            via: MechanismSet::default(),
             list: None,
         };
         catalog.list =
@@ -67,21 +67,21 @@ impl Catalog {
     /// The object that should hold `entries`.
     pub fn root(&self) -> Option<Node<'_>> {
         match &self.form {
-            Form::Document => self.document.root(),
-            Form::Inline(data, _) => Some(data.node()),
-            Form::InPage(_) => None,
+            CatalogForm::Document => self.document.root(),
+            CatalogForm::Inline(data, _) => Some(data.node()),
+            CatalogForm::InPage(_) => None,
         }
     }
 
     /// Whether it has an `entries` array, or entries in a page.
     pub fn is_readable(&self) -> bool {
-        self.list.is_some() || self.listed() > 0
+        self.list.is_some() || self.entry_count() > 0
     }
 
     /// How many entries it lists.
-    pub fn listed(&self) -> usize {
+    pub fn entry_count(&self) -> usize {
         match &self.form {
-            Form::InPage(entries) => entries.len(),
+            CatalogForm::InPage(entries) => entries.len(),
             _ => self.list.as_ref().map_or(0, |list| list.node().len()),
         }
     }
@@ -90,7 +90,7 @@ impl Catalog {
     pub fn entry_node(&self, index: usize) -> Node<'_> {
         let position = index - self.entries.start;
         match &self.form {
-            Form::InPage(entries) => entries[position].node(),
+            CatalogForm::InPage(entries) => entries[position].node(),
             _ => self.list.as_ref().and_then(|list| list.node().item(position)).expect("an entry of this catalog"),
         }
     }
@@ -98,7 +98,7 @@ impl Catalog {
 
 /// The indexes of an entry's catalog and artifact. It is kept small, because a site can have very many entries.
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct EntryIndexes {
     pub catalog: u32,
     pub artifact: Option<u32>,
 }

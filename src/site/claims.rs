@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::{EntryView, Refusal, Scope, did};
+use super::{EntryView, Placeholders, SiteScope, UrlRefusal, did};
 use crate::document::Node;
 
 /// The format of a signature, which depends on the spec and on what is signed.
@@ -19,30 +19,32 @@ pub enum Style {
 /// The `signature` member of a catalog or a trust manifest.
 #[derive(Clone, Copy)]
 pub struct Signature<'a> {
-    pub style: Style,
+    pub style: SignatureStyle,
     /// The object that is signed, and that holds the signature.
     pub holder: Node<'a>,
     pub node: Node<'a>,
 }
 
 impl<'a> Signature<'a> {
-    pub fn on(holder: Node<'a>, style: Style) -> Option<Self> {
+    pub fn on(holder: Node<'a>, style: SignatureStyle) -> Option<Self> {
         holder.get("signature").map(|node| Self { style, holder, node })
     }
 
     pub fn signer(&self) -> Option<Node<'a>> {
         match self.style {
-            Style::Ard => self.holder.string("identity"),
+            SignatureStyle::Ard => self.holder.string("identity"),
             _ => self.node.string("signer"),
         }
     }
 
     /// Where its keys are published: a DID document, or for ARD an HTTPS key set.
-    pub fn key_url(&self, scope: &Scope, sample: bool) -> Option<Result<Url, Refusal>> {
+    pub fn key_url(&self, scope: &SiteScope, placeholders: Placeholders) -> Option<Result<Url, UrlRefusal>> {
         let signer = self.signer()?.text();
         match did::document_url(signer) {
-            Some(url) => Some(url.and_then(|url| scope.admit(url, sample))),
-            None if self.style == Style::Ard && signer.starts_with("https://") => Some(scope.screen(signer, sample)),
+            Some(url) => Some(url.and_then(|url| scope.check_url(url, placeholders))),
+            None if self.style == SignatureStyle::Ard && signer.starts_with("https://") => {
+                Some(scope.check_absolute_url(signer, placeholders))
+            }
             None => None,
         }
     }
@@ -50,18 +52,18 @@ impl<'a> Signature<'a> {
 
 /// An object that can carry trust manifests and signatures: an entry, or a catalog's root with its `host`.
 #[derive(Clone, Copy)]
-pub enum Claimant<'a> {
+pub enum TrustHolder<'a> {
     Entry { node: Node<'a>, publisher: Option<&'a str> },
     Root(Node<'a>),
 }
 
-impl<'a> From<&EntryView<'a>> for Claimant<'a> {
+impl<'a> From<&EntryView<'a>> for TrustHolder<'a> {
     fn from(entry: &EntryView<'a>) -> Self {
         Self::Entry { node: entry.node, publisher: entry.publisher() }
     }
 }
 
-impl<'a> Claimant<'a> {
+impl<'a> TrustHolder<'a> {
     fn root(self) -> Option<Node<'a>> {
         match self {
             Self::Entry { .. } => None,
@@ -78,15 +80,15 @@ impl<'a> Claimant<'a> {
     }
 
     /// Its trust manifests in both shapes, each with the style of signature that it takes.
-    pub fn manifests(self) -> impl Iterator<Item = (Node<'a>, Style)> {
+    pub fn manifests(self) -> impl Iterator<Item = (Node<'a>, SignatureStyle)> {
         self.manifest_owner().into_iter().flat_map(|owner| {
-            let ard = owner.get("trustManifest").map(|manifest| (manifest, Style::Ard));
-            ard.into_iter().chain(owner.list("trustManifests").map(|manifest| (manifest, Style::Manifest)))
+            let ard = owner.get("trustManifest").map(|manifest| (manifest, SignatureStyle::Ard));
+            ard.into_iter().chain(owner.list("trustManifests").map(|manifest| (manifest, SignatureStyle::Manifest)))
         })
     }
 
     pub fn signatures(self) -> impl Iterator<Item = Signature<'a>> {
-        let own = self.root().and_then(|root| Signature::on(root, Style::Root));
+        let own = self.root().and_then(|root| Signature::on(root, SignatureStyle::Root));
         own.into_iter().chain(self.manifests().filter_map(|(manifest, style)| Signature::on(manifest, style)))
     }
 
@@ -106,10 +108,11 @@ impl<'a> Claimant<'a> {
             .filter_map(|attestation| Some((attestation, attestation.string("uri")?)))
     }
 
-    pub fn is_sample(self, scope: &Scope) -> bool {
+    pub fn placeholders(self, scope: &SiteScope) -> Placeholders {
         match self {
-            Self::Entry { publisher, .. } => scope.is_sample(publisher),
-            Self::Root(_) => scope.host().is_none(),
+            Self::Entry { publisher, .. } => scope.placeholders(publisher),
+            Self::Root(_) if scope.host().is_none() => Placeholders::Expected,
+            Self::Root(_) => Placeholders::Refused,
         }
     }
 }

@@ -3,7 +3,7 @@
 use url::Url;
 
 use crate::document::Node;
-use crate::site::Refusal;
+use crate::site::UrlRefusal;
 use crate::text::quote;
 use crate::web::hosts;
 
@@ -15,7 +15,7 @@ pub fn bare(did: &str) -> &str {
 }
 
 /// The URL of a DID's document. Returns `None` if the DID is not `did:web`.
-pub fn document_url(did: &str) -> Option<Result<Url, Refusal>> {
+pub fn document_url(did: &str) -> Option<Result<Url, UrlRefusal>> {
     let rest = bare(did).strip_prefix(PREFIX)?;
     let (authority, path) = rest.split_once(':').unwrap_or((rest, ".well-known"));
     let authority = authority.replace("%3A", ":").replace("%3a", ":");
@@ -24,7 +24,7 @@ pub fn document_url(did: &str) -> Option<Result<Url, Refusal>> {
         || path.split(':').any(|segment| segment.trim_matches('.').is_empty());
     match Url::parse(&format!("https://{authority}/{}/did.json", path.replace(':', "/"))) {
         Ok(url) if !is_malformed => Some(Ok(url)),
-        _ => Some(Err(Refusal::Malformed("it needs the form did:web:<domain>[%3A<port>][:<path>]".into()))),
+        _ => Some(Err(UrlRefusal::Malformed("it needs the form did:web:<domain>[%3A<port>][:<path>]".into()))),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use url::Url;
 
-use super::{Fetched, Refusal};
+use super::{Fetched, UrlRefusal};
 use crate::document::{Document, Place};
 
 /// A way for an agent to discover a site's catalog.
@@ -55,9 +55,9 @@ impl Serialize for Mechanism {
 
 /// A set of mechanisms.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Mechanisms(u8);
+pub struct MechanismSet(u8);
 
-impl Mechanisms {
+impl MechanismSet {
     pub fn insert(&mut self, mechanism: Mechanism) {
         self.0 |= 1 << mechanism as u8;
     }
@@ -75,21 +75,21 @@ impl Mechanisms {
     }
 }
 
-impl Serialize for Mechanisms {
+impl Serialize for MechanismSet {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.iter())
     }
 }
 
 /// One use of a mechanism: a well-known path, line, link or DNS record that leads to a catalog or a registry.
-pub struct Pointer {
+pub struct CatalogPointer {
     pub mechanism: Mechanism,
     /// Where it is written. A well-known path is written nowhere, and so advertises nothing.
     pub place: Option<Place>,
     /// The URLs that it may mean, best first. After fetching, the one that it does mean comes first.
     pub urls: Vec<Url>,
     /// Why its URL was not fetched.
-    pub refusal: Option<Refusal>,
+    pub refusal: Option<UrlRefusal>,
     /// A message that says what is wrong with how it is written, and the help that goes with it.
     pub flaw: Option<(String, String)>,
     /// A link's relations, or a well-known path. They decide which specs follow it; with none, every spec does.
@@ -100,7 +100,7 @@ pub struct Pointer {
     pub catalog: Option<usize>,
 }
 
-impl Pointer {
+impl CatalogPointer {
     pub fn new(mechanism: Mechanism, place: Option<Place>) -> Self {
         Self {
             mechanism,
@@ -119,8 +119,8 @@ impl Pointer {
         self
     }
 
-    pub fn leading_to(mut self, screened: Result<Url, Refusal>) -> Self {
-        match screened {
+    pub fn leading_to(mut self, checked: Result<Url, UrlRefusal>) -> Self {
+        match checked {
             Ok(url) => self.urls.push(url),
             Err(refusal) => self.refusal = Some(refusal),
         }
@@ -138,13 +138,13 @@ impl Pointer {
 }
 
 /// The site's robots.txt.
-pub struct Robots {
+pub struct RobotsFile {
     pub url: Url,
     pub document: Arc<Document>,
 }
 
 /// Mechanisms whose source could not be read, so that it is not known whether the site uses them.
-pub struct Unknown {
+pub struct UnreadMechanisms {
     pub mechanisms: &'static [Mechanism],
     pub uri: String,
     pub reason: String,
@@ -153,15 +153,15 @@ pub struct Unknown {
 /// What the discovery mechanisms found.
 #[derive(Default)]
 pub struct Discovery {
-    pub pointers: Vec<Pointer>,
+    pub pointers: Vec<CatalogPointer>,
     /// The DNS records that name a registry.
-    pub registries: Vec<Pointer>,
-    pub robots: Option<Robots>,
+    pub registries: Vec<CatalogPointer>,
+    pub robots: Option<RobotsFile>,
     /// The requests for robots.txt and the pages.
     pub sources: Vec<Arc<Fetched>>,
     pub unknown: Vec<Unknown>,
     /// The places where a script adds a catalog link to a page whose markup has none.
     pub links_in_scripts: Vec<Place>,
     /// Catalogs at paths where no agent looks. They are sought only when the site has no other.
-    pub strays: Vec<Arc<Fetched>>,
+    pub misplaced_catalogs: Vec<Arc<Fetched>>,
 }

@@ -82,13 +82,13 @@ pub struct Fetched {
 }
 
 /// How a request ended, sorted by what that means for a check.
-pub enum Standing<'a> {
+pub enum FetchOutcome<'a> {
     /// The server gave a 2xx response.
     Served(&'a Response),
     /// The server gave 401, 403, 429, a bot challenge or a login page. The text says which.
     Blocked(String),
     /// The server gave any other status.
-    Missing(StatusCode),
+    OtherStatus(StatusCode),
     /// No usable response came.
     Failed(&'a Failure),
     /// The request was not made.
@@ -113,30 +113,30 @@ impl Fetched {
     }
 
     pub fn served(&self) -> Option<&Response> {
-        match self.standing() {
-            Standing::Served(response) => Some(response),
+        match self.classify() {
+            FetchOutcome::Served(response) => Some(response),
             _ => None,
         }
     }
 
-    pub fn standing(&self) -> Standing<'_> {
+    pub fn classify(&self) -> FetchOutcome<'_> {
         let response = match &self.outcome {
             Ok(response) => response,
-            Err(Failure::Skipped(skip)) => return Standing::Skipped(*skip),
+            Err(Failure::Skipped(skip)) => return FetchOutcome::Skipped(*skip),
             // The directory has no answer, and only a running server could give one.
-            Err(Failure::NoFile(_)) => return Standing::Skipped(Skip::Offline),
-            Err(failure) => return Standing::Failed(failure),
+            Err(Failure::NoFile(_)) => return FetchOutcome::Skipped(Skip::Offline),
+            Err(failure) => return FetchOutcome::Failed(failure),
         };
         if !response.from_file && response.is_challenge() {
-            Standing::Blocked(format!("it answers {} with a bot challenge", response.status))
+            FetchOutcome::Blocked(format!("it answers {} with a bot challenge", response.status))
         } else if self.ends_at_login(response) {
-            Standing::Blocked("it redirects to a login page".into())
+            FetchOutcome::Blocked("it redirects to a login page".into())
         } else if response.status.is_success() {
-            Standing::Served(response)
+            FetchOutcome::Served(response)
         } else if matches!(response.status.as_u16(), 401 | 403 | 429) {
-            Standing::Blocked(format!("it answers {}", response.status))
+            FetchOutcome::Blocked(format!("it answers {}", response.status))
         } else {
-            Standing::Missing(response.status)
+            FetchOutcome::OtherStatus(response.status)
         }
     }
 
@@ -171,16 +171,16 @@ impl Fetched {
         if let Err(Failure::NoFile(reason)) = &self.outcome {
             return reason.to_string();
         }
-        match self.standing() {
-            Standing::Blocked(how) => how,
-            Standing::Failed(failure) => failure.to_string(),
-            Standing::Skipped(skip) => skip.to_string(),
-            Standing::Missing(StatusCode::NOT_FOUND) if self.is_from_file() => {
+        match self.classify() {
+            FetchOutcome::Blocked(how) => how,
+            FetchOutcome::Failed(failure) => failure.to_string(),
+            FetchOutcome::Skipped(skip) => skip.to_string(),
+            FetchOutcome::OtherStatus(StatusCode::NOT_FOUND) if self.is_from_file() => {
                 format!("there is no file {} (404)", self.address.uri)
             }
-            Standing::Missing(status) => format!("it answers {status}"),
-            Standing::Served(response) if response.is_html() => "it gives a web page".into(),
-            Standing::Served(response) => format!("it answers {}", response.status),
+            FetchOutcome::OtherStatus(status) => format!("it answers {status}"),
+            FetchOutcome::Served(response) if response.is_html() => "it gives a web page".into(),
+            FetchOutcome::Served(response) => format!("it answers {}", response.status),
         }
     }
 

@@ -19,13 +19,13 @@ use foldhash::{HashMap, HashSet};
 use url::Url;
 
 pub use artifact::Artifact;
-pub use catalog::{Catalog, Entry, EntryView, Form, OLD_NAMES};
-pub use discovery::{Discovery, Mechanism, Mechanisms, Pointer, Robots, Unknown};
-pub use fetched::{Fetched, Response, Standing};
-pub use scope::{Refusal, Scope};
+pub use catalog::{Catalog, CatalogForm, EntryIndexes, EntryView, OLD_NAMES};
+pub use discovery::{CatalogPointer, Discovery, Mechanism, MechanismSet, RobotsFile, UnreadMechanisms};
+pub use fetched::{FetchOutcome, Fetched, Response};
+pub use scope::{Placeholders, SiteScope, UrlRefusal};
 
 use crate::document::{Address, Document, Node};
-use crate::site::claims::Claimant;
+use crate::site::claims::TrustHolder;
 use crate::transport::{HostedFolder, Skip, Validity};
 
 /// What kind of target a site was collected from.
@@ -43,13 +43,13 @@ pub enum Start {
 
 /// A URL that was asked for, and the document it gave.
 #[derive(Clone)]
-pub struct Resource {
+pub struct FetchedDocument {
     pub fetched: Arc<Fetched>,
     /// The parsed body. URLs that served the same bytes share one document.
     pub document: Option<Arc<Document>>,
 }
 
-impl Resource {
+impl FetchedDocument {
     pub fn root(&self) -> Option<Node<'_>> {
         self.document.as_ref()?.root()
     }
@@ -57,20 +57,20 @@ impl Resource {
 
 /// The build that `--expect` names.
 #[derive(Default)]
-pub struct Expected {
+pub struct ExpectedBuild {
     /// Each of its documents, and what the live site gave for it.
-    pub documents: Vec<(Resource, Resource)>,
-    pub pointers: Vec<Pointer>,
+    pub documents: Vec<(FetchedDocument, FetchedDocument)>,
+    pub pointers: Vec<CatalogPointer>,
 }
 
 /// Everything that was collected for one target. It holds raw answers, and `Facts` works out what they mean.
 ///
 /// Catalogs, entries and artifacts refer to each other by their indexes in the lists here.
 pub struct Site {
-    pub start: Start,
+    pub target_kind: TargetKind,
     /// The target itself, for findings that have no better place.
     pub address: Address,
-    pub scope: Scope,
+    pub scope: SiteScope,
     /// The site was read over HTTP, not from files.
     pub live: bool,
     /// The files, host and build, if the target is a directory.
@@ -80,16 +80,16 @@ pub struct Site {
     pub discovery: Discovery,
     pub catalogs: Vec<Catalog>,
     /// The entries of all catalogs, with each catalog's entries next to each other.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<EntryIndexes>,
     /// A catalog's entries were left out, because there are too many.
     pub truncated: bool,
     pub artifacts: Vec<Artifact>,
     /// Each URL that was requested as a catalog, with the request and the index of the catalog that it gave.
     pub catalog_urls: HashMap<Url, (Arc<Fetched>, Option<usize>)>,
     /// What artifacts and trust members refer to: a skill in an index, a key, an attestation.
-    pub referenced: HashMap<Url, Resource>,
+    pub referenced: HashMap<Url, FetchedDocument>,
     pub probes: probe::Probes,
-    pub expected: Expected,
+    pub expected: ExpectedBuild,
     /// The validity of each HTTPS server's certificate, by the server's root URL.
     pub certificates: BTreeMap<Url, Validity>,
     /// The cards, OpenAPI documents and skills in a directory, whether or not they are listed.
@@ -99,9 +99,9 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn new(start: Start, address: Address, scope: Scope) -> Self {
+    pub fn new(target_kind: TargetKind, address: Address, scope: SiteScope) -> Self {
         Self {
-            start,
+            target_kind,
             address,
             scope,
             live: false,
@@ -115,7 +115,7 @@ impl Site {
             catalog_urls: HashMap::default(),
             referenced: HashMap::default(),
             probes: probe::Probes::default(),
-            expected: Expected::default(),
+            expected: ExpectedBuild::default(),
             certificates: BTreeMap::new(),
             published: Vec::new(),
             exhausted: None,
@@ -137,17 +137,21 @@ impl Site {
     }
 
     /// Every catalog root, and every entry that has a trust manifest.
-    pub fn claimants(&self) -> impl Iterator<Item = Claimant<'_>> {
-        let roots =
-            self.catalogs.iter().filter(|catalog| catalog.is_readable()).filter_map(Catalog::root).map(Claimant::Root);
+    pub fn trust_holders(&self) -> impl Iterator<Item = TrustHolder<'_>> {
+        let roots = self
+            .catalogs
+            .iter()
+            .filter(|catalog| catalog.is_readable())
+            .filter_map(Catalog::root)
+            .map(TrustHolder::Root);
         let has_manifest =
             |&index: &usize| self.entry_node(index).members().any(|(key, _)| key.text().starts_with("trustManifest"));
-        roots.chain((0..self.entries.len()).filter(has_manifest).map(|index| Claimant::from(&self.entry(index))))
+        roots.chain((0..self.entries.len()).filter(has_manifest).map(|index| TrustHolder::from(&self.entry(index))))
     }
 
     /// Whether we wrote this document ourselves, so that no finding should point into it.
-    pub fn is_stand_in(&self, document: &Arc<Document>) -> bool {
-        self.start == Start::Artifact && Arc::ptr_eq(&self.catalogs[0].document, document)
+    pub fn is_synthetic(&self, document: &Arc<Document>) -> bool {
+        self.target_kind == TargetKind::Artifact && Arc::ptr_eq(&self.catalogs[0].document, document)
     }
 
     pub fn artifact_of(&self, entry: usize) -> Option<&Artifact> {

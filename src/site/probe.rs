@@ -3,23 +3,23 @@
 use foldhash::HashMap;
 use url::Url;
 
-use super::Resource;
-use super::artifact::service::{Plan, Service};
-use super::mcp::Conversation;
+use super::FetchedDocument;
+use super::artifact::service::{ServiceProbe, ServiceProbePlan};
+use super::mcp::McpConversation;
 
 /// The answers of every live endpoint that was probed.
 #[derive(Default)]
 pub struct Probes {
-    pub mcp: HashMap<Url, Conversation>,
+    pub mcp: HashMap<Url, McpConversation>,
     /// The servers of OpenAPI documents and A2A cards.
-    pub services: HashMap<Plan, Service>,
+    pub services: HashMap<ServiceProbePlan, ServiceProbe>,
     /// The registries, by base URL.
-    pub registries: HashMap<Url, Registry>,
+    pub registries: HashMap<Url, RegistryProbe>,
 }
 
 /// What a registry answered.
-pub struct Registry {
-    pub search: Resource,
+pub struct RegistryProbe {
+    pub search: FetchedDocument,
     /// The other calls, which are tried only if the search answers.
     pub others: Option<RegistryCalls>,
 }
@@ -27,9 +27,9 @@ pub struct Registry {
 /// What a registry answered to the calls other than a plain search.
 pub struct RegistryCalls {
     /// A search without its required text.
-    pub bad_search: Resource,
-    pub list: Resource,
-    pub explore: Resource,
+    pub bad_search: FetchedDocument,
+    pub list: FetchedDocument,
+    pub explore: FetchedDocument,
 }
 
 /// A registry's URL as the base that calls go under. `None` if it names the search call itself.

@@ -7,22 +7,30 @@ use crate::web::hosts;
 use crate::web::under;
 
 /// The base that a directory without `--as` is read under. No lookup of it can succeed.
-const NAMELESS: &str = "https://site.invalid/";
+const UNKNOWN_ADDRESS: &str = "https://site.invalid/";
 const UNUSABLE_SCHEMES: [&str; 9] =
     ["javascript", "vbscript", "file", "about", "blob", "ftp", "gopher", "mailto", "tel"];
 
 /// The site's own address, and the checks that decide which URLs in its documents may be fetched.
 #[derive(Clone, Debug)]
-pub struct Scope {
+pub struct SiteScope {
     /// The site's public address, ending in a slash.
     pub base: Option<Url>,
     /// URLs at private and loopback addresses may be fetched.
     pub allow_private: bool,
 }
 
+/// Whether a URL at a placeholder host, such as example.com, is a fault. It is never fetched either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placeholders {
+    Refused,
+    /// The URL is part of a sample catalog.
+    Expected,
+}
+
 /// Why a URL is not fetched.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub enum UrlRefusal {
     Relative,
     /// The URL is not valid, for this reason.
     Malformed(String),
@@ -38,14 +46,14 @@ pub enum Refusal {
     OtherScheme(String),
 }
 
-impl Scope {
-    pub fn nameless_base() -> Url {
-        Url::parse(NAMELESS).expect("a valid URL")
+impl SiteScope {
+    pub fn unknown_address_base() -> Url {
+        Url::parse(UNKNOWN_ADDRESS).expect("a valid URL")
     }
 
     /// Whether the site's public address is unknown.
-    pub fn is_nameless(&self) -> bool {
-        self.base.as_ref().is_none_or(|base| base.as_str() == NAMELESS)
+    pub fn has_unknown_address(&self) -> bool {
+        self.base.as_ref().is_none_or(|base| base.as_str() == UNKNOWN_ADDRESS)
     }
 
     pub fn is_local(&self) -> bool {
@@ -54,15 +62,16 @@ impl Scope {
 
     /// The site's public host, which the publishers in URNs are compared with. `None` if it is unknown or local.
     pub fn host(&self) -> Option<&str> {
-        if self.is_nameless() || self.is_local() {
+        if self.has_unknown_address() || self.is_local() {
             return None;
         }
         self.base.as_ref()?.host_str()
     }
 
     /// When no address is given for a file, an entry whose publisher is a placeholder is a sample.
-    pub fn is_sample(&self, publisher: Option<&str>) -> bool {
-        publisher.is_some_and(hosts::is_placeholder) && self.host().is_none()
+    pub fn placeholders(&self, publisher: Option<&str>) -> Placeholders {
+        let is_sample = publisher.is_some_and(hosts::is_placeholder) && self.host().is_none();
+        if is_sample { Placeholders::Expected } else { Placeholders::Refused }
     }
 
     /// Whether a host is a placeholder, on a site that is not at a placeholder itself.
@@ -83,46 +92,49 @@ impl Scope {
     }
 
     /// Parses and checks text that must be an absolute URL. The text is checked as written, since `Url` repairs much.
-    pub fn screen(&self, text: &str, sample: bool) -> Result<Url, Refusal> {
+    pub fn check_absolute_url(&self, text: &str, placeholders: Placeholders) -> Result<Url, UrlRefusal> {
         let parsed = Url::parse(text);
         if let Some(password) = parsed.as_ref().ok().and_then(password) {
-            return Err(Refusal::Password(password));
+            return Err(UrlRefusal::Password(password));
         }
         if fluent_uri::Uri::parse(text).is_err() {
             return Err(malformation(text));
         }
-        let url = parsed.map_err(|error| Refusal::Malformed(error.to_string()))?;
+        let url = parsed.map_err(|error| UrlRefusal::Malformed(error.to_string()))?;
         let after_scheme = || text[url.scheme().len()..].strip_prefix("://");
         if is_web(&url) && after_scheme().is_none_or(|rest| rest.starts_with('/')) {
-            return Err(Refusal::Malformed("two slashes and a host must follow the scheme".into()));
+            return Err(UrlRefusal::Malformed("two slashes and a host must follow the scheme".into()));
         }
-        self.admit(url, sample)
+        self.check_url(url, placeholders)
     }
 
     /// Resolves a reference that may be relative, as browsers do, and checks the result.
-    pub fn resolve(&self, base: Option<&Url>, text: &str, sample: bool) -> Result<Url, Refusal> {
+    pub fn resolve(&self, base: Option<&Url>, text: &str, placeholders: Placeholders) -> Result<Url, UrlRefusal> {
         let url = Url::options().base_url(base).parse(text).map_err(|error| match error {
-            url::ParseError::RelativeUrlWithoutBase => Refusal::Relative,
-            other => Refusal::Malformed(other.to_string()),
+            url::ParseError::RelativeUrlWithoutBase => UrlRefusal::Relative,
+            other => UrlRefusal::Malformed(other.to_string()),
         })?;
         match password(&url) {
-            Some(password) => Err(Refusal::Password(password)),
-            None => self.admit(url, sample),
+            Some(password) => Err(UrlRefusal::Password(password)),
+            None => self.check_url(url, placeholders),
         }
     }
 
     /// Checks that a URL may be fetched, and returns it without its fragment and credentials.
-    pub fn admit(&self, mut url: Url, sample: bool) -> Result<Url, Refusal> {
+    pub fn check_url(&self, mut url: Url, placeholders: Placeholders) -> Result<Url, UrlRefusal> {
         if !is_web(&url) {
             return Err(other_scheme(&url));
         }
         let host = url.host_str().unwrap_or_default();
         let is_own = self.base.as_ref().is_some_and(|base| base.host_str() == Some(host));
         if !is_own && self.is_foreign_placeholder(host) {
-            return Err(if sample { Refusal::Sample } else { Refusal::Placeholder(host.into()) });
+            return Err(match placeholders {
+                Placeholders::Expected => UrlRefusal::Sample,
+                Placeholders::Refused => UrlRefusal::Placeholder(host.into()),
+            });
         }
         if hosts::is_local(&url) && !self.allow_private && !self.is_local() {
-            return Err(Refusal::Private(host.into()));
+            return Err(UrlRefusal::Private(host.into()));
         }
         url.set_fragment(None);
         if !url.username().is_empty() || url.password().is_some() {
@@ -147,30 +159,30 @@ fn password(url: &Url) -> Option<String> {
     Some(value.into())
 }
 
-fn other_scheme(url: &Url) -> Refusal {
+fn other_scheme(url: &Url) -> UrlRefusal {
     let scheme = url.scheme();
     if UNUSABLE_SCHEMES.contains(&scheme) {
-        Refusal::Malformed(format!("agents do not follow {scheme}: URLs"))
+        UrlRefusal::Malformed(format!("agents do not follow {scheme}: URLs"))
     } else if scheme == "localhost" || (scheme.contains('.') && url.cannot_be_a_base()) {
-        Refusal::Malformed("it does not start with https://".into())
+        UrlRefusal::Malformed("it does not start with https://".into())
     } else if strsim::damerau_levenshtein(scheme, "https") == 1 {
-        Refusal::Malformed(format!("{scheme}: is a misspelling of https:"))
+        UrlRefusal::Malformed(format!("{scheme}: is a misspelling of https:"))
     } else {
-        Refusal::OtherScheme(scheme.into())
+        UrlRefusal::OtherScheme(scheme.into())
     }
 }
 
 /// Says why text that failed to parse is not an absolute URL.
-fn malformation(text: &str) -> Refusal {
+fn malformation(text: &str) -> UrlRefusal {
     if text.is_empty() {
-        return Refusal::Malformed("it is empty".into());
+        return UrlRefusal::Malformed("it is empty".into());
     }
     let odd = text.chars().find(|&c| !c.is_ascii_graphic() || "\"<>\\^`{|}".contains(c));
-    Refusal::Malformed(match odd {
+    UrlRefusal::Malformed(match odd {
         Some(' ') => "it holds a space, which must be removed or written as %20".into(),
         Some('{' | '}') => "it holds a {template} that was never filled in".into(),
         Some(odd) => format!("it holds {}, which must be percent-encoded", quote(&odd.to_string())),
-        None if fluent_uri::UriRef::parse(text).is_ok() => return Refusal::Relative,
+        None if fluent_uri::UriRef::parse(text).is_ok() => return UrlRefusal::Relative,
         None => "it breaks the URL syntax of RFC 3986".into(),
     })
 }
@@ -181,8 +193,8 @@ mod tests {
 
     #[test]
     fn urls_are_judged_as_written() {
-        let scope = Scope { base: Url::parse("https://shop.test/").ok(), allow_private: false };
-        let refusal = |text| scope.screen(text, false).unwrap_err();
+        let scope = SiteScope { base: Url::parse("https://shop.test/").ok(), allow_private: false };
+        let refusal = |text| scope.check_absolute_url(text, Placeholders::Refused).unwrap_err();
         for text in [
             "https:shop.test/a",
             "https:///a",
@@ -193,13 +205,16 @@ mod tests {
             "localhost:3000/a",
             "",
         ] {
-            assert!(matches!(refusal(text), Refusal::Malformed(_)), "{text}");
+            assert!(matches!(refusal(text), UrlRefusal::Malformed(_)), "{text}");
         }
         for text in ["http://2130706433/", "http://0x7f.1/", "http://[::ffff:10.0.0.1]/", "http://App.LOCALHOST./"] {
-            assert!(matches!(refusal(text), Refusal::Private(_)), "{text}");
+            assert!(matches!(refusal(text), UrlRefusal::Private(_)), "{text}");
         }
-        assert_eq!([refusal("/a"), refusal("//shop.test/a")], [Refusal::Relative, Refusal::Relative]);
-        assert_eq!(refusal("oci://shop.test/a"), Refusal::OtherScheme("oci".into()));
-        assert_eq!(scope.screen("HTTPS://Shop.test/a#b", false).unwrap().as_str(), "https://shop.test/a");
+        assert_eq!([refusal("/a"), refusal("//shop.test/a")], [UrlRefusal::Relative, UrlRefusal::Relative]);
+        assert_eq!(refusal("oci://shop.test/a"), UrlRefusal::OtherScheme("oci".into()));
+        assert_eq!(
+            scope.check_absolute_url("HTTPS://Shop.test/a#b", Placeholders::Refused).unwrap().as_str(),
+            "https://shop.test/a"
+        );
     }
 }

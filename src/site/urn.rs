@@ -5,7 +5,7 @@ pub const OUTDATED_PREFIX: &str = "urn:ai:";
 
 /// The syntax that a spec gives to `urn:air:` identifiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Grammar {
+pub enum UrnGrammar {
     /// `urn:air:<publisher>:<name>[:<kind>]`, with most URN characters.
     NameAndKind,
     /// `urn:air:<publisher>:[<namespace>:]*<name>`, with plain characters.
@@ -43,7 +43,7 @@ impl<'a> Urn<'a> {
     }
 
     /// What is wrong after the prefix.
-    pub fn fault(&self, grammar: Grammar) -> Option<UrnFault> {
+    pub fn fault(&self, grammar: UrnGrammar) -> Option<UrnFault> {
         if let Some(odd) = self.publisher.chars().find(|&c| !is_plain(c) || c == '_') {
             return Some(UrnFault::PublisherCharacter(odd));
         }
@@ -59,12 +59,12 @@ impl<'a> Urn<'a> {
         let is_allowed = |at: usize, c: char| {
             is_plain(c)
                 || c == ':'
-                || (grammar == Grammar::NameAndKind && ("~!$&'()*+,;=@/".contains(c) || (c == '%' && is_escape(at))))
+                || (grammar == UrnGrammar::NameAndKind && ("~!$&'()*+,;=@/".contains(c) || (c == '%' && is_escape(at))))
         };
         if let Some((_, odd)) = self.name.char_indices().find(|&(at, c)| !is_allowed(at, c)) {
             return Some(UrnFault::NameCharacter(odd));
         }
-        if grammar == Grammar::NameAndKind && self.has_extra_segments() {
+        if grammar == UrnGrammar::NameAndKind && self.has_extra_segments() {
             return Some(UrnFault::ExtraSegments);
         }
         None
@@ -74,10 +74,17 @@ impl<'a> Urn<'a> {
         self.name.bytes().filter(|&byte| byte == b':').count() > 1
     }
 
+    /// The identifier with the current prefix, and otherwise unchanged.
+    pub fn with_current_prefix(&self) -> String {
+        format!("{PREFIX}{}:{}", self.publisher, self.name)
+    }
+
     /// The current spelling. Extra segments are joined with `.`, which every revision accepts.
-    pub fn modernised(&self, join_segments: bool) -> String {
-        let name =
-            if join_segments && self.has_extra_segments() { self.name.replace(':', ".") } else { self.name.into() };
-        format!("{PREFIX}{}:{name}", self.publisher)
+    pub fn modernised(&self) -> String {
+        if self.has_extra_segments() {
+            format!("{PREFIX}{}:{}", self.publisher, self.name.replace(':', "."))
+        } else {
+            self.with_current_prefix()
+        }
     }
 }

@@ -6,9 +6,9 @@ use serde_json::Value;
 use super::canonical;
 use super::jws::{ALGORITHMS, Jws};
 use crate::document::Node;
-use crate::site::claims::{Signature, Style};
+use crate::site::claims::{Signature, SignatureStyle};
 use crate::site::did;
-use crate::site::{Refusal, Site, Standing};
+use crate::site::{FetchOutcome, Placeholders, Site, UrlRefusal};
 use crate::text::{self, quote};
 use crate::transport::Failure;
 
@@ -158,15 +158,15 @@ impl Verifier<'_> {
     }
 
     /// The signer's DID document or key set.
-    fn keys(&self, signature: Signature, sample: bool) -> Result<Node<'_>, Status> {
+    fn keys(&self, signature: Signature, placeholders: Placeholders) -> Result<Node<'_>, Status> {
         let signer = signature.signer().map_or("", Node::text);
-        let url = match signature.key_url(&self.site.scope, sample) {
+        let url = match signature.key_url(&self.site.scope, placeholders) {
             Some(Ok(url)) => url,
-            Some(Err(Refusal::Sample)) => return Err(Status::Unchecked("the signer is a placeholder".into())),
+            Some(Err(UrlRefusal::Sample)) => return Err(Status::Unchecked("the signer is a placeholder".into())),
             _ => return Err(Status::Unusable),
         };
         let resource = self.site.referenced.get(&url).ok_or(Status::Unusable)?;
-        if matches!(resource.fetched.standing(), Standing::Skipped(_) | Standing::Failed(Failure::Timeout(_))) {
+        if matches!(resource.fetched.standing(), FetchOutcome::Skipped(_) | FetchOutcome::Failed(Failure::Timeout(_))) {
             return Err(Status::Unchecked(resource.fetched.cause()));
         }
         let root = resource.document.as_ref().and_then(|document| document.root());

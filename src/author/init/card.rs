@@ -7,7 +7,7 @@ use url::Url;
 use super::names::slug;
 use crate::document::{Handle, Node};
 use crate::site::artifact::identity;
-use crate::site::artifact::mcp_card::{self, SCHEMA_URL, Shape};
+use crate::site::artifact::mcp_card::{self, McpCardShape, SCHEMA_URL};
 
 pub const ORDER: [&str; 9] =
     ["$schema", "name", "title", "description", "version", "remotes", "type", "url", "headers"];
@@ -127,11 +127,13 @@ impl Writer<'_> {
         {
             set(transport, self.server.transport.into());
         }
-        let remotes =
-            card.get_mut("remotes").and_then(Value::as_array_mut).filter(|_| mcp_card::shape(old) != Shape::Superseded);
+        let remotes = card
+            .get_mut("remotes")
+            .and_then(Value::as_array_mut)
+            .filter(|_| mcp_card::shape(old) != McpCardShape::Superseded);
         let is_ours = |remote: &&mut Value| {
             let url = remote["url"].as_str().and_then(|url| Url::parse(url).ok());
-            url.is_some_and(|url| identity::of_address(&url) == identity::of_address(&self.server.endpoint))
+            url.is_some_and(|url| identity::address_key(&url) == identity::address_key(&self.server.endpoint))
         };
         remotes.into_iter().flatten().filter(is_ours).for_each(|remote| self.refresh_remote(remote));
         card

@@ -70,7 +70,7 @@ impl<'a> Listing<'a> {
         self.identifiers.reserve(identifier);
         let url = entry.str("url").and_then(|url| self.folder.base.join(url).ok());
         // What the URL leads to has been looked at.
-        if url.as_ref().is_some_and(|url| self.listed.contains_key(&identity::of_address(url))) {
+        if url.as_ref().is_some_and(|url| self.listed.contains_key(&identity::address_key(url))) {
             return;
         }
         let kind = ArtifactKind::of_media_type(entry.str("type").unwrap_or_default());
@@ -101,13 +101,13 @@ impl<'a> Listing<'a> {
         {
             self.plan.served.push(url.clone());
         }
-        for mark in identity::covered(root, url) {
+        for mark in identity::covered_keys(root, url) {
             self.listed.entry(mark).or_insert_with(|| listed.clone());
         }
     }
 
     fn entry_for(&self, url: Option<&Url>, root: Option<Node>) -> Option<Listed> {
-        identity::marks(root, url).iter().find_map(|mark| self.listed.get(mark)).cloned()
+        identity::keys(root, url).iter().find_map(|mark| self.listed.get(mark)).cloned()
     }
 
     /// Lists each service that the folder describes, once. A skills index stands for its skills.
@@ -170,20 +170,20 @@ impl<'a> Listing<'a> {
 
     fn add_server(&mut self, server: &Server) -> Result<(), String> {
         let (writer, endpoint) = (Writer { server, mask: self.request.mask }, &server.endpoint);
-        let mark = identity::of_mcp_server(endpoint);
+        let mark = identity::mcp_server_key(endpoint);
         if !self.listed.contains_key(&mark) {
             self.list_published_card(&mark);
         }
         if let Some(listed) = self.listed.get(&mark).cloned() {
             return self.refresh(&writer, listed);
         }
-        let beside = format!("{}/server-card", identity::of_address(endpoint).trim_end_matches('/'));
+        let beside = format!("{}/server-card", identity::address_key(endpoint).trim_end_matches('/'));
         if let Some(Listed { identifier, .. }) = self.listed.get(&beside).cloned() {
             self.plan.notes.push(Note::AlreadyListed { url: endpoint.to_string(), identifier });
             return Ok(());
         }
         // An entry may name the endpoint itself, or a card that was removed. It keeps its place and its words.
-        let cardless = self.listed.get(&identity::of_address(endpoint)).and_then(|listed| listed.position);
+        let cardless = self.listed.get(&identity::address_key(endpoint)).and_then(|listed| listed.position);
         let (url, path, orphan) = self.place_for_card(endpoint);
         let host = self.folder.base.host_str().unwrap_or_default();
         let text = Layout::file(&writer.new_card(host), &card::ORDER);
@@ -206,7 +206,7 @@ impl<'a> Listing<'a> {
     fn list_published_card(&mut self, mark: &str) {
         for document in identity::best_first(self.published) {
             if let Some((url, root)) = document.address.url.as_ref().zip(document.root())
-                && identity::marks(Some(root), Some(url)).iter().any(|own| own == mark)
+                && identity::keys(Some(root), Some(url)).iter().any(|own| own == mark)
             {
                 return self.add_entry(url, root, Some(document.clone()));
             }
@@ -221,7 +221,7 @@ impl<'a> Listing<'a> {
         loop {
             let below_root = PathBuf::from("cards").join(format!("{}.json", self.card_names.claim(&stem)));
             let (url, path) = (published::url_of(self.folder.base, &below_root), self.folder.root.join(below_root));
-            let listed = self.listed.get(&identity::of_address(&url));
+            let listed = self.listed.get(&identity::address_key(&url));
             let is_for_a_card = |&position: &usize| self.entries[position]["type"] == media_type::MCP_CARD;
             let orphan = listed.and_then(|listed| listed.position).filter(is_for_a_card);
             if path.symlink_metadata().is_err() && (listed.is_none() || orphan.is_some()) {

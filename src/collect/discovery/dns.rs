@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use crate::collect::Fetcher;
 use crate::document::{Address, Document};
 use crate::profiles::specs::{AI_CATALOG_PATH, ARD_PATH};
-use crate::site::{Mechanism, Pointer, Scope, Unknown};
+use crate::site::{CatalogPointer, Mechanism, Placeholders, SiteScope, UnreadMechanisms};
 use crate::text::{quote, strip_prefix_ignoring_case};
 use crate::transport::Failure;
 
@@ -61,9 +61,9 @@ const OWNERS: [Owner; 5] = [
 
 #[derive(Default)]
 pub struct Records {
-    pub catalogs: Vec<Pointer>,
-    pub registries: Vec<Pointer>,
-    pub unknown: Vec<Unknown>,
+    pub catalogs: Vec<CatalogPointer>,
+    pub registries: Vec<CatalogPointer>,
+    pub unknown: Vec<UnreadMechanisms>,
 }
 
 /// The URLs that a record may mean, or why it gives none.
@@ -77,7 +77,7 @@ struct Lookup<'a> {
 pub async fn read(fetcher: &Fetcher, live: bool) -> Records {
     let (scope, mut records) = (&fetcher.scope, Records::default());
     let domain = scope.base.as_ref().filter(|_| scope.host().is_some()).and_then(|base| base.domain());
-    let unknown = |uri: String, reason: String| Unknown { mechanisms: &[Mechanism::Dns], uri, reason };
+    let unknown = |uri: String, reason: String| UnreadMechanisms { mechanisms: &[Mechanism::Dns], uri, reason };
     let (Some(domain), Some(gates), true) = (domain, fetcher.transport.gates(), live) else {
         let reason = if live { "the site has no public domain name" } else { "a directory has no DNS records" };
         records.unknown.push(unknown(format!("dns:{}", domain.unwrap_or_default()), reason.into()));
@@ -99,7 +99,7 @@ pub async fn read(fetcher: &Fetcher, live: bool) -> Records {
             found.extend(listed.iter().take(MAX_RECORDS).map(|(shown, meaning)| (*kind, shown, meaning)));
             if listed.len() > MAX_RECORDS {
                 let reason = format!("only the first {MAX_RECORDS} {kind} records were followed");
-                records.unknown.push(Unknown { mechanisms: &[], uri: format!("dns:{name}"), reason });
+                records.unknown.push(UnreadMechanisms { mechanisms: &[], uri: format!("dns:{name}"), reason });
             }
         }
         let list = if owner.is_registry { &mut records.registries } else { &mut records.catalogs };
@@ -109,7 +109,12 @@ pub async fn read(fetcher: &Fetcher, live: bool) -> Records {
 }
 
 /// Records become a small zone file, so that findings can point into it.
-fn pointers(owner: &Owner, name: &str, found: &[(RecordType, &String, &Meaning)], scope: &Scope) -> Vec<Pointer> {
+fn pointers(
+    owner: &Owner,
+    name: &str,
+    found: &[(RecordType, &String, &Meaning)],
+    scope: &SiteScope,
+) -> Vec<CatalogPointer> {
     let (mut text, mut spans) = (String::new(), Vec::new());
     for (kind, shown, _) in found {
         text += &format!("{name}. {kind} {shown}\n");
@@ -117,10 +122,14 @@ fn pointers(owner: &Owner, name: &str, found: &[(RecordType, &String, &Meaning)]
     }
     let document = Document::of_text(Address::named(format!("dns:{name}")), text);
     let pointer = |(span, (_, _, meaning)): (_, &(RecordType, &String, &Meaning))| {
-        let pointer =
-            Pointer { speculative: owner.speculative, ..Pointer::new(Mechanism::Dns, Some(document.place(span))) };
+        let pointer = CatalogPointer {
+            speculative: owner.speculative,
+            ..CatalogPointer::new(Mechanism::Dns, Some(document.place(span)))
+        };
         match meaning {
-            Ok(urls) => urls.iter().fold(pointer, |pointer, url| pointer.leading_to(scope.screen(url, false))),
+            Ok(urls) => urls
+                .iter()
+                .fold(pointer, |pointer, url| pointer.leading_to(scope.check_absolute_url(url, Placeholders::Refused))),
             Err(flaw) => {
                 let example = scope.example(owner.paths[0]);
                 pointer.flawed(

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::document::{Address, Document};
 use crate::profiles::specs::LINK_RELATIONS;
-use crate::site::{Fetched, Mechanism, Pointer, Scope};
+use crate::site::{CatalogPointer, Fetched, Mechanism, Placeholders, SiteScope};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Link {
@@ -58,7 +58,7 @@ pub fn catalog_relations(relations: &str) -> Vec<&'static str> {
         .collect()
 }
 
-pub fn pointers(page: &Fetched, scope: &Scope) -> Vec<Pointer> {
+pub fn pointers(page: &Fetched, scope: &SiteScope) -> Vec<CatalogPointer> {
     const NAME: &str = "Link: ";
     let Some(header) = page.served().and_then(|response| response.header("link")) else { return Vec::new() };
     // The fragment keeps the header apart from the page's own text.
@@ -68,10 +68,10 @@ pub fn pointers(page: &Fetched, scope: &Scope) -> Vec<Pointer> {
         let labels =
             Some(catalog_relations(&link.relations)).filter(|labels| !labels.is_empty() && !link.has_anchor)?;
         let place = document.place(NAME.len() + link.target.start..NAME.len() + link.target.end);
-        let pointer = Pointer { labels, ..Pointer::new(Mechanism::LinkHeader, Some(place)) };
+        let pointer = CatalogPointer { labels, ..CatalogPointer::new(Mechanism::LinkHeader, Some(place)) };
         Some(match header[link.target].trim() {
             "" => pointer.flawed("the Link header names no URL", "Put the catalog's URL between the angle brackets."),
-            target => pointer.leading_to(scope.resolve(Some(page.final_url()), target, false)),
+            target => pointer.leading_to(scope.resolve(Some(page.final_url()), target, Placeholders::Refused)),
         })
     };
     parse(&header).filter_map(pointer).collect()

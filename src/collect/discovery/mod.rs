@@ -14,7 +14,9 @@ use super::fetch::{ACCEPT_CATALOG, Read};
 use super::{Work, site_base};
 use crate::document::{Document, decode};
 use crate::profiles::specs::WELL_KNOWN_PATHS;
-use crate::site::{Fetched, Form, Mechanism, Pointer, Robots, Standing, Start, Unknown};
+use crate::site::{
+    CatalogForm, CatalogPointer, FetchOutcome, Fetched, Mechanism, RobotsFile, TargetKind, UnreadMechanisms,
+};
 use crate::web::under;
 
 /// Of each mechanism, in one document.
@@ -31,11 +33,11 @@ impl Work<'_> {
             pages.remove(0);
         }
         for (folder, path) in folders.iter().flat_map(|folder| WELL_KNOWN_PATHS.map(|path| (folder, path))) {
-            let pointer = Pointer::new(Mechanism::WellKnown, None).leading_to(Ok(under(folder, path)));
+            let pointer = CatalogPointer::new(Mechanism::WellKnown, None).leading_to(Ok(under(folder, path)));
             self.site
                 .discovery
                 .pointers
-                .push(Pointer { labels: vec![if *folder == root { path } else { "" }], ..pointer });
+                .push(CatalogPointer { labels: vec![if *folder == root { path } else { "" }], ..pointer });
         }
         let robots_url = under(&root, "robots.txt");
         let well_known = self
@@ -69,10 +71,10 @@ impl Work<'_> {
         {
             self.find_strays(&base).await;
         }
-        self.site.start = Start::Site(base);
+        self.site.target_kind = TargetKind::Site(base);
     }
 
-    fn add_pointers(&mut self, mut pointers: Vec<Pointer>, uri: &str) {
+    fn add_pointers(&mut self, mut pointers: Vec<CatalogPointer>, uri: &str) {
         if pointers.len() > MAX_POINTERS {
             pointers.truncate(MAX_POINTERS);
             self.leave_out(uri, format!("only the first {MAX_POINTERS} pointers were followed"));
@@ -81,17 +83,17 @@ impl Work<'_> {
     }
 
     fn leave_out(&mut self, uri: &str, reason: String) {
-        self.site.discovery.unknown.push(Unknown { mechanisms: &[], uri: uri.into(), reason });
+        self.site.discovery.unknown.push(UnreadMechanisms { mechanisms: &[], uri: uri.into(), reason });
     }
 
     /// A source's text. If it is neither there nor plainly absent, its mechanisms are unknown.
     fn source(&mut self, fetched: &Fetched, mechanisms: &'static [Mechanism]) -> Option<Arc<Document>> {
-        match fetched.standing() {
-            Standing::Served(response) => {
+        match fetched.classify() {
+            FetchOutcome::Served(response) => {
                 return Some(Document::of_text(fetched.address.clone(), decode(&response.body)));
             }
-            Standing::Missing(status) if !status.is_server_error() => {}
-            _ => self.site.discovery.unknown.push(Unknown {
+            FetchOutcome::OtherStatus(status) if !status.is_server_error() => {}
+            _ => self.site.discovery.unknown.push(UnreadMechanisms {
                 mechanisms,
                 uri: fetched.address.uri.clone(),
                 reason: fetched.cause(),
@@ -109,7 +111,7 @@ impl Work<'_> {
                 robots::agentmaps(&document, fetched.final_url(), &self.site.scope).take(MAX_POINTERS + 1).collect(),
                 &fetched.address.uri,
             );
-            self.site.discovery.robots = Some(Robots { url: fetched.url.clone(), document });
+            self.site.discovery.robots = Some(RobotsFile { url: fetched.url.clone(), document });
         }
     }
 
@@ -123,12 +125,12 @@ impl Work<'_> {
         self.add_pointers(found.links, &fetched.address.uri);
         self.add_pointers(link_header::pointers(fetched, &self.site.scope), &fetched.address.uri);
         for (script, entries) in found.scripts {
-            let catalog = self.add_catalog(script, Form::InPage(entries), 0);
+            let catalog = self.add_catalog(script, CatalogForm::InPage(entries), 0);
             self.site.catalogs[catalog].served.push(fetched.clone());
             self.site
                 .discovery
                 .pointers
-                .push(Pointer { catalog: Some(catalog), ..Pointer::new(Mechanism::InPage, None) });
+                .push(CatalogPointer { catalog: Some(catalog), ..CatalogPointer::new(Mechanism::InPage, None) });
         }
     }
 
@@ -160,7 +162,7 @@ impl Work<'_> {
                     !response.is_html() && memchr::memmem::find(&response.body, b"\"entries\"").is_some()
                 })
             });
-            self.site.discovery.strays = answers;
+            self.site.discovery.misplaced_catalogs = answers;
         }
     }
 }

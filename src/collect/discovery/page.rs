@@ -14,7 +14,7 @@ use super::link_header::catalog_relations;
 use super::{MAX_POINTERS, script};
 use crate::document::{Document, Handle, Node, Place};
 use crate::profiles::specs::ARD_CONTEXT;
-use crate::site::{Mechanism, Pointer, Scope, media_type, urn};
+use crate::site::{CatalogPointer, Mechanism, Placeholders, SiteScope, media_type, urn};
 
 const HEAD_ELEMENTS: [&str; 12] = [
     "html", "head", "title", "base", "link", "meta", "style", "script", "noscript", "template", "basefont", "noframes",
@@ -126,7 +126,7 @@ pub fn scan(html: &str) -> Markup {
 }
 
 pub struct Page {
-    pub links: Vec<Pointer>,
+    pub links: Vec<CatalogPointer>,
     /// Each script that holds entries, or that means to and is not JSON.
     pub scripts: Vec<(Arc<Document>, Vec<Handle>)>,
     /// Where a script adds a link, if the markup has none.
@@ -135,16 +135,19 @@ pub struct Page {
     pub left_out: Option<String>,
 }
 
-pub fn read(document: &Arc<Document>, url: &Url, scope: &Scope, max_nodes: usize) -> Page {
+pub fn read(document: &Arc<Document>, url: &Url, scope: &SiteScope, max_nodes: usize) -> Page {
     let markup = scan(document.text());
     let base = markup.base.and_then(|base| url.join(&base).ok()).filter(|base| !base.cannot_be_a_base());
     let pointer = |link: Link| {
-        let pointer =
-            Pointer { labels: link.relations, ..Pointer::new(Mechanism::HtmlLink, Some(document.place(link.span))) };
+        let pointer = CatalogPointer {
+            labels: link.relations,
+            ..CatalogPointer::new(Mechanism::HtmlLink, Some(document.place(link.span)))
+        };
         if link.href.is_empty() {
             return pointer.flawed("the link has no `href`", "Add href=\"/.well-known/ard.json\".");
         }
-        let pointer = pointer.leading_to(scope.resolve(Some(base.as_ref().unwrap_or(url)), &link.href, false));
+        let pointer =
+            pointer.leading_to(scope.resolve(Some(base.as_ref().unwrap_or(url)), &link.href, Placeholders::Refused));
         if link.in_body {
             return pointer.flawed(
                 "the link is in the page's body, but agents look in its head",

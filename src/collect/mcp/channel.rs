@@ -12,7 +12,7 @@ use super::events::Events;
 use super::http::{send, stream_request};
 use crate::collect::Fetcher;
 use crate::collect::fetch::Stream;
-use crate::site::mcp::{Exchange, INITIALIZE, INITIALIZED, OPEN_STREAM, SseAttempt};
+use crate::site::mcp::{INITIALIZE, INITIALIZED, McpExchange, OPEN_STREAM, SseAttempt};
 use crate::transport::Request;
 
 const MAX_RESUMPTIONS: usize = 3;
@@ -92,7 +92,7 @@ impl<'a> Channel<'a> {
     }
 
     /// Offers a version, and from then on uses the version and the session that the server answers with.
-    pub async fn initialize(&mut self, version: &str) -> Arc<Exchange> {
+    pub async fn initialize(&mut self, version: &str) -> Arc<McpExchange> {
         let params = json!({"protocolVersion": version, "capabilities": {}, "clientInfo": client_info()});
         let answer = self.ask(INITIALIZE, params, &[]).await;
         self.version = answer.agreed_version().map(String::from);
@@ -109,7 +109,7 @@ impl<'a> Channel<'a> {
     }
 
     /// `mirrored` are the headers that the modern protocol copies from the body.
-    pub async fn ask(&mut self, method: &str, mut params: Value, mirrored: &[(String, String)]) -> Arc<Exchange> {
+    pub async fn ask(&mut self, method: &str, mut params: Value, mirrored: &[(String, String)]) -> Arc<McpExchange> {
         let id = self.next_id;
         self.next_id += 1;
         let is_modern = matches!(self.wire, Wire::Modern);
@@ -167,7 +167,7 @@ impl<'a> Channel<'a> {
     }
 
     /// A 2025-11-25 server may close the stream early, and expect the client to come back for the rest.
-    async fn read_stream(&self, stream: Stream, exchange: &mut Exchange) {
+    async fn read_stream(&self, stream: Stream, exchange: &mut McpExchange) {
         let mut events = Events::new(self.fetcher, stream);
         events.read_reply(exchange).await;
         for _ in 0..MAX_RESUMPTIONS {
@@ -181,7 +181,7 @@ impl<'a> Channel<'a> {
         }
     }
 
-    async fn resume(&self, closed: &Events<'a>, exchange: &mut Exchange) -> Option<Stream> {
+    async fn resume(&self, closed: &Events<'a>, exchange: &mut McpExchange) -> Option<Stream> {
         let last_id = closed.last_id.as_ref()?;
         let pause = Duration::from_millis(closed.retry_ms.unwrap_or(0)).min(self.fetcher.limits.timeout);
         if let Err(failure) = self.fetcher.within(closed.until, tokio::time::sleep(pause).map(Ok)).await {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use url::Url;
 
 use crate::site::artifact::{ArtifactKind, mcp_card};
-use crate::site::mcp::Transport;
+use crate::site::mcp::McpTransport;
 use crate::site::{Artifact, Site};
 
 /// A card lists few, and MCP has few.
@@ -14,7 +14,7 @@ const MAX_CLAIMED_VERSIONS: usize = 16;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Claim {
     pub url: Url,
-    pub(super) transports: Vec<Transport>,
+    pub(super) transports: Vec<McpTransport>,
     versions: Vec<String>,
 }
 
@@ -28,7 +28,7 @@ impl Claim {
     }
 
     /// Adds what one more card says.
-    fn add<'v>(&mut self, transport: Option<Transport>, versions: impl IntoIterator<Item = &'v str>) {
+    fn add<'v>(&mut self, transport: Option<McpTransport>, versions: impl IntoIterator<Item = &'v str>) {
         self.transports.extend(transport.filter(|transport| !self.transports.contains(transport)));
         for version in versions {
             if self.versions.len() < MAX_CLAIMED_VERSIONS && !self.versions.iter().any(|known| known == version) {
@@ -70,7 +70,7 @@ fn mistaken_endpoint(artifact: &Artifact) -> Option<&Url> {
         400 | 405 | 406 | 415 => true,
         401 | 404 => !names_a_card,
         200..300 => {
-            !names_a_card && artifact.root().is_none_or(|root| mcp_card::shape(root) == mcp_card::Shape::NoCard)
+            !names_a_card && artifact.root().is_none_or(|root| mcp_card::shape(root) == mcp_card::McpCardShape::NoCard)
         }
         _ => false,
     };

@@ -10,17 +10,20 @@ use super::http::{send, stream_request};
 use super::listing::{Extent, list_others, list_tools};
 use super::{Claim, sign_in, streamable};
 use crate::collect::Fetcher;
-use crate::site::mcp::{Conversation, Exchange, HANDSHAKE_VERSIONS, OPEN_STREAM, Server, SseAttempt, Transport};
+use crate::site::mcp::{
+    HANDSHAKE_VERSIONS, McpConversation, McpExchange, McpServer, McpTransport, OPEN_STREAM, SseAttempt,
+};
 
 /// Connects as clients of each era would, lists the tools, and follows a 401 to the issuer. It never calls a tool.
-pub async fn converse(fetcher: &Fetcher, claim: &Claim) -> Conversation {
+pub async fn converse(fetcher: &Fetcher, claim: &Claim) -> McpConversation {
     let credentials = sign_in::credentials(fetcher, &claim.url);
     let has_token = credentials.has_token();
-    let mut conversation = Conversation::new(claim.url.clone(), fetcher.transport.address(&claim.url).uri, credentials);
+    let mut conversation =
+        McpConversation::new(claim.url.clone(), fetcher.transport.address(&claim.url).uri, credentials);
     let anonymous = OptionFuture::from(has_token.then(|| without_token(fetcher, claim)));
     let (anonymous, ()) = tokio::join!(anonymous, connect(fetcher, claim, &mut conversation));
     conversation.anonymous = anonymous.flatten();
-    conversation.server = Server::of(&conversation);
+    conversation.server = McpServer::of(&conversation);
     if let Some(challenge) = conversation.challenge() {
         conversation.sign_in = Some(sign_in::follow(fetcher, &claim.url, challenge).await);
     }
@@ -28,23 +31,23 @@ pub async fn converse(fetcher: &Fetcher, claim: &Claim) -> Conversation {
 }
 
 /// Tries the transports that cards name, and the other if those fail.
-async fn connect(fetcher: &Fetcher, claim: &Claim, conversation: &mut Conversation) {
-    if claim.transports.contains(&Transport::Sse) {
+async fn connect(fetcher: &Fetcher, claim: &Claim, conversation: &mut McpConversation) {
+    if claim.transports.contains(&McpTransport::Sse) {
         over_sse(fetcher, claim, conversation).await;
-        let is_settled = conversation.speaks(Transport::Sse) || conversation.needs_login();
-        if is_settled && !claim.transports.contains(&Transport::StreamableHttp) {
+        let is_settled = conversation.speaks(McpTransport::Sse) || conversation.needs_login();
+        if is_settled && !claim.transports.contains(&McpTransport::StreamableHttp) {
             return;
         }
     }
     streamable::converse(fetcher, claim, conversation).await;
     let status = conversation.streamable.as_ref().and_then(|handshake| handshake.initialize.status());
-    let may_be_sse = !conversation.speaks(Transport::StreamableHttp) && matches!(status, Some(400 | 404 | 405));
+    let may_be_sse = !conversation.speaks(McpTransport::StreamableHttp) && matches!(status, Some(400 | 404 | 405));
     if may_be_sse && conversation.sse.is_none() {
         over_sse(fetcher, claim, conversation).await;
     }
 }
 
-async fn over_sse(fetcher: &Fetcher, claim: &Claim, conversation: &mut Conversation) {
+async fn over_sse(fetcher: &Fetcher, claim: &Claim, conversation: &mut McpConversation) {
     let mut channel = match Channel::sse(fetcher, &claim.url).await {
         Ok(channel) => channel,
         Err(attempt) => return conversation.sse = Some(attempt),
@@ -65,8 +68,8 @@ async fn over_sse(fetcher: &Fetcher, claim: &Claim, conversation: &mut Conversat
 }
 
 /// What a client that has no token yet is told. Some servers let it connect, and refuse only the list.
-async fn without_token(fetcher: &Fetcher, claim: &Claim) -> Option<Arc<Exchange>> {
-    if claim.transports == [Transport::Sse] {
+async fn without_token(fetcher: &Fetcher, claim: &Claim) -> Option<Arc<McpExchange>> {
+    if claim.transports == [McpTransport::Sse] {
         return Some(send(fetcher, OPEN_STREAM, stream_request(&claim.url).without_authorization()).await.0.into());
     }
     let mut channel = Channel::streamable(fetcher, &claim.url).anonymous();

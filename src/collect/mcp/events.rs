@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use crate::collect::Fetcher;
 use crate::collect::fetch::Stream;
 use crate::document::{Document, Language, Node};
-use crate::site::mcp::Exchange;
+use crate::site::mcp::McpExchange;
 use crate::transport::Failure;
 
 pub struct Events<'a> {
@@ -66,14 +66,14 @@ impl<'a> Events<'a> {
     }
 
     /// Reads as far as the reply. If none comes, the nearest thing to one stands in for it.
-    pub async fn read_reply(&mut self, exchange: &mut Exchange) {
+    pub async fn read_reply(&mut self, exchange: &mut McpExchange) {
         (exchange.reply, exchange.is_streamed) = (None, true);
         loop {
             let event = match self.next().await {
                 Ok(Some(event)) => event,
                 ended => {
                     exchange.interrupt(ended.err());
-                    exchange.reply = exchange.reply.take().or_else(|| exchange.noise.take());
+                    exchange.reply = exchange.reply.take().or_else(|| exchange.non_json_message.take());
                     return;
                 }
             };
@@ -89,7 +89,9 @@ impl<'a> Events<'a> {
                 // Clients pass over events of other names, which servers use to keep a stream alive.
                 _ if name.is_some() => {}
                 Relevance::Stray if exchange.reply.is_none() => exchange.reply = Some(self.keep(message)),
-                Relevance::NotJson if exchange.noise.is_none() => exchange.noise = Some(self.keep(message)),
+                Relevance::NotJson if exchange.non_json_message.is_none() => {
+                    exchange.non_json_message = Some(self.keep(message))
+                }
                 _ => {}
             }
         }
@@ -121,7 +123,7 @@ fn relevance(message: &Arc<Document>, id: Option<u64>) -> Relevance {
     let Some(root) = message.root() else { return Relevance::NotJson };
     // An error may come under any id, or none.
     let answers =
-        |it: Node| it.get("error").is_some_and(Node::is_object) || (it.has("result") && Exchange::is_id(it, id));
+        |it: Node| it.get("error").is_some_and(Node::is_object) || (it.has("result") && McpExchange::is_id(it, id));
     if answers(root) || root.items().any(answers) {
         Relevance::Reply
     } else if root.has("method") {

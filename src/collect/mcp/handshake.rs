@@ -7,7 +7,9 @@ use futures_util::future::join_all;
 use super::channel::Channel;
 use super::http::send;
 use super::listing::{Extent, list_tools};
-use crate::site::mcp::{Exchange, HANDSHAKE_VERSIONS, Handshake, INITIALIZED, METHOD_NOT_FOUND, UNSUPPORTED_VERSION};
+use crate::site::mcp::{
+    HANDSHAKE_VERSIONS, Handshake, INITIALIZED, METHOD_NOT_FOUND, McpExchange, UNSUPPORTED_VERSION,
+};
 use crate::transport::Request;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +29,7 @@ impl Plan {
 }
 
 /// Takes the answer to a first `initialize`, and tries once more if another try may fare better.
-pub async fn settle(channel: &mut Channel<'_>, first: Arc<Exchange>, discovery: Option<&Exchange>) -> Handshake {
+pub async fn settle(channel: &mut Channel<'_>, first: Arc<McpExchange>, discovery: Option<&McpExchange>) -> Handshake {
     if first.result().is_some() {
         return Handshake::new(first);
     }
@@ -42,7 +44,7 @@ pub async fn settle(channel: &mut Channel<'_>, first: Arc<Exchange>, discovery: 
 }
 
 /// The newest version that we speak among those that the server lists, if it does not list the one that we offered.
-fn older_version(refusal: &Exchange, discovery: Option<&Exchange>) -> Option<&'static str> {
+fn older_version(refusal: &McpExchange, discovery: Option<&McpExchange>) -> Option<&'static str> {
     let mut listed: Vec<&str> = refusal.alternative_versions().collect();
     if let Some(discovery) = discovery {
         listed.extend(discovery.listed_versions().chain(discovery.alternative_versions()));
@@ -52,15 +54,15 @@ fn older_version(refusal: &Exchange, discovery: Option<&Exchange>) -> Option<&'s
 }
 
 /// A server that takes one request at a time may refuse ours only because we sent another beside it.
-fn may_be_a_collision(refusal: &Exchange) -> bool {
+fn may_be_a_collision(refusal: &McpExchange) -> bool {
     // Asking until the right replica answers would hide that there is a wrong one.
-    let is_about_session = refusal.words().is_some_and(|words| words.to_lowercase().contains("session id"));
+    let is_about_session = refusal.error_message().is_some_and(|words| words.to_lowercase().contains("session id"));
     let is_final = is_about_session || matches!(refusal.error_code(), Some(UNSUPPORTED_VERSION | METHOD_NOT_FOUND));
     let is_refusal = refusal.error().is_some() && refusal.is_success();
     !is_final && (is_refusal || matches!(refusal.status(), Some(400 | 409 | 423 | 500)))
 }
 
-pub async fn notify(channel: &Channel<'_>) -> Arc<Exchange> {
+pub async fn notify(channel: &Channel<'_>) -> Arc<McpExchange> {
     send(channel.fetcher, INITIALIZED, channel.initialized()).await.0.into()
 }
 
@@ -105,7 +107,8 @@ pub async fn repeat_collided(channel: &mut Channel<'_>, handshake: &mut Handshak
 /// A server may end one session when the next begins. A new one, with no other client about, shows whether it did.
 pub async fn start_over_if_refused(channel: &mut Channel<'_>, handshake: &mut Handshake) {
     let has_tools = handshake.initialize.declares("tools");
-    let is_refused = |exchange: &Exchange| matches!(exchange.status(), Some(400 | 404)) || exchange.error().is_some();
+    let is_refused =
+        |exchange: &McpExchange| matches!(exchange.status(), Some(400 | 404)) || exchange.error().is_some();
     if !handshake.later_exchanges().any(|it| is_refused(it) && (has_tools || it.method == INITIALIZED)) {
         return;
     }

@@ -6,8 +6,8 @@ use url::Url;
 use crate::collect::Fetcher;
 use crate::collect::fetch::Stream;
 use crate::document::{Document, Language};
-use crate::site::mcp::{Exchange, is_within_origin};
-use crate::site::{Fetched, Refusal};
+use crate::site::mcp::{McpExchange, is_within_origin};
+use crate::site::{Fetched, Placeholders, UrlRefusal};
 use crate::transport::{Failure, Request};
 
 const MAX_REDIRECTS: usize = 10;
@@ -17,11 +17,13 @@ pub fn stream_request(url: &Url) -> Request {
 }
 
 /// A body is read and parsed. An event stream is handed back unread.
-pub async fn send(fetcher: &Fetcher, method: &str, request: Request) -> (Exchange, Option<Stream>) {
+pub async fn send(fetcher: &Fetcher, method: &str, request: Request) -> (McpExchange, Option<Stream>) {
     let (fetched, stream) = follow(fetcher, request).await;
-    let mut exchange = Exchange::new(method, fetched);
+    let mut exchange = McpExchange::new(method, fetched);
     exchange.moved_to = destination(fetcher, &exchange.fetched);
-    if let Some(Err(Refusal::Private(host))) = exchange.moved_to.clone().map(|next| fetcher.scope.admit(next, false)) {
+    if let Some(Err(UrlRefusal::Private(host))) =
+        exchange.moved_to.clone().map(|next| fetcher.scope.check_url(next, Placeholders::Refused))
+    {
         let reason = "is a local or non-public address, and the URL redirects to it".into();
         exchange.fetched.outcome = Err(Failure::Private { host, reason });
     }

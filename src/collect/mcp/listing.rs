@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::channel::Channel;
 use crate::document::Node;
-use crate::site::mcp::{Exchange, LIST_TOOLS, ListEnd, Listing, MAX_PAGES, MAX_TOOLS, OTHER_LISTS};
+use crate::site::mcp::{LIST_TOOLS, ListEnd, MAX_PAGES, MAX_TOOLS, McpExchange, OTHER_LISTS, ToolPages};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
@@ -16,7 +16,7 @@ pub enum Extent {
 }
 
 /// Asks whether or not the server declares tools, since having some without saying so is a fault.
-pub async fn list_tools(channel: &mut Channel<'_>, extent: Extent) -> Listing {
+pub async fn list_tools(channel: &mut Channel<'_>, extent: Extent) -> ToolPages {
     let limits = channel.fetcher.limits;
     let (mut pages, mut cursors, mut params) = (Vec::new(), HashSet::default(), json!({}));
     let (mut tools, mut bytes, mut nodes) = (0, 0, 0);
@@ -42,15 +42,15 @@ pub async fn list_tools(channel: &mut Channel<'_>, extent: Extent) -> Listing {
         }
         params = json!({"cursor": cursor});
     };
-    Listing { pages, end }
+    ToolPages { pages, end }
 }
 
 /// What a server that has no tool offers instead. `introduction` is the answer that declared its capabilities.
 pub async fn list_others(
     channel: &mut Channel<'_>,
-    introduction: &Exchange,
-    tools: Option<&Listing>,
-) -> Vec<Arc<Exchange>> {
+    introduction: &McpExchange,
+    tools: Option<&ToolPages>,
+) -> Vec<Arc<McpExchange>> {
     let mut answers = Vec::new();
     if tools.is_some_and(|tools| tools.is_empty(introduction)) {
         for (_, method, _) in OTHER_LISTS.iter().filter(|(capability, ..)| introduction.declares(capability)) {

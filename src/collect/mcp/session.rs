@@ -10,7 +10,7 @@ use super::handshake;
 use crate::collect::Fetcher;
 use crate::document::Node;
 use crate::site::Fetched;
-use crate::site::mcp::{DISCOVER, Exchange, HANDSHAKE_VERSIONS, MODERN, SseAttempt};
+use crate::site::mcp::{DISCOVER, HANDSHAKE_VERSIONS, MODERN_VERSION, McpExchange, SseAttempt};
 use crate::text::quote;
 
 pub enum Stop {
@@ -20,12 +20,12 @@ pub enum Stop {
     Silent(Box<Fetched>),
 }
 
-impl From<Arc<Exchange>> for Stop {
-    fn from(exchange: Arc<Exchange>) -> Self {
+impl From<Arc<McpExchange>> for Stop {
+    fn from(exchange: Arc<McpExchange>) -> Self {
         let method = &exchange.method;
         match (exchange.error_code(), &exchange.interruption) {
             (Some(code), _) => {
-                let words = quote(&exchange.words().unwrap_or_default());
+                let words = quote(&exchange.error_message().unwrap_or_default());
                 Self::Protocol(format!("it answers `{method}` with error {code}, {words}"))
             }
             (None, Some(failure)) => Self::Protocol(format!("no reply to `{method}` came: {failure}")),
@@ -45,9 +45,9 @@ impl<'a> Session<'a> {
         if sse && let Ok(channel) = Channel::sse(fetcher, url).await {
             return Ok(Self::initialize(channel, None).await?);
         }
-        let mut channel = Channel::modern(fetcher, url, MODERN);
+        let mut channel = Channel::modern(fetcher, url, MODERN_VERSION);
         let discovery = channel.ask(DISCOVER, json!({}), &[]).await;
-        if discovery.lists_version(MODERN) {
+        if discovery.lists_version(MODERN_VERSION) {
             return Ok(Self { channel });
         }
         let refusal = match Self::initialize(Channel::streamable(fetcher, url), Some(&discovery)).await {
@@ -63,7 +63,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    async fn initialize(mut channel: Channel<'a>, discovery: Option<&Exchange>) -> Result<Self, Arc<Exchange>> {
+    async fn initialize(mut channel: Channel<'a>, discovery: Option<&McpExchange>) -> Result<Self, Arc<McpExchange>> {
         let first = channel.initialize(HANDSHAKE_VERSIONS[0]).await;
         let handshake = handshake::settle(&mut channel, first, discovery).await;
         if !handshake.is_established() {

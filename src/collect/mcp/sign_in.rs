@@ -8,10 +8,11 @@ use url::Url;
 
 use crate::collect::{Fetcher, Read};
 use crate::document::{Document, Language, Node};
-use crate::site::Refusal;
 use crate::site::mcp::{
-    Credentials, ENDPOINTS, Exchange, Issuer, Lookup, MAX_ISSUERS, NamedMetadata, OauthEndpoint, SignIn,
+    AuthorizationServer, ENDPOINTS, MAX_ISSUERS, McpExchange, MetadataLookup, NamedMetadata, OauthDiscovery,
+    OauthEndpoint, SentCredentials,
 };
+use crate::site::{Placeholders, UrlRefusal};
 
 const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 const OAUTH_METADATA: &str = "/.well-known/oauth-authorization-server";
@@ -19,17 +20,17 @@ const OPENID_METADATA: &str = "/.well-known/openid-configuration";
 static PARAMETER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?i)\bresource_metadata\s*=\s*"?([^",\s]+)"#).expect("a valid pattern"));
 
-pub fn credentials(fetcher: &Fetcher, url: &Url) -> Credentials {
+pub fn credentials(fetcher: &Fetcher, url: &Url) -> SentCredentials {
     let headers = fetcher.transport.user_headers(url);
     let scheme = headers.get("authorization").and_then(|value| value.as_bytes().get(..6));
-    Credentials {
+    SentCredentials {
         header_names: headers.keys().map(|name| name.as_str().into()).collect(),
         is_basic: scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case(b"basic ")),
     }
 }
 
-pub async fn follow(fetcher: &Fetcher, endpoint: &Url, challenge: &Exchange) -> SignIn {
-    let mut found = SignIn {
+pub async fn follow(fetcher: &Fetcher, endpoint: &Url, challenge: &McpExchange) -> OauthDiscovery {
+    let mut found = OauthDiscovery {
         named: named_metadata(fetcher, challenge).await,
         well_known: Vec::new(),
         resource: None,
@@ -50,20 +51,20 @@ pub async fn follow(fetcher: &Fetcher, endpoint: &Url, challenge: &Exchange) -> 
     found
 }
 
-async fn named_metadata(fetcher: &Fetcher, challenge: &Exchange) -> Option<NamedMetadata> {
+async fn named_metadata(fetcher: &Fetcher, challenge: &McpExchange) -> Option<NamedMetadata> {
     let text = PARAMETER.captures(&challenge.header("www-authenticate")?)?[1].to_owned();
-    let url = fetcher.resolve_as_served(challenge.fetched.final_url(), &text).ok_or(Refusal::Relative);
-    let lookup = match url.and_then(|url| fetcher.scope.admit(url, false)) {
+    let url = fetcher.resolve_as_served(challenge.fetched.final_url(), &text).ok_or(UrlRefusal::Relative);
+    let lookup = match url.and_then(|url| fetcher.scope.check_url(url, Placeholders::Refused)) {
         Ok(url) => Ok(look_up(fetcher, &url).await),
         Err(refusal) => Err(refusal),
     };
     Some(NamedMetadata { text, lookup })
 }
 
-async fn issuer(fetcher: &Fetcher, listed: Node<'_>) -> Issuer {
+async fn issuer(fetcher: &Fetcher, listed: Node<'_>) -> AuthorizationServer {
     let url = screen(fetcher, listed.text());
     let lookups = look_up_all(fetcher, url.iter().flat_map(issuer_locations).collect()).await;
-    let mut issuer = Issuer { listed: listed.handle(), url, lookups, endpoints: Vec::new() };
+    let mut issuer = AuthorizationServer { listed: listed.handle(), url, lookups, endpoints: Vec::new() };
     if let Some((lookup, metadata)) = issuer.metadata() {
         let named = ENDPOINTS.iter().filter_map(|name| metadata.string(name));
         issuer.endpoints = join_all(named.map(|node| endpoint(fetcher, node, lookup.fetched.final_url()))).await;
@@ -82,24 +83,24 @@ async fn endpoint(fetcher: &Fetcher, named: Node<'_>, metadata_url: &Url) -> Oau
 }
 
 /// A preview may name itself by its own address, which stands for the public one.
-fn screen(fetcher: &Fetcher, text: &str) -> Result<Url, Refusal> {
+fn check_absolute_url(fetcher: &Fetcher, text: &str) -> Result<Url, UrlRefusal> {
     let public = Url::parse(text).ok().map(|url| (fetcher.transport.public(url.clone()), url));
     match public {
-        Some((public, written)) if public != written => fetcher.scope.admit(public, false),
-        _ => fetcher.scope.screen(text, false),
+        Some((public, written)) if public != written => fetcher.scope.check_url(public, Placeholders::Refused),
+        _ => fetcher.scope.check_absolute_url(text, Placeholders::Refused),
     }
 }
 
-async fn look_up_all(fetcher: &Fetcher, urls: Vec<Url>) -> Vec<Lookup> {
+async fn look_up_all(fetcher: &Fetcher, urls: Vec<Url>) -> Vec<MetadataLookup> {
     join_all(urls.iter().map(|url| look_up(fetcher, url))).await
 }
 
-async fn look_up(fetcher: &Fetcher, url: &Url) -> Lookup {
+async fn look_up(fetcher: &Fetcher, url: &Url) -> MetadataLookup {
     let fetched = fetcher.get(url, Read::Small, "application/json").await;
     let body = fetched.served().map(|response| response.body.clone());
     let document =
         body.map(|body| Document::parse(fetched.address.clone(), body, Language::Json, fetcher.limits.max_nodes()));
-    Lookup { fetched, document }
+    MetadataLookup { fetched, document }
 }
 
 fn at_origin(url: &Url, path: &str) -> Url {

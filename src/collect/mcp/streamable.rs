@@ -11,22 +11,24 @@ use super::channel::Channel;
 use super::handshake::{self, Plan};
 use super::listing::{Extent, list_others, list_tools};
 use crate::collect::Fetcher;
-use crate::site::mcp::{Conversation, DISCOVER, Exchange, HANDSHAKE_VERSIONS, Handshake, ListEnd, Listing, MODERN};
+use crate::site::mcp::{
+    DISCOVER, HANDSHAKE_VERSIONS, Handshake, ListEnd, MODERN_VERSION, McpConversation, McpExchange, ToolPages,
+};
 
 /// A further client of the same server, and the answer to its offer. It may have a session to end.
 struct Visitor<'a> {
     version: String,
-    answer: Arc<Exchange>,
+    answer: Arc<McpExchange>,
     channel: Channel<'a>,
 }
 
-pub async fn converse(fetcher: &Fetcher, claim: &Claim, conversation: &mut Conversation) {
-    let mut modern = Channel::modern(fetcher, &claim.url, MODERN);
+pub async fn converse(fetcher: &Fetcher, claim: &Claim, conversation: &mut McpConversation) {
+    let mut modern = Channel::modern(fetcher, &claim.url, MODERN_VERSION);
     let mut older = Channel::streamable(fetcher, &claim.url);
     let (discovery, first) =
         tokio::join!(modern.ask(DISCOVER, json!({}), &[]), older.initialize(HANDSHAKE_VERSIONS[0]));
     let mut handshake = handshake::settle(&mut older, first, Some(&discovery)).await;
-    let (is_modern, url) = (discovery.lists_version(MODERN), older.url().clone());
+    let (is_modern, url) = (discovery.lists_version(MODERN_VERSION), older.url().clone());
 
     // A server that keeps one transport for all its clients serves only the first of them.
     let agreed = handshake.initialize.agreed_version().map(String::from);
@@ -66,17 +68,17 @@ pub async fn converse(fetcher: &Fetcher, claim: &Claim, conversation: &mut Conve
 }
 
 /// The versions that cards claim and the first requests did not settle. None, if this is no MCP server.
-fn untried_versions<'a>(claim: &'a Claim, discovery: &Exchange, handshake: &Handshake) -> Vec<&'a str> {
-    let is_server = discovery.lists_version(MODERN) || handshake.is_established();
+fn untried_versions<'a>(claim: &'a Claim, discovery: &McpExchange, handshake: &Handshake) -> Vec<&'a str> {
+    let is_server = discovery.lists_version(MODERN_VERSION) || handshake.is_established();
     let mut versions = claim.versions_besides(handshake.initialize.agreed_version());
-    versions.retain(|version| is_server && *version != MODERN && !discovery.lists_version(version));
+    versions.retain(|version| is_server && *version != MODERN_VERSION && !discovery.lists_version(version));
     versions
 }
 
 /// Offers a version in the manner of its era.
 async fn visit<'a>(fetcher: &'a Fetcher, url: &Url, version: &str) -> Visitor<'a> {
     let mut channel;
-    let answer = if version >= MODERN {
+    let answer = if version >= MODERN_VERSION {
         channel = Channel::modern(fetcher, url, version);
         channel.ask(DISCOVER, json!({}), &[]).await
     } else {
@@ -87,12 +89,12 @@ async fn visit<'a>(fetcher: &'a Fetcher, url: &Url, version: &str) -> Visitor<'a
 }
 
 /// Only the modern era allows a result that is no object, and a server may wrap it for the other.
-fn has_modern_result(listing: &Listing) -> bool {
+fn has_modern_result(listing: &ToolPages) -> bool {
     listing.tools().filter_map(|tool| tool.get("outputSchema")).any(|output| output.str("type") != Some("object"))
 }
 
 /// Whether it is worth knowing if the other era's list ends in the same way.
-fn ends_badly(listing: &Listing) -> bool {
+fn ends_badly(listing: &ToolPages) -> bool {
     let has_cursor = listing.pages.last().and_then(|page| page.result()).is_some_and(|result| result.has("nextCursor"));
     listing.end == ListEnd::NoList || (listing.end == ListEnd::LastPage && has_cursor)
 }

@@ -6,7 +6,7 @@ use url::Url;
 use super::call::Answer;
 use crate::collect::{Fetcher, a2a, services};
 use crate::document::Node;
-use crate::site::artifact::a2a::{Binding, Protocol};
+use crate::site::artifact::a2a::{A2aBinding, A2aProtocol};
 use crate::text::quote;
 
 pub async fn send(fetcher: &Fetcher, url: &Url, protocol: &Protocol, goal: &str, arguments: &Value) -> Answer {

@@ -9,7 +9,7 @@ use crate::document::{Handle, Node};
 use crate::site::artifact::a2a::{self, Protocol};
 use crate::site::artifact::openapi::{self, Operation};
 use crate::site::artifact::service::{Plan, Service, is_answer};
-use crate::site::artifact::task_lookup::Heard;
+use crate::site::artifact::task_lookup::TaskLookupResult;
 use crate::site::artifact::{ArtifactKind, mcp_card};
 use crate::site::mcp::Transport;
 use crate::site::{Artifact, Site};
@@ -206,7 +206,7 @@ fn interface_health(service: Option<&Service>, url: &Url, protocol: &Protocol) -
     };
     if !is_answer(&attempt.answer.fetched) {
         InterfaceHealth::NoAnswer
-    } else if Heard::of(protocol.binding, &attempt.answer).is_fault() {
+    } else if TaskLookupResult::of(protocol.binding, &attempt.answer).is_fault() {
         InterfaceHealth::TaskLookupFails
     } else {
         InterfaceHealth::NoKnownFault

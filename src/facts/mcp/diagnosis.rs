@@ -1,13 +1,13 @@
 //! What is wrong with the connection to an MCP server, or with signing in to it, and which clients that stops.
 
-use super::{SignInFault, WireFault, sign_in, wire};
+use super::{ConnectionFault, SignInFault, connection, sign_in};
 use crate::profiles::clients::{Client, Feature};
-use crate::site::artifact::mcp_card::Remote;
-use crate::site::mcp::{Conversation, Exchange, Transport};
+use crate::site::artifact::mcp_card::McpRemote;
+use crate::site::mcp::{McpConversation, McpExchange, McpTransport};
 
 /// The clients that a fault keeps from the tools, as seen with the two official SDKs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stops {
+pub enum StoppedClients {
     Everyone,
     /// Only the clients that begin with `initialize`, because the server also works through `server/discover`.
     InitializeClients,
@@ -15,7 +15,7 @@ pub enum Stops {
     Only(&'static [Client]),
 }
 
-impl Stops {
+impl StoppedClients {
     pub(super) const NEITHER_SDK: Self = Self::Only(&[]);
     pub(super) const PYTHON: Self = Self::Only(&[Client::PythonSdk]);
     pub(super) const TYPESCRIPT: Self = Self::Only(&[Client::TypeScriptSdk]);
@@ -44,35 +44,35 @@ impl Stops {
 }
 
 /// Every fault in connecting and signing in to one MCP endpoint.
-pub struct Diagnosis<'a> {
-    pub wire: Vec<WireFault<'a>>,
+pub struct McpDiagnosis<'a> {
+    pub connection: Vec<ConnectionFault<'a>>,
     pub sign_in: Vec<SignInFault<'a>>,
     /// The 401 that the user's credentials got.
-    pub credentials_refused: Option<&'a Exchange>,
+    pub credentials_refused: Option<&'a McpExchange>,
     /// The transport that answered, if the card names the other.
-    pub other_transport: Option<Transport>,
+    pub other_transport: Option<McpTransport>,
 }
 
-pub fn diagnose<'a>(conversation: &'a Conversation, remote: &Remote) -> Diagnosis<'a> {
-    let named = remote.transport.map_or(Transport::StreamableHttp, |(named, _)| named);
-    let mut transports = [named, Transport::StreamableHttp, Transport::Sse].into_iter();
+pub fn diagnose<'a>(conversation: &'a McpConversation, remote: &McpRemote) -> McpDiagnosis<'a> {
+    let named = remote.transport.map_or(McpTransport::StreamableHttp, |(named, _)| named);
+    let mut transports = [named, McpTransport::StreamableHttp, McpTransport::Sse].into_iter();
     let spoken = transports.find(|&transport| conversation.speaks(transport));
     let is_misnamed = remote.transport.is_some() && spoken != Some(named);
-    Diagnosis {
-        wire: wire::faults(conversation, spoken.unwrap_or(named)),
+    McpDiagnosis {
+        connection: connection::faults(conversation, spoken.unwrap_or(named)),
         sign_in: sign_in::faults(conversation, remote),
         credentials_refused: sign_in::refused_credentials(conversation, remote),
         other_transport: if is_misnamed { spoken } else { None },
     }
 }
 
-impl Diagnosis<'_> {
+impl McpDiagnosis<'_> {
     /// The clients that each fault stops.
-    pub fn stops(&self) -> impl Iterator<Item = Stops> {
+    pub fn stops(&self) -> impl Iterator<Item = StoppedClients> {
         // Neither SDK tries another transport than the one that it is given.
-        let transport = self.other_transport.map(|_| Stops::Only(&[Client::PythonSdk, Client::TypeScriptSdk]));
-        let wire = self.wire.iter().map(|fault| fault.stops);
+        let transport = self.other_transport.map(|_| StoppedClients::Only(&[Client::PythonSdk, Client::TypeScriptSdk]));
+        let connection = self.connection.iter().map(|fault| fault.stops);
         let sign_in = self.sign_in.iter().map(|fault| fault.stops);
-        wire.chain(sign_in).chain(transport)
+        connection.chain(sign_in).chain(transport)
     }
 }

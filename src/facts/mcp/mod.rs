@@ -1,5 +1,6 @@
 //! The live servers behind a card: what is wrong with connecting and signing in to them.
 
+mod connection;
 mod diagnosis;
 mod metadata;
 mod refusal;
@@ -7,13 +8,12 @@ mod remotes;
 mod reply;
 mod session;
 mod sign_in;
-mod wire;
 
-pub use diagnosis::{Diagnosis, Stops};
-pub use refusal::{Absence, Hint, Redirect};
+pub use connection::{ConnectionCause, ConnectionFault};
+pub use diagnosis::{McpDiagnosis, StoppedClients};
+pub use refusal::{NoServerCause, RefusalReason, UnfollowedRedirect};
 pub use remotes::ProbedRemote;
 pub(super) use remotes::{is_endpoint, observe};
-pub use reply::Breach;
+pub use reply::ProtocolViolation;
 pub use session::SessionLoss;
-pub use sign_in::{Metadata, SignInCause, SignInFault};
-pub use wire::{WireCause, WireFault};
+pub use sign_in::{OauthMetadataKind, SignInCause, SignInFault};

@@ -1,14 +1,14 @@
 //! Whether a reply that has a result keeps to the transport, to JSON-RPC and to MCP's schema.
 
-use super::{Hint, Stops};
+use super::{RefusalReason, StoppedClients};
 use crate::document::{Kind, Node, Place};
-use crate::site::mcp::{DISCOVER, Era, Exchange, INITIALIZE};
+use crate::site::mcp::{DISCOVER, INITIALIZE, McpExchange, VersionFamily};
 
 /// A way in which a server breaks a MUST of MCP's transports or schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Breach {
+pub enum ProtocolViolation {
     // No result came.
-    Refused(Hint),
+    Refused(RefusalReason),
     MethodNotAllowed,
     WebPage,
     NotJson,
@@ -27,7 +27,7 @@ pub enum Breach {
     Batch,
     EventName(String),
     /// A message that was not JSON came before the reply.
-    Noise,
+    NonJsonMessage,
     JsonRpcVersion,
     WrongId,
     ResultAndError,
@@ -52,9 +52,9 @@ pub enum Breach {
 
 /// A protocol violation in one reply, with its place and the clients that it stops.
 pub struct ReplyFault {
-    pub breach: Breach,
+    pub violation: ProtocolViolation,
     pub at: Option<Place>,
-    pub stops: Stops,
+    pub stops: StoppedClients,
 }
 
 /// A member's path below `result`, and its type.
@@ -93,79 +93,91 @@ const INTRODUCTION_ALLOWS: [Member; 17] = [
 const LIST_ALLOWS: [Member; 2] = [("_meta", Kind::Object), ("nextCursor", Kind::String)];
 
 /// The protocol violations in an exchange that has a result.
-pub fn breaches(exchange: &Exchange, era: Era) -> Vec<ReplyFault> {
+pub fn violations(exchange: &McpExchange, version_family: VersionFamily) -> Vec<ReplyFault> {
     let mut found = Vec::new();
     if let (Some(message), Some(result)) = (exchange.message(), exchange.result()) {
         check_framing(exchange, message, &mut found);
         check_envelope(exchange, message, &mut found);
-        check_members(&exchange.method, era, result, &mut found);
+        check_members(&exchange.method, version_family, result, &mut found);
     }
     found
 }
 
 /// The first key of a response that JSON-RPC does not name.
-pub fn extra_member(exchange: &Exchange) -> Option<Node<'_>> {
+pub fn extra_member(exchange: &McpExchange) -> Option<Node<'_>> {
     let mut keys = exchange.message()?.members().map(|(key, _)| key);
     keys.find(|key| !["jsonrpc", "id", "result", "error"].contains(&key.text()))
 }
 
-fn at(node: Node, breach: Breach, stops: Stops) -> ReplyFault {
-    ReplyFault { breach, at: Some(node.into()), stops }
+fn at(node: Node, violation: ProtocolViolation, stops: StoppedClients) -> ReplyFault {
+    ReplyFault { violation, at: Some(node.into()), stops }
 }
 
-fn check_framing(exchange: &Exchange, message: Node, found: &mut Vec<ReplyFault>) {
+fn check_framing(exchange: &McpExchange, message: Node, found: &mut Vec<ReplyFault>) {
     let is_labelled = exchange.fetched.response().is_some_and(|response| response.is_served_as("application/json"));
     if !exchange.is_streamed && !is_labelled {
-        found.push(ReplyFault { breach: Breach::ContentType, at: None, stops: Stops::Everyone });
+        found.push(ReplyFault { violation: ProtocolViolation::ContentType, at: None, stops: StoppedClients::Everyone });
     }
     // Both SDKs take 202 to mean that there is no body.
     if !exchange.is_streamed && exchange.status() == Some(202) {
-        found.push(ReplyFault { breach: Breach::NoReply, at: None, stops: Stops::Everyone });
+        found.push(ReplyFault { violation: ProtocolViolation::NoReply, at: None, stops: StoppedClients::Everyone });
     }
     if let Some(batch) = message.parent() {
-        let stops = if exchange.is_streamed { Stops::Everyone } else { Stops::PYTHON };
-        found.push(at(batch, Breach::Batch, stops));
+        let stops = if exchange.is_streamed { StoppedClients::Everyone } else { StoppedClients::PYTHON };
+        found.push(at(batch, ProtocolViolation::Batch, stops));
     }
     if let Some(name) = &exchange.event_name {
-        found.push(ReplyFault { breach: Breach::EventName(name.clone()), at: None, stops: Stops::Everyone });
+        found.push(ReplyFault {
+            violation: ProtocolViolation::EventName(name.clone()),
+            at: None,
+            stops: StoppedClients::Everyone,
+        });
     }
-    if let Some(noise) = &exchange.noise {
-        let place = noise.place(0..noise.text().len());
-        found.push(ReplyFault { breach: Breach::Noise, at: Some(place), stops: Stops::PYTHON });
+    if let Some(non_json_message) = &exchange.non_json_message {
+        let place = non_json_message.place(0..non_json_message.text().len());
+        found.push(ReplyFault {
+            violation: ProtocolViolation::NonJsonMessage,
+            at: Some(place),
+            stops: StoppedClients::PYTHON,
+        });
     }
 }
 
-fn check_envelope(exchange: &Exchange, message: Node, found: &mut Vec<ReplyFault>) {
+fn check_envelope(exchange: &McpExchange, message: Node, found: &mut Vec<ReplyFault>) {
     if message.str("jsonrpc") != Some("2.0") {
-        found.push(at(message.get("jsonrpc").unwrap_or(message), Breach::JsonRpcVersion, Stops::Everyone));
+        found.push(at(
+            message.get("jsonrpc").unwrap_or(message),
+            ProtocolViolation::JsonRpcVersion,
+            StoppedClients::Everyone,
+        ));
     }
     match message.get("id") {
-        Some(id) if Exchange::is_id(message, exchange.id) => {
+        Some(id) if McpExchange::is_id(message, exchange.id) => {
             // Both SDKs accept the right id in quotes.
             if id.kind() != Kind::Number {
-                found.push(at(id, Breach::WrongId, Stops::NEITHER_SDK));
+                found.push(at(id, ProtocolViolation::WrongId, StoppedClients::NEITHER_SDK));
             }
         }
         Some(id) => {
             // The Python SDK takes whatever response a request's own stream brings.
-            let stops = if exchange.is_streamed { Stops::TYPESCRIPT } else { Stops::Everyone };
-            found.push(at(id, Breach::WrongId, stops));
+            let stops = if exchange.is_streamed { StoppedClients::TYPESCRIPT } else { StoppedClients::Everyone };
+            found.push(at(id, ProtocolViolation::WrongId, stops));
         }
-        None => found.push(at(message, Breach::WrongId, Stops::Everyone)),
+        None => found.push(at(message, ProtocolViolation::WrongId, StoppedClients::Everyone)),
     }
     if let Some(error) = message.get("error") {
-        found.push(at(error, Breach::ResultAndError, Stops::TYPESCRIPT));
+        found.push(at(error, ProtocolViolation::ResultAndError, StoppedClients::TYPESCRIPT));
     }
 }
 
-fn check_members(method: &str, era: Era, result: Node, found: &mut Vec<ReplyFault>) {
+fn check_members(method: &str, version_family: VersionFamily, result: Node, found: &mut Vec<ReplyFault>) {
     let (required, optional): (&[Member], &[Member]) = match method {
         INITIALIZE => (&INITIALIZE_REQUIRES, &INTRODUCTION_ALLOWS),
         DISCOVER => (&DISCOVER_REQUIRES, &INTRODUCTION_ALLOWS),
         _ => (&LIST_REQUIRES, &LIST_ALLOWS),
     };
     let mut required = required.to_vec();
-    if era == Era::Modern {
+    if version_family == VersionFamily::Modern {
         required.extend(MODERN_REQUIRES);
     }
     let mut missing = Vec::new();
@@ -180,14 +192,17 @@ fn check_members(method: &str, era: Era, result: Node, found: &mut Vec<ReplyFaul
             None if is_required => missing.push(member),
             Some(value) if value.kind() != expected => {
                 // Pydantic reads null as absent, and zod does not.
-                let stops =
-                    if value.kind() == Kind::Null && !is_required { Stops::TYPESCRIPT } else { Stops::Everyone };
-                found.push(at(value, Breach::WrongType { member, expected, found: value.kind() }, stops));
+                let stops = if value.kind() == Kind::Null && !is_required {
+                    StoppedClients::TYPESCRIPT
+                } else {
+                    StoppedClients::Everyone
+                };
+                found.push(at(value, ProtocolViolation::WrongType { member, expected, found: value.kind() }, stops));
             }
             _ => {}
         }
     }
     if !missing.is_empty() {
-        found.push(at(result, Breach::Missing(missing), Stops::Everyone));
+        found.push(at(result, ProtocolViolation::Missing(missing), StoppedClients::Everyone));
     }
 }

@@ -2,17 +2,17 @@
 
 use url::Url;
 
-use super::{Stops, metadata};
+use super::{StoppedClients, metadata};
 use crate::document::{Kind, Node, Place};
-use crate::facts::misses::has_general_cause;
-use crate::site::artifact::mcp_card::Remote;
-use crate::site::mcp::{Conversation, Exchange, Lookup, SignIn};
-use crate::site::{Fetched, Refusal};
+use crate::facts::failed_requests::is_general_failure;
+use crate::site::artifact::mcp_card::McpRemote;
+use crate::site::mcp::{McpConversation, McpExchange, MetadataLookup, OauthDiscovery};
+use crate::site::{Fetched, UrlRefusal};
 use crate::transport::Failure;
 
 /// One of the two OAuth metadata documents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Metadata {
+pub enum OauthMetadataKind {
     /// The protected resource metadata of RFC 9728.
     Resource,
     /// The authorization server metadata of RFC 8414 or OpenID Discovery.
@@ -23,8 +23,8 @@ pub enum Metadata {
 pub enum SignInCause<'a> {
     /// No location gave the document. `tried` lists the locations in a client's order.
     NotFound {
-        metadata: Metadata,
-        tried: Vec<&'a Lookup>,
+        metadata: OauthMetadataKind,
+        tried: Vec<&'a MetadataLookup>,
     },
     /// There is only the authorization server's metadata, at the endpoint's origin, as in 2025-03-26.
     OnlyOlderDiscovery,
@@ -32,8 +32,8 @@ pub enum SignInCause<'a> {
     PasswordGate,
     /// A later location has the document, but some clients give up at this one.
     Misleading {
-        metadata: Metadata,
-        miss: &'a Lookup,
+        metadata: OauthMetadataKind,
+        miss: &'a MetadataLookup,
         found_at: &'a Url,
     },
     /// The challenge's `resource_metadata` is no absolute URL.
@@ -41,11 +41,11 @@ pub enum SignInCause<'a> {
     /// The challenge's `resource_metadata` is a local or non-public address.
     PrivateChallenge(&'a str),
     Incomplete {
-        metadata: Metadata,
+        metadata: OauthMetadataKind,
         missing: Vec<&'static str>,
     },
     WrongType {
-        metadata: Metadata,
+        metadata: OauthMetadataKind,
         member: &'static str,
         expected: Kind,
     },
@@ -59,7 +59,7 @@ pub enum SignInCause<'a> {
     NoS256,
     NoRegistration,
     /// An issuer or one of its endpoints cannot be asked.
-    UrlRefused(&'a Refusal),
+    UrlRefused(&'a UrlRefusal),
     Insecure(&'a Url),
     EndpointDown(&'a Fetched),
     /// The address policy, TLS or one of our limits stopped a request.
@@ -73,23 +73,23 @@ pub struct SignInFault<'a> {
     pub cause: SignInCause<'a>,
     /// Its place in a metadata document, if it has one.
     pub at: Option<Place>,
-    pub stops: Stops,
+    pub stops: StoppedClients,
 }
 
 impl<'a> SignInFault<'a> {
-    pub(super) fn new(cause: SignInCause<'a>, at: Option<Place>, stops: Stops) -> Self {
+    pub(super) fn new(cause: SignInCause<'a>, at: Option<Place>, stops: StoppedClients) -> Self {
         Self { cause, at, stops }
     }
 }
 
-fn asks_for(challenge: &Exchange, scheme: &str) -> bool {
+fn asks_for(challenge: &McpExchange, scheme: &str) -> bool {
     let header = challenge.header("www-authenticate").unwrap_or_default();
     header.split([' ', ',']).any(|word| word.eq_ignore_ascii_case(scheme))
 }
 
 /// The 401 that the user's credentials got, if they were meant for this server.
 /// A header that only gives access to a preview deployment is not a credential for the server behind it.
-pub fn refused_credentials<'a>(conversation: &'a Conversation, remote: &Remote) -> Option<&'a Exchange> {
+pub fn refused_credentials<'a>(conversation: &'a McpConversation, remote: &McpRemote) -> Option<&'a McpExchange> {
     let refusal = conversation.unauthorized()?;
     let sent = &conversation.credentials;
     let offers_oauth =
@@ -101,11 +101,11 @@ pub fn refused_credentials<'a>(conversation: &'a Conversation, remote: &Remote) 
     were_meant_for_it.then_some(&**refusal)
 }
 
-pub fn faults<'a>(conversation: &'a Conversation, remote: &Remote) -> Vec<SignInFault<'a>> {
+pub fn faults<'a>(conversation: &'a McpConversation, remote: &McpRemote) -> Vec<SignInFault<'a>> {
     let (Some(found), Some(challenge)) = (&conversation.sign_in, conversation.challenge()) else { return Vec::new() };
     // A server that does not know its public address has it wrong everywhere else too.
     if let Some(cause @ SignInCause::PrivateChallenge(_)) = unusable_challenge(found) {
-        let stops = if remote.has_api_key { Stops::NEITHER_SDK } else { Stops::Everyone };
+        let stops = if remote.has_api_key { StoppedClients::NEITHER_SDK } else { StoppedClients::Everyone };
         return vec![SignInFault::new(cause, None, stops)];
     }
     let mut faults = Vec::new();
@@ -124,7 +124,7 @@ pub fn faults<'a>(conversation: &'a Conversation, remote: &Remote) -> Vec<SignIn
     if remote.has_api_key {
         faults.retain(|fault| !is_waived_by_a_key(&fault.cause));
         for fault in &mut faults {
-            fault.stops = Stops::NEITHER_SDK;
+            fault.stops = StoppedClients::NEITHER_SDK;
         }
     }
     faults
@@ -135,7 +135,7 @@ fn is_waived_by_a_key(cause: &SignInCause) -> bool {
         SignInCause::NotFound { metadata, .. }
         | SignInCause::Misleading { metadata, .. }
         | SignInCause::Incomplete { metadata, .. }
-        | SignInCause::WrongType { metadata, .. } => *metadata == Metadata::Resource,
+        | SignInCause::WrongType { metadata, .. } => *metadata == OauthMetadataKind::Resource,
         SignInCause::OnlyOlderDiscovery
         | SignInCause::PasswordGate
         | SignInCause::UnusableChallenge(_)
@@ -145,67 +145,71 @@ fn is_waived_by_a_key(cause: &SignInCause) -> bool {
     }
 }
 
-fn without_metadata<'a>(found: &'a SignIn, challenge: &Exchange) -> SignInFault<'a> {
-    let metadata_at_origin = found.issuer_at_origin.as_ref().and_then(Lookup::root);
+fn without_metadata<'a>(found: &'a OauthDiscovery, challenge: &McpExchange) -> SignInFault<'a> {
+    let metadata_at_origin = found.issuer_at_origin.as_ref().and_then(MetadataLookup::root);
     let has_older_discovery = metadata_at_origin.is_some_and(|root| root.has("issuer"));
     if let Some(cause) = unusable_challenge(found) {
-        SignInFault::new(cause, None, Stops::Everyone)
+        SignInFault::new(cause, None, StoppedClients::Everyone)
     } else if has_older_discovery && found.named.is_none() {
-        SignInFault::new(SignInCause::OnlyOlderDiscovery, None, Stops::NEITHER_SDK)
+        SignInFault::new(SignInCause::OnlyOlderDiscovery, None, StoppedClients::NEITHER_SDK)
     } else if asks_for(challenge, "basic") && !asks_for(challenge, "bearer") {
-        SignInFault::new(SignInCause::PasswordGate, None, Stops::Everyone)
+        SignInFault::new(SignInCause::PasswordGate, None, StoppedClients::Everyone)
     } else {
-        not_found(Metadata::Resource, found.lookups(), None)
+        not_found(OauthMetadataKind::Resource, found.lookups(), None)
     }
 }
 
-fn unusable_challenge(found: &SignIn) -> Option<SignInCause<'_>> {
+fn unusable_challenge(found: &OauthDiscovery) -> Option<SignInCause<'_>> {
     let named = found.named.as_ref()?;
     match &named.lookup {
-        Err(Refusal::Private(_)) => Some(SignInCause::PrivateChallenge(&named.text)),
+        Err(UrlRefusal::Private(_)) => Some(SignInCause::PrivateChallenge(&named.text)),
         Ok(_) if Url::parse(&named.text).is_ok() => None,
         _ => Some(SignInCause::UnusableChallenge(&named.text)),
     }
 }
 
 /// A fault that a client meets before it reaches metadata that does exist.
-fn fault_before_metadata<'a>(found: &'a SignIn, reached: &'a Lookup) -> Option<SignInFault<'a>> {
+fn fault_before_metadata<'a>(found: &'a OauthDiscovery, reached: &'a MetadataLookup) -> Option<SignInFault<'a>> {
     if let Some(cause) = unusable_challenge(found) {
-        return Some(SignInFault::new(cause, None, Stops::PYTHON));
+        return Some(SignInFault::new(cause, None, StoppedClients::PYTHON));
     }
     let first = found.lookups().next().filter(|first| !std::ptr::eq(*first, reached))?;
     // The TypeScript SDK looks nowhere else if the challenge names a place.
     if found.named.is_some() || is_misleading(first) {
-        return Some(misleading(Metadata::Resource, first, reached));
+        return Some(misleading(OauthMetadataKind::Resource, first, reached));
     }
     None
 }
 
 /// A client moves on from a 3xx or 4xx, but not from a page that claims success, or from a server's error.
-pub(super) fn is_misleading(lookup: &Lookup) -> bool {
+pub(super) fn is_misleading(lookup: &MetadataLookup) -> bool {
     !lookup.leaves_origin() && matches!(lookup.fetched.status(), Some(200 | 500..))
 }
 
-pub(super) fn misleading<'a>(metadata: Metadata, lookup: &'a Lookup, reached: &'a Lookup) -> SignInFault<'a> {
-    if has_general_cause(&lookup.fetched) {
+pub(super) fn misleading<'a>(
+    metadata: OauthMetadataKind,
+    lookup: &'a MetadataLookup,
+    reached: &'a MetadataLookup,
+) -> SignInFault<'a> {
+    if is_general_failure(&lookup.fetched) {
         return not_found(metadata, [lookup].into_iter(), None);
     }
-    let stops_both = metadata == Metadata::Issuer && lookup.fetched.status() != Some(200);
+    let stops_both = metadata == OauthMetadataKind::Issuer && lookup.fetched.status() != Some(200);
     let cause = SignInCause::Misleading { metadata, miss: lookup, found_at: &reached.fetched.url };
-    SignInFault::new(cause, None, if stops_both { Stops::Everyone } else { Stops::TYPESCRIPT })
+    SignInFault::new(cause, None, if stops_both { StoppedClients::Everyone } else { StoppedClients::TYPESCRIPT })
 }
 
 pub(super) fn not_found<'a>(
-    metadata: Metadata,
-    lookups: impl Iterator<Item = &'a Lookup> + Clone,
+    metadata: OauthMetadataKind,
+    lookups: impl Iterator<Item = &'a MetadataLookup> + Clone,
     at: Option<Place>,
 ) -> SignInFault<'a> {
-    if let Some(stopped) = lookups.clone().find(|lookup| has_general_cause(&lookup.fetched)) {
+    if let Some(stopped) = lookups.clone().find(|lookup| is_general_failure(&lookup.fetched)) {
         let is_unknown = matches!(stopped.fetched.outcome, Err(Failure::Skipped(_) | Failure::NoFile(_)));
-        let stops = if is_unknown { Stops::NEITHER_SDK } else { Stops::Everyone };
+        let stops = if is_unknown { StoppedClients::NEITHER_SDK } else { StoppedClients::Everyone };
         return SignInFault::new(SignInCause::NotAsked(&stopped.fetched), at, stops);
     }
-    let mut tried: Vec<&'a Lookup> = lookups.collect();
+    let mut tried: Vec<&'a MetadataLookup> = lookups.collect();
     tried.dedup_by(|later, earlier| later.fetched.url == earlier.fetched.url);
-    SignInFault::new(SignInCause::NotFound { metadata, tried }, at, Stops::Everyone)
+    SignInFault::new(SignInCause::NotFound { metadata, tried }, at, StoppedClients::Everyone)
 }

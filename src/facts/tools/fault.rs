@@ -9,12 +9,12 @@ const MAX_FURTHER_PLACES: usize = 4;
 
 /// Which of a tool's two schemas is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum ToolSchemaRole {
     Input,
     Output,
 }
 
-impl Role {
+impl ToolSchemaRole {
     pub fn member(self) -> &'static str {
         match self {
             Self::Input => "inputSchema",
@@ -34,7 +34,7 @@ pub enum HeaderFault<'a> {
 }
 
 /// What is wrong with a tool.
-pub enum Fault<'a> {
+pub enum ToolFaultKind<'a> {
     Nameless,
     NoObjectInput,
     /// An optional member has the wrong shape.
@@ -42,8 +42,8 @@ pub enum Fault<'a> {
     Header(HeaderFault<'a>),
     /// The feature is valid from 2026-07-28 on, but the server listed it under an earlier protocol version.
     TooNew(Feature),
-    InvalidSchema(Role, Dialect, Violation<'a>),
-    DanglingReference(Role),
+    InvalidSchema(ToolSchemaRole, Dialect, Violation<'a>),
+    DanglingReference(ToolSchemaRole),
     /// An earlier tool has the same name, at this node.
     Duplicate(Node<'a>),
     Undescribed,
@@ -52,8 +52,8 @@ pub enum Fault<'a> {
 }
 
 /// A fault in a tool, before it is known which clients it affects.
-pub(super) struct Found<'a> {
-    pub fault: Fault<'a>,
+pub(super) struct DetectedFault<'a> {
+    pub fault: ToolFaultKind<'a>,
     pub node: Node<'a>,
     /// Further places where the same tool has the same fault.
     pub also: Vec<Node<'a>>,
@@ -61,8 +61,8 @@ pub(super) struct Found<'a> {
     pub features: Vec<Feature>,
 }
 
-impl<'a> Found<'a> {
-    pub fn new(fault: Fault<'a>, node: Node<'a>, features: impl IntoIterator<Item = Feature>) -> Self {
+impl<'a> DetectedFault<'a> {
+    pub fn new(fault: ToolFaultKind<'a>, node: Node<'a>, features: impl IntoIterator<Item = Feature>) -> Self {
         Self { fault, node, also: Vec::new(), features: features.into_iter().collect() }
     }
 
@@ -73,7 +73,7 @@ impl<'a> Found<'a> {
     }
 
     pub fn limit(feature: Feature, node: Node<'a>) -> Self {
-        Self::new(Fault::Limit(feature), node, [feature])
+        Self::new(ToolFaultKind::Limit(feature), node, [feature])
     }
 }
 
@@ -82,7 +82,7 @@ pub struct ToolFault<'a> {
     pub tool: Node<'a>,
     /// The tool's position in the whole list, from 0.
     pub position: usize,
-    pub fault: Fault<'a>,
+    pub fault: ToolFaultKind<'a>,
     pub node: Node<'a>,
     /// The next few places where the same tool has the same feature.
     pub also: Vec<Node<'a>>,

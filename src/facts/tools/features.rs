@@ -9,9 +9,9 @@ const COMBINATORS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 const MAX_ARGUMENT_NAME: usize = 64;
 
 /// A callback that is given each feature and the node that has it.
-type Note<'n, 'a> = &'n mut dyn FnMut(Feature, Node<'a>);
+type FeatureCallback<'n, 'a> = &'n mut dyn FnMut(Feature, Node<'a>);
 
-pub fn of_input<'a>(root: Node<'a>, note: Note<'_, 'a>) {
+pub fn of_input<'a>(root: Node<'a>, note: FeatureCallback<'_, 'a>) {
     match COMBINATORS.iter().find_map(|keyword| root.key(keyword)) {
         Some(combinator) => note(Feature::RootCombinator, combinator),
         None if !root.has("properties") => note(Feature::NoProperties, root),
@@ -28,7 +28,7 @@ pub fn of_input<'a>(root: Node<'a>, note: Note<'_, 'a>) {
     });
 }
 
-pub fn of_output<'a>(root: Node<'a>, note: Note<'_, 'a>) {
+pub fn of_output<'a>(root: Node<'a>, note: FeatureCallback<'_, 'a>) {
     if root.str("type") != Some("object") {
         note(Feature::OutputNotObject, root.get("type").unwrap_or(root));
     }
@@ -59,7 +59,7 @@ fn is_plain_argument_name(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
-fn note_boolean_properties<'a>(root: Node<'a>, note: Note<'_, 'a>) {
+fn note_boolean_properties<'a>(root: Node<'a>, note: FeatureCallback<'_, 'a>) {
     for (_, property) in root.map("properties").filter(|(_, property)| property.kind() == Kind::Boolean) {
         note(Feature::BooleanProperty, property);
     }
@@ -70,7 +70,7 @@ fn boolean_bound(schema: Node<'_>) -> Option<Node<'_>> {
     bounds.find(|bound| bound.kind() == Kind::Boolean)
 }
 
-fn note_array_features<'a>(schema: Subschema<'a>, note: Note<'_, 'a>) {
+fn note_array_features<'a>(schema: Subschema<'a>, note: FeatureCallback<'_, 'a>) {
     let items = schema.node.get("items");
     let has_items = items.is_some_and(|items| items.kind() != Kind::Boolean || items.is_true());
     if let Some(tuple) = items.filter(|items| items.is_array()) {
@@ -80,7 +80,7 @@ fn note_array_features<'a>(schema: Subschema<'a>, note: Note<'_, 'a>) {
     }
 }
 
-fn note_type_features<'a>(schema: Node<'a>, note: Note<'_, 'a>) {
+fn note_type_features<'a>(schema: Node<'a>, note: FeatureCallback<'_, 'a>) {
     if let Some(list) = schema.get("type").filter(|kind| kind.is_array()) {
         note(Feature::TypeList, list);
     }
@@ -99,7 +99,7 @@ fn note_type_features<'a>(schema: Node<'a>, note: Note<'_, 'a>) {
     }
 }
 
-fn note_value_features<'a>(schema: Node<'a>, note: Note<'_, 'a>) {
+fn note_value_features<'a>(schema: Node<'a>, note: FeatureCallback<'_, 'a>) {
     let found = [
         (Feature::BooleanBound, boolean_bound(schema)),
         (Feature::NumericExclusiveMinimum, schema.get("exclusiveMinimum").filter(|bound| bound.kind() == Kind::Number)),

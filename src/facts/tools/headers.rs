@@ -2,13 +2,13 @@
 
 use foldhash::HashMap;
 
-use super::fault::{Fault, Found, HeaderFault};
+use super::fault::{DetectedFault, HeaderFault, ToolFaultKind};
 use crate::document::Node;
 use crate::profiles::clients::Feature;
 use crate::schema::walk::{Route, each_subschema};
 
 /// Finds only the first fault, since a client drops the tool there.
-pub fn examine(input: Node<'_>) -> Option<Found<'_>> {
+pub fn examine(input: Node<'_>) -> Option<DetectedFault<'_>> {
     let mut first_fault = None;
     let mut names = HashMap::default();
     each_subschema(input, |schema| {
@@ -25,7 +25,8 @@ pub fn examine(input: Node<'_>) -> Option<Found<'_>> {
         } else {
             names.insert(header.text().to_ascii_lowercase(), header).map(HeaderFault::Repeated)
         };
-        first_fault = fault.map(|fault| Found::new(Fault::Header(fault), header, [Feature::InvalidHeader]));
+        first_fault =
+            fault.map(|fault| DetectedFault::new(ToolFaultKind::Header(fault), header, [Feature::InvalidHeader]));
     });
     first_fault
 }

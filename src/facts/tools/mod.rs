@@ -14,40 +14,40 @@ use std::mem::discriminant;
 
 use foldhash::HashMap;
 
-pub use fault::{Fault, HeaderFault, ToolFault};
-pub use servers::{Listing, observe};
+pub use fault::{HeaderFault, ToolFault, ToolFaultKind};
+pub use servers::{ServerTools, observe};
 
 use crate::document::Node;
 use crate::profiles::clients::{Client, ClientStatus, Feature, Impact, Limit, impacts};
-use crate::site::mcp::Era;
-use fault::Found;
+use crate::site::mcp::VersionFamily;
+use fault::DetectedFault;
 
 /// How many faults of one kind are kept for one server.
 pub const MAX_OF_A_KIND: usize = 50;
 
 /// How a server listed its tools.
-pub struct Listed<'a> {
-    pub era: Era,
+pub struct ListingContext<'a> {
+    pub version_family: VersionFamily,
     /// The list was read to its end. Otherwise a repeated name may only be a repeated page.
     pub is_whole: bool,
     /// The tools that were also listed to a client that began with `initialize`, by name.
     pub for_older_clients: HashMap<&'a str, Node<'a>>,
 }
 
-impl Listed<'_> {
+impl ListingContext<'_> {
     /// Whether older clients got the tool without this feature. Some SDKs rewrite for them what only 2026-07-28 allows.
     fn spares_older_clients(&self, tool: Node, feature: Feature) -> bool {
         if !matches!(feature, Feature::OutputNotObject | Feature::BooleanProperty) {
             return false;
         }
         let Some(&older) = tool.str("name").and_then(|name| self.for_older_clients.get(name)) else { return false };
-        !tool::examine(older, self.era).iter().any(|found| found.features.contains(&feature))
+        !tool::examine(older, self.version_family).iter().any(|found| found.features.contains(&feature))
     }
 }
 
 /// The faults in one server's tools, and each client's resulting status.
 #[derive(Default)]
-pub struct ToolList<'a> {
+pub struct CheckedTools<'a> {
     /// The faults, in the order of the tools.
     pub faults: Vec<ToolFault<'a>>,
     /// How many more there are, past [`MAX_OF_A_KIND`]. They still count towards `worst`.
@@ -57,13 +57,13 @@ pub struct ToolList<'a> {
     worst: HashMap<Client, ClientStatus>,
 }
 
-impl<'a> ToolList<'a> {
-    pub fn examine(tools: impl Iterator<Item = Node<'a>>, listed: &Listed, clients: &[Client]) -> Self {
+impl<'a> CheckedTools<'a> {
+    pub fn examine(tools: impl Iterator<Item = Node<'a>>, listed: &ListingContext, clients: &[Client]) -> Self {
         let mut list = Self::default();
         let mut names = HashMap::default();
         let mut counts = HashMap::default();
         for (position, tool) in tools.enumerate() {
-            let mut found = tool::examine(tool, listed.era);
+            let mut found = tool::examine(tool, listed.version_family);
             if listed.is_whole
                 && let Some(repeat) = repeated_name(tool, &mut names)
             {
@@ -72,9 +72,9 @@ impl<'a> ToolList<'a> {
             if list.unknown_dialect.is_none() {
                 list.unknown_dialect = schemas::unknown_dialect(tool);
             }
-            for Found { fault, node, also, features } in found {
+            for DetectedFault { fault, node, also, features } in found {
                 let impacts = impacts(clients, |limit| features.contains(&limit.feature) && exceeds(limit, tool));
-                let feature = if let Fault::Limit(feature) = fault { Some(feature) } else { None };
+                let feature = if let ToolFaultKind::Limit(feature) = fault { Some(feature) } else { None };
                 if feature.is_some_and(|feature| impacts.is_empty() || listed.spares_older_clients(tool, feature)) {
                     continue;
                 }
@@ -111,10 +111,12 @@ impl<'a> ToolList<'a> {
     }
 }
 
-fn repeated_name<'a>(tool: Node<'a>, names: &mut HashMap<&'a str, Node<'a>>) -> Option<Found<'a>> {
+fn repeated_name<'a>(tool: Node<'a>, names: &mut HashMap<&'a str, Node<'a>>) -> Option<DetectedFault<'a>> {
     let name = tool.string("name").filter(|name| !name.text().is_empty())?;
     match names.entry(name.text()) {
-        Entry::Occupied(first) => Some(Found::new(Fault::Duplicate(*first.get()), name, [Feature::RepeatedName])),
+        Entry::Occupied(first) => {
+            Some(DetectedFault::new(ToolFaultKind::Duplicate(*first.get()), name, [Feature::RepeatedName]))
+        }
         Entry::Vacant(free) => {
             free.insert(name);
             None

@@ -1,7 +1,7 @@
 //! A tool's input or output schema: whether it is valid, and which features of it some client refuses.
 
-use super::fault::{Fault, Found, Role};
-use super::{Era, features};
+use super::fault::{DetectedFault, ToolFaultKind, ToolSchemaRole};
+use super::{VersionFamily, features};
 use crate::document::{Kind, Node};
 use crate::profiles::clients::Feature;
 use crate::schema::{Dialect, Problem, Violation, references};
@@ -12,13 +12,14 @@ const ANNOTATIONS: [&str; 8] =
     ["$schema", "$comment", "title", "description", "examples", "deprecated", "readOnly", "writeOnly"];
 
 pub fn unknown_dialect(tool: Node<'_>) -> Option<Node<'_>> {
-    let mut schemas = [Role::Input, Role::Output].into_iter().filter_map(|role| tool.get(role.member()));
+    let mut schemas =
+        [ToolSchemaRole::Input, ToolSchemaRole::Output].into_iter().filter_map(|role| tool.get(role.member()));
     schemas.find(|&schema| Dialect::of(schema).is_none())?.get("$schema")
 }
 
-pub fn examine(schema: Node<'_>, role: Role, era: Era) -> Vec<Found<'_>> {
+pub fn examine(schema: Node<'_>, role: ToolSchemaRole, version_family: VersionFamily) -> Vec<DetectedFault<'_>> {
     let unresolved = references::unresolved(schema);
-    let mut found = invalid_values(schema, role, era);
+    let mut found = invalid_values(schema, role, version_family);
     found.extend(dangling_references(&unresolved.dangling, role));
     let invalid_count = found.len();
     let mut note = |feature: Feature, node| {
@@ -29,15 +30,15 @@ pub fn examine(schema: Node<'_>, role: Role, era: Era) -> Vec<Found<'_>> {
         } else if let Some(first) = limits.iter_mut().find(|earlier| earlier.features[0] == feature) {
             first.add_place(node);
         } else {
-            found.push(valid_or_too_new(feature, node, era));
+            found.push(valid_or_too_new(feature, node, version_family));
         }
     };
     let external = match role {
-        Role::Input => {
+        ToolSchemaRole::Input => {
             features::of_input(schema, &mut note);
             Feature::ExternalReference
         }
-        Role::Output => {
+        ToolSchemaRole::Output => {
             features::of_output(schema, &mut note);
             Feature::OutputExternalReference
         }
@@ -48,45 +49,48 @@ pub fn examine(schema: Node<'_>, role: Role, era: Era) -> Vec<Found<'_>> {
     found
 }
 
-fn valid_or_too_new(feature: Feature, node: Node<'_>, era: Era) -> Found<'_> {
-    match (feature, era) {
-        (Feature::BooleanProperty, Era::Handshake) => Found::new(Fault::TooNew(feature), node, [feature]),
-        (Feature::OutputNotObject, Era::Handshake) => {
-            Found::new(Fault::TooNew(feature), node, [feature, Feature::LegacyOutline])
+fn valid_or_too_new(feature: Feature, node: Node<'_>, version_family: VersionFamily) -> DetectedFault<'_> {
+    match (feature, version_family) {
+        (Feature::BooleanProperty, VersionFamily::Handshake) => {
+            DetectedFault::new(ToolFaultKind::TooNew(feature), node, [feature])
         }
-        _ => Found::limit(feature, node),
+        (Feature::OutputNotObject, VersionFamily::Handshake) => {
+            DetectedFault::new(ToolFaultKind::TooNew(feature), node, [feature, Feature::LegacyOutline])
+        }
+        _ => DetectedFault::limit(feature, node),
     }
 }
 
 /// Gives one fault for each missing target, however often it is referred to.
-fn dangling_references<'a>(references: &[Node<'a>], role: Role) -> Vec<Found<'a>> {
-    let mut found = Vec::<Found>::new();
+fn dangling_references<'a>(references: &[Node<'a>], role: ToolSchemaRole) -> Vec<DetectedFault<'a>> {
+    let mut found = Vec::<DetectedFault>::new();
     for &reference in references {
         if found.len() < MAX_DANGLING && found.iter().all(|earlier| earlier.node.text() != reference.text()) {
-            let feature = (role == Role::Output).then_some(Feature::DanglingOutput);
-            found.push(Found::new(Fault::DanglingReference(role), reference, feature));
+            let feature = (role == ToolSchemaRole::Output).then_some(Feature::DanglingOutput);
+            found.push(DetectedFault::new(ToolFaultKind::DanglingReference(role), reference, feature));
         }
     }
     found
 }
 
-fn invalid_values(schema: Node<'_>, role: Role, era: Era) -> Vec<Found<'_>> {
+fn invalid_values(schema: Node<'_>, role: ToolSchemaRole, version_family: VersionFamily) -> Vec<DetectedFault<'_>> {
     let Some(dialect) = Dialect::of(schema) else { return Vec::new() };
     let mut found = Vec::new();
     for violation in dialect.violations(schema) {
         let node = violation.node;
-        let mut features = vec![if role == Role::Input { Feature::InvalidInput } else { Feature::InvalidOutput }];
-        if role == Role::Output && stops_compiling(&violation) {
+        let mut features =
+            vec![if role == ToolSchemaRole::Input { Feature::InvalidInput } else { Feature::InvalidOutput }];
+        if role == ToolSchemaRole::Output && stops_compiling(&violation) {
             features.push(Feature::UncompilableOutput);
         }
         if violation.problem == Problem::Type && is_in_outline(schema, node) {
             features.push(Feature::Outline);
             let is_unset = node.kind() == Kind::Null && node.parent() == Some(schema);
-            if era == Era::Handshake && !is_unset {
+            if version_family == VersionFamily::Handshake && !is_unset {
                 features.push(Feature::LegacyOutline);
             }
         }
-        found.push(Found::new(Fault::InvalidSchema(role, dialect, violation), node, features));
+        found.push(DetectedFault::new(ToolFaultKind::InvalidSchema(role, dialect, violation), node, features));
     }
     found
 }

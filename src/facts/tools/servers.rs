@@ -6,37 +6,38 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use url::Url;
 
-use super::{Fault, Listed, ToolFault, ToolList};
+use super::{CheckedTools, ListingContext, ToolFault, ToolFaultKind};
 use crate::document::{Handle, Node};
-use crate::facts::artifacts::Offer;
+use crate::facts::artifacts::ArtifactFacts;
 use crate::facts::mcp::ProbedRemote;
-use crate::facts::{Basis, Observations, Subject};
+use crate::facts::{FactInputs, Observations, Subject};
 use crate::profiles::clients::{Client, ClientStatus, Feature, Impact, Limit, impacts};
 use crate::site::artifact::ArtifactKind;
-use crate::site::mcp::{Server, Support, Transport};
+use crate::site::mcp::{McpServer, McpTransport, VersionSupport};
 
 /// This many of the cards that name a server get all its faults, so that ignoring one entry does not hide them.
 const CARDS_WITH_EVERY_FAULT: usize = 16;
 
 /// A live MCP server and its tools, as reached from one card.
-pub struct Listing<'a> {
+pub struct ServerTools<'a> {
     /// The server's URL in the card.
     pub endpoint: Node<'a>,
     pub url: &'a Url,
-    pub server: &'a Server,
-    pub tools: Arc<ToolList<'a>>,
+    pub server: &'a McpServer,
+    pub tools: Arc<CheckedTools<'a>>,
     /// Features of the server as a whole that chosen clients refuse.
     pub limits: Vec<(Feature, Vec<Impact>)>,
     /// How many cards named it before this one.
     earlier_cards: usize,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> ServerTools<'a> {
     /// The faults to report for this card. A later card gets one of each kind, which gives its entry the right status.
     pub fn faults(&self) -> impl Iterator<Item = &ToolFault<'a>> {
         let wants_all = self.earlier_cards < CARDS_WITH_EVERY_FAULT;
-        let is_wanted =
-            move |found: &&ToolFault| wants_all || (found.is_first_of_kind && !matches!(found.fault, Fault::Limit(_)));
+        let is_wanted = move |found: &&ToolFault| {
+            wants_all || (found.is_first_of_kind && !matches!(found.fault, ToolFaultKind::Limit(_)))
+        };
         self.tools.faults.iter().filter(is_wanted)
     }
 
@@ -57,33 +58,37 @@ impl<'a> Listing<'a> {
 #[derive(Default)]
 struct ServerCache<'a> {
     /// Each server's checked tools, and the number of cards that have named it so far.
-    lists: HashMap<&'a Url, (Arc<ToolList<'a>>, usize)>,
+    lists: HashMap<&'a Url, (Arc<CheckedTools<'a>>, usize)>,
     /// The distinct tool names of each set of servers.
     names: HashMap<Vec<&'a Url>, Arc<[&'a str]>>,
 }
 
 /// Gives each card its tools and its clients' statuses.
-pub fn observe<'a>(basis: &Basis<'a>, offers: &mut [Offer<'a>], seen: &mut Observations<'a>) {
-    let clients = &basis.options.clients;
-    for (artifact, offer) in basis.site.artifacts.iter().zip(&mut *offers) {
+pub fn observe<'a>(
+    inputs: &FactInputs<'a>,
+    all_artifact_facts: &mut [ArtifactFacts<'a>],
+    observations: &mut Observations<'a>,
+) {
+    let clients = &inputs.options.clients;
+    for (artifact, artifact_facts) in inputs.site.artifacts.iter().zip(&mut *all_artifact_facts) {
         if artifact.kind == ArtifactKind::McpCard {
-            offer.clients = clients.iter().map(|&client| (client, ClientStatus::Unknown)).collect();
+            artifact_facts.clients = clients.iter().map(|&client| (client, ClientStatus::Unknown)).collect();
         }
     }
     let mut cache = ServerCache::default();
-    for of_card in seen.remotes.chunk_by(|(one, _), (other, _)| one == other) {
+    for of_card in observations.remotes.chunk_by(|(one, _), (other, _)| one == other) {
         let subject @ Subject::Artifact(index) = of_card[0].0 else { continue };
-        if basis.clock.is_late() {
-            seen.unchecked.push((subject, "the deadline passed".into()));
+        if inputs.clock.is_late() {
+            observations.unchecked.push((subject, "the deadline passed".into()));
             continue;
         }
         let remotes: Vec<&ProbedRemote> = of_card.iter().map(|(_, remote)| remote).collect();
-        let listings: Vec<Option<Listing>> =
-            remotes.iter().map(|remote| cache.listing(basis, remote, &remotes)).collect();
-        offers[index].clients = statuses(clients, &remotes, &listings);
-        offers[index].servers = listings.iter().flatten().map(|listing| listing.server).collect();
-        offers[index].tools = cache.tool_names(listings.iter().flatten());
-        seen.listings.extend(listings.into_iter().flatten().map(|listing| (subject, listing)));
+        let listings: Vec<Option<ServerTools>> =
+            remotes.iter().map(|remote| cache.listing(inputs, remote, &remotes)).collect();
+        all_artifact_facts[index].clients = statuses(clients, &remotes, &listings);
+        all_artifact_facts[index].servers = listings.iter().flatten().map(|listing| listing.server).collect();
+        all_artifact_facts[index].tools = cache.tool_names(listings.iter().flatten());
+        observations.listings.extend(listings.into_iter().flatten().map(|listing| (subject, listing)));
     }
 }
 
@@ -91,7 +96,7 @@ pub fn observe<'a>(basis: &Basis<'a>, offers: &mut [Offer<'a>], seen: &mut Obser
 fn statuses(
     clients: &[Client],
     remotes: &[&ProbedRemote],
-    listings: &[Option<Listing>],
+    listings: &[Option<ServerTools>],
 ) -> BTreeMap<Client, ClientStatus> {
     let best = |client: Client| {
         let at_each = remotes.iter().zip(listings).map(|(remote, listing)| {
@@ -106,22 +111,31 @@ fn statuses(
 }
 
 impl<'a> ServerCache<'a> {
-    fn listing(&mut self, basis: &Basis, probed: &ProbedRemote<'a>, of_card: &[&ProbedRemote]) -> Option<Listing<'a>> {
+    fn listing(
+        &mut self,
+        inputs: &FactInputs,
+        probed: &ProbedRemote<'a>,
+        of_card: &[&ProbedRemote],
+    ) -> Option<ServerTools<'a>> {
         let conversation = probed.conversation;
         let url = &conversation.url;
         let server = conversation.server.as_ref()?;
-        let clients = &basis.options.clients;
+        let clients = &inputs.options.clients;
         let (tools, cards) = self.lists.entry(url).or_insert_with(|| {
-            let until_deadline = server.tools.iter().map(Handle::node).take_while(|_| !basis.clock.is_late());
+            let until_deadline = server.tools.iter().map(Handle::node).take_while(|_| !inputs.clock.is_late());
             let older_listing = conversation.streamable.as_ref().and_then(|handshake| handshake.listing.as_ref());
             let older_tools = older_listing.into_iter().flat_map(|listing| listing.tools());
             let for_older_clients = older_tools.filter_map(|tool| Some((tool.str("name")?, tool))).collect();
-            let listed = Listed { era: server.era, is_whole: server.tools_are_whole, for_older_clients };
-            (Arc::new(ToolList::examine(until_deadline, &listed, clients)), 0)
+            let listed = ListingContext {
+                version_family: server.version_family,
+                is_whole: server.tools_are_whole,
+                for_older_clients,
+            };
+            (Arc::new(CheckedTools::examine(until_deadline, &listed, clients)), 0)
         });
         let earlier_cards = *cards;
         *cards += 1;
-        Some(Listing {
+        Some(ServerTools {
             endpoint: probed.remote.endpoint.node,
             url,
             server,
@@ -131,7 +145,7 @@ impl<'a> ServerCache<'a> {
         })
     }
 
-    fn tool_names<'l>(&mut self, listings: impl Iterator<Item = &'l Listing<'a>> + Clone) -> Arc<[&'a str]>
+    fn tool_names<'l>(&mut self, listings: impl Iterator<Item = &'l ServerTools<'a>> + Clone) -> Arc<[&'a str]>
     where
         'a: 'l,
     {
@@ -145,12 +159,13 @@ impl<'a> ServerCache<'a> {
 
 /// The client limits that a server as a whole goes past. A protocol version or a transport that one endpoint lacks
 /// shuts no client out, if the card has another endpoint that offers it.
-fn server_limits(server: &Server, of_card: &[&ProbedRemote], clients: &[Client]) -> Vec<(Feature, Vec<Impact>)> {
-    let all =
-        |test: fn(&Server) -> bool| of_card.iter().filter_map(|remote| remote.conversation.server.as_ref()).all(test);
+fn server_limits(server: &McpServer, of_card: &[&ProbedRemote], clients: &[Client]) -> Vec<(Feature, Vec<Impact>)> {
+    let all = |test: fn(&McpServer) -> bool| {
+        of_card.iter().filter_map(|remote| remote.conversation.server.as_ref()).all(test)
+    };
     let is_hit = |limit: &Limit| match limit.feature {
-        Feature::ModernOnly => all(|server| server.initialize == Support::Refused),
-        Feature::SseOnly => all(|server| server.transport == Transport::Sse),
+        Feature::ModernOnly => all(|server| server.initialize == VersionSupport::Refused),
+        Feature::SseOnly => all(|server| server.transport == McpTransport::Sse),
         _ => limit.max.is_some_and(|max| server.distinct_names.len() > max),
     };
     let of_feature = |feature| (feature, impacts(clients, |limit| limit.feature == feature && is_hit(limit)));

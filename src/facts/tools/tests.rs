@@ -21,10 +21,15 @@ fn giving(property: &Value) -> Value {
     tool(&json!({"outputSchema": {"type": "object", "properties": {"a": property}}}))
 }
 
-fn examined<T>(tools: &Value, era: Era, clients: &[Client], read: impl Fn(&ToolList) -> T) -> T {
+fn examined<T>(
+    tools: &Value,
+    version_family: VersionFamily,
+    clients: &[Client],
+    read: impl Fn(&CheckedTools) -> T,
+) -> T {
     let document = Document::of_json("tools", tools.to_string());
-    let listed = Listed { era, is_whole: true, for_older_clients: HashMap::default() };
-    read(&ToolList::examine(document.root().unwrap().items(), &listed, clients))
+    let listed = ListingContext { version_family, is_whole: true, for_older_clients: HashMap::default() };
+    read(&CheckedTools::examine(document.root().unwrap().items(), &listed, clients))
 }
 
 /// Each fault's pointer, and the clients that it costs something.
@@ -33,17 +38,17 @@ fn faults(tool: &Value, clients: &[Client]) -> Vec<String> {
         let hit = fault.impacts.iter().filter(|impact| impact.limit.effect > Effect::Note);
         hit.fold(fault.node.pointer(), |text, impact| format!("{text} {}", impact.client.id()))
     };
-    examined(&json!([tool]), Era::Modern, clients, |list| list.faults.iter().map(shown).collect())
+    examined(&json!([tool]), VersionFamily::Modern, clients, |list| list.faults.iter().map(shown).collect())
 }
 
 /// The statuses are what Python SDK 2.4.1 and TypeScript SDK 1.32.3 made of each tool when they listed and called it.
 #[test]
 fn the_two_sdks_fare_as_they_did_when_run() {
     use ClientStatus::{Fails, Limited, Works};
-    use Era::{Handshake, Modern};
+    use VersionFamily::{Handshake, Modern};
     let array_result = || tool(&json!({"outputSchema": {"type": "array", "items": {}}}));
     let header = |kind: Value| taking(&json!({"type": kind, "x-mcp-header": "A"}));
-    for (tool, era, expected) in [
+    for (tool, version_family, expected) in [
         (json!("x"), Modern, [Fails, Fails]),
         (tool(&json!({"name": ""})), Modern, [Works, Works]),
         (tool(&json!({"name": "a b!"})), Modern, [Works, Works]),
@@ -67,7 +72,7 @@ fn the_two_sdks_fare_as_they_did_when_run() {
         (giving(&json!({"items": [{}]})), Modern, [Limited, Works]),
         (giving(&json!({"enum": []})), Modern, [Works, Fails]),
     ] {
-        let statuses = examined(&json!([tool]), era, &SDKS, |list| SDKS.map(|client| list.status(client)));
+        let statuses = examined(&json!([tool]), version_family, &SDKS, |list| SDKS.map(|client| list.status(client)));
         assert_eq!(statuses, expected, "{tool}");
     }
 }
@@ -125,7 +130,7 @@ fn a_header_is_held_to_each_of_its_constraints() {
 fn faults_past_the_bound_are_counted_and_still_cost_their_clients() {
     let mut tools = vec![tool(&json!({})); MAX_OF_A_KIND + 3];
     tools.push(tool(&json!({"name": "a b"})));
-    examined(&tools.into(), Era::Modern, &[Client::OpenAi], |list| {
+    examined(&tools.into(), VersionFamily::Modern, &[Client::OpenAi], |list| {
         assert_eq!((list.faults.len(), list.left_out), (MAX_OF_A_KIND + 1, 2));
         assert_eq!(list.status(Client::OpenAi), ClientStatus::Fails);
     });

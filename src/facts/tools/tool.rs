@@ -2,15 +2,15 @@
 
 use std::sync::LazyLock;
 
-use super::fault::{Fault, Found, Role};
-use super::{Era, headers, schemas};
+use super::fault::{DetectedFault, ToolFaultKind, ToolSchemaRole};
+use super::{VersionFamily, headers, schemas};
 use crate::document::{Kind, Node};
 use crate::profiles::clients::Feature;
 use crate::schema::Schema;
 
 static MEMBERS: LazyLock<Schema> = LazyLock::new(|| Schema::new(include_str!("../../../schemas/mcp-tool.json")));
 
-pub fn examine(tool: Node<'_>, era: Era) -> Vec<Found<'_>> {
+pub fn examine(tool: Node<'_>, version_family: VersionFamily) -> Vec<DetectedFault<'_>> {
     let mut found = name_faults(tool);
     if !tool.is_object() {
         return found;
@@ -21,9 +21,9 @@ pub fn examine(tool: Node<'_>, era: Era) -> Vec<Found<'_>> {
             if let Some(fault) = undescribed(tool) {
                 found.push(fault);
             }
-            found.extend(schemas::examine(input, Role::Input, era));
+            found.extend(schemas::examine(input, ToolSchemaRole::Input, version_family));
             // Earlier protocol versions do not know `x-mcp-header`, so their clients pass over it.
-            if era == Era::Modern
+            if version_family == VersionFamily::Modern
                 && let Some(fault) = headers::examine(input)
             {
                 found.push(fault);
@@ -31,42 +31,47 @@ pub fn examine(tool: Node<'_>, era: Era) -> Vec<Found<'_>> {
         }
         other => {
             let node = other.map_or(tool, |input| input.get("type").unwrap_or(input));
-            found.push(Found::new(Fault::NoObjectInput, node, [Feature::MalformedTool]));
+            found.push(DetectedFault::new(ToolFaultKind::NoObjectInput, node, [Feature::MalformedTool]));
         }
     }
     if let Some(output) = tool.get("outputSchema").filter(|output| output.is_object()) {
-        found.extend(schemas::examine(output, Role::Output, era));
+        found.extend(schemas::examine(output, ToolSchemaRole::Output, version_family));
     }
     found
 }
 
 /// Every name gets the two possible faults of length and characters, and each client's limit decides if they apply.
-fn name_faults(tool: Node<'_>) -> Vec<Found<'_>> {
+fn name_faults(tool: Node<'_>) -> Vec<DetectedFault<'_>> {
     let Some(name) = tool.string("name") else {
-        return vec![Found::new(Fault::Nameless, tool.get("name").unwrap_or(tool), [Feature::MalformedTool])];
+        return vec![DetectedFault::new(
+            ToolFaultKind::Nameless,
+            tool.get("name").unwrap_or(tool),
+            [Feature::MalformedTool],
+        )];
     };
     let Some(first) = name.text().chars().next() else {
-        return vec![Found::new(Fault::Nameless, name, [Feature::NameCharacter])];
+        return vec![DetectedFault::new(ToolFaultKind::Nameless, name, [Feature::NameCharacter])];
     };
-    let mut found = vec![Found::limit(Feature::NameCharacter, name), Found::limit(Feature::LongName, name)];
+    let mut found =
+        vec![DetectedFault::limit(Feature::NameCharacter, name), DetectedFault::limit(Feature::LongName, name)];
     if first.is_ascii_digit() || "-.:".contains(first) {
-        found.push(Found::limit(Feature::NameStart, name));
+        found.push(DetectedFault::limit(Feature::NameStart, name));
     }
     found
 }
 
 /// A serialiser that writes `null` for what is unset does so all over a tool, and that is one cause.
-fn mistyped_members(tool: Node<'_>) -> Vec<Found<'_>> {
+fn mistyped_members(tool: Node<'_>) -> Vec<DetectedFault<'_>> {
     let mut found = Vec::new();
-    let mut null_fault: Option<Found> = None;
+    let mut null_fault: Option<DetectedFault> = None;
     for violation in MEMBERS.violations(tool, "the tool") {
         let node = violation.node;
         if node.kind() != Kind::Null {
-            found.push(Found::new(Fault::Mistyped(violation), node, [Feature::MalformedTool]));
+            found.push(DetectedFault::new(ToolFaultKind::Mistyped(violation), node, [Feature::MalformedTool]));
         } else if let Some(first) = &mut null_fault {
             first.add_place(node);
         } else {
-            null_fault = Some(Found::new(Fault::Mistyped(violation), node, [Feature::NullMember]));
+            null_fault = Some(DetectedFault::new(ToolFaultKind::Mistyped(violation), node, [Feature::NullMember]));
         }
     }
     if let Some(fault) = null_fault {
@@ -75,15 +80,15 @@ fn mistyped_members(tool: Node<'_>) -> Vec<Found<'_>> {
     found
 }
 
-fn undescribed(tool: Node<'_>) -> Option<Found<'_>> {
+fn undescribed(tool: Node<'_>) -> Option<DetectedFault<'_>> {
     let Some(description) = tool.get("description") else {
-        return Some(Found::new(Fault::Undescribed, tool.get("name").unwrap_or(tool), []));
+        return Some(DetectedFault::new(ToolFaultKind::Undescribed, tool.get("name").unwrap_or(tool), []));
     };
     let text = description.as_str()?;
     if text.is_empty() {
-        Some(Found::new(Fault::Undescribed, description, [Feature::EmptyDescription]))
+        Some(DetectedFault::new(ToolFaultKind::Undescribed, description, [Feature::EmptyDescription]))
     } else if text.trim().is_empty() {
-        Some(Found::new(Fault::Undescribed, description, []))
+        Some(DetectedFault::new(ToolFaultKind::Undescribed, description, []))
     } else {
         None
     }

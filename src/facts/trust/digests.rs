@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use foldhash::HashMap;
 
 use crate::document::Node;
-use crate::facts::misses::Cause;
-use crate::facts::{Basis, Observations, Subject, artifacts};
-use crate::site::artifact::Content;
-use crate::site::{EntryView, Fetched};
+use crate::facts::failed_requests::FailureCause;
+use crate::facts::{FactInputs, Observations, Subject, artifacts};
+use crate::site::artifact::ArtifactSource;
+use crate::site::{EntryView, Fetched, Placeholders};
 use crate::text::quote;
 use crate::trust::canonical;
 use crate::trust::digest::{self, Digest};
@@ -38,9 +38,9 @@ type HashKey = (usize, usize, String);
 
 /// A cache of the digests of served bodies, since many entries can name one large file.
 #[derive(Default)]
-pub struct Hashes(Mutex<HashMap<HashKey, Arc<OnceLock<String>>>>);
+pub struct DigestCache(Mutex<HashMap<HashKey, Arc<OnceLock<String>>>>);
 
-impl Hashes {
+impl DigestCache {
     fn of(&self, body: &[u8], stated: &str, digest: &Digest) -> String {
         let algorithm = stated.split(':').next().unwrap_or_default();
         let key = (body.as_ptr() as usize, body.len(), algorithm.to_owned());
@@ -64,7 +64,7 @@ fn compare<'a>(
     subject: Subject,
     stated: Node<'a>,
     hash: impl FnOnce(&Digest) -> Option<(String, &'a str)>,
-    seen: &mut Observations<'a>,
+    observations: &mut Observations<'a>,
 ) -> bool {
     let cause = match Digest::parse(stated.text()).map(|digest| hash(&digest)) {
         Ok(Some((actual, _))) if actual == stated.text() => return true,
@@ -73,82 +73,88 @@ fn compare<'a>(
         Err(digest::DigestFault::Unusable(cause)) => DigestCause::Unusable(cause),
         Err(digest::DigestFault::UnknownAlgorithm) => {
             let reason = format!("the algorithm of {} is unknown", quote(stated.text()));
-            seen.skip(subject, "digest", &stated.document().address.uri, reason);
+            observations.skip(subject, "digest", &stated.document().address.uri, reason);
             return false;
         }
     };
-    seen.digests.push((subject, DigestFault { node: stated, cause }));
+    observations.digests.push((subject, DigestFault { node: stated, cause }));
     false
 }
 
 /// Compares a stated digest with a served body. `served` holds the body and what a message calls it.
 pub fn compare_served<'a>(
-    basis: &Basis,
+    inputs: &FactInputs,
     subject: Subject,
     stated: Node<'a>,
     served: Option<(&'a [u8], &'a str)>,
-    seen: &mut Observations<'a>,
+    observations: &mut Observations<'a>,
 ) -> bool {
     let hash = |digest: &Digest| {
         let (body, name) = served?;
-        Some((basis.hashes.of(body, stated.text(), digest), name))
+        Some((inputs.hashes.of(body, stated.text(), digest), name))
     };
-    compare(subject, stated, hash, seen)
+    compare(subject, stated, hash, observations)
 }
 
 /// Returns whether the entry has a digest that matches its artifact.
-pub(super) fn check_entry<'a>(basis: &Basis<'a>, entry: &EntryView<'a>, seen: &mut Observations<'a>) -> bool {
+pub(super) fn check_entry<'a>(
+    inputs: &FactInputs<'a>,
+    entry: &EntryView<'a>,
+    observations: &mut Observations<'a>,
+) -> bool {
     let Some(stated) = entry.digest() else { return false };
     let subject = Subject::Entry(entry.index);
-    match basis.site.artifact_of(entry.index).map(|artifact| (&artifact.content, artifact.kind)) {
-        Some((Content::Inline(data), _)) => {
+    match inputs.site.artifact_of(entry.index).map(|artifact| (&artifact.content, artifact.kind)) {
+        Some((ArtifactSource::Inline(data), _)) => {
             if let Some(key) = data.node().repeated_key() {
-                seen.digests.push((subject, DigestFault { node: stated, cause: DigestCause::RepeatedKey(key) }));
+                observations
+                    .digests
+                    .push((subject, DigestFault { node: stated, cause: DigestCause::RepeatedKey(key) }));
                 return false;
             }
             let bytes = canonical(&data.node().to_value());
             let name = "the data in its canonical form (RFC 8785)";
-            compare(subject, stated, |digest| Some((digest.of(&bytes), name)), seen)
+            compare(subject, stated, |digest| Some((digest.of(&bytes), name)), observations)
         }
-        Some((Content::Linked(resource), kind)) => {
+        Some((ArtifactSource::Linked(resource), kind)) => {
             // A web page in place of a document is a fault of its own.
             let fetched = &*resource.fetched;
-            let is_web_page = kind.is_parsed() && Cause::of(fetched) == Cause::WebPage;
+            let is_web_page = kind.is_parsed() && FailureCause::of(fetched) == FailureCause::WebPage;
             let body = if is_web_page { None } else { body(fetched) };
-            compare_served(basis, subject, stated, body.map(|body| (body, &*fetched.address.uri)), seen)
+            compare_served(inputs, subject, stated, body.map(|body| (body, &*fetched.address.uri)), observations)
         }
-        _ => compare_served(basis, subject, stated, None, seen),
+        _ => compare_served(inputs, subject, stated, None, observations),
     }
 }
 
 /// Compares an attestation's `digest` and `size` with the content at its `uri`, which may be a `data:` URL.
 pub(super) fn check_attestation<'a>(
-    basis: &Basis<'a>,
+    inputs: &FactInputs<'a>,
     subject: Subject,
     attestation: Node<'a>,
     uri: Node,
-    sample: bool,
-    seen: &mut Observations<'a>,
+    placeholders: Placeholders,
+    observations: &mut Observations<'a>,
 ) {
     const NAME: &str = "the attestation";
     let inline = data_url::DataUrl::process(uri.text()).ok().and_then(|url| url.decode_to_vec().ok());
     let inline = inline.as_ref().map(|(bytes, _)| bytes.as_slice());
     let mut served = None;
     if inline.is_none() {
-        match basis.site.scope.screen(uri.text(), sample) {
+        match inputs.site.scope.check_absolute_url(uri.text(), placeholders) {
             Ok(url) => {
-                let resource = artifacts::referenced(basis, subject, &url, uri, "attestation", seen);
+                let resource = artifacts::referenced(inputs, subject, &url, uri, "attestation", observations);
                 served = resource.and_then(|resource| body(&resource.fetched));
             }
             // The manifest's schema rejects a malformed URL.
             Err(_) if fluent_uri::Uri::parse(uri.text()).is_err() => {}
-            Err(refusal) => return seen.refused_url(subject, uri, &refusal),
+            Err(refusal) => return observations.record_refused_url(subject, uri, &refusal),
         }
     }
     if let Some(stated) = attestation.string("digest") {
         let matches = match inline {
-            Some(bytes) => compare(subject, stated, |digest| Some((digest.of(bytes), NAME)), seen),
-            None => compare_served(basis, subject, stated, served.map(|body| (body, NAME)), seen),
+            Some(bytes) => compare(subject, stated, |digest| Some((digest.of(bytes), NAME)), observations),
+            None => compare_served(inputs, subject, stated, served.map(|body| (body, NAME)), observations),
         };
         if !matches {
             return;
@@ -158,6 +164,8 @@ pub(super) fn check_attestation<'a>(
         && let Some(bytes) = inline.or(served)
         && size.as_number().and_then(|size| size.as_u64()).is_some_and(|stated| bytes.len() as u64 > stated)
     {
-        seen.digests.push((subject, DigestFault { node: size, cause: DigestCause::LargerThanStated(bytes.len()) }));
+        observations
+            .digests
+            .push((subject, DigestFault { node: size, cause: DigestCause::LargerThanStated(bytes.len()) }));
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use crate::document::Node;
-use crate::facts::{Observations, Omission, Subject};
+use crate::facts::{Observations, SkippedCheck, Subject};
 use crate::schema::{Schema, Violation};
 use crate::site::EntryView;
-use crate::site::claims::{Claimant, Style};
+use crate::site::claims::{SignatureStyle, TrustHolder};
 
 /// What is wrong with a trust manifest, apart from its signature.
 pub enum ManifestFault<'a> {
@@ -39,9 +39,9 @@ struct TrustMember<'a> {
     name: &'static str,
 }
 
-fn trust_members(claimant: Claimant<'_>) -> Vec<TrustMember<'_>> {
+fn trust_members(trust_holder: TrustHolder<'_>) -> Vec<TrustMember<'_>> {
     let mut members = Vec::new();
-    if let Some(owner) = claimant.manifest_owner() {
+    if let Some(owner) = trust_holder.manifest_owner() {
         if let Some(node) = owner.get("trustManifest") {
             members.push(TrustMember { node, schema: &ARD_MANIFEST, name: "the trust manifest" });
         }
@@ -50,7 +50,7 @@ fn trust_members(claimant: Claimant<'_>) -> Vec<TrustMember<'_>> {
         }
     }
     // ARD lets a root carry any member, so only an object is taken for AI Catalog's signature.
-    if let Claimant::Root(root) = claimant
+    if let TrustHolder::Root(root) = trust_holder
         && let Some(node) = root.get("signature")
         && node.is_object()
     {
@@ -61,36 +61,44 @@ fn trust_members(claimant: Claimant<'_>) -> Vec<TrustMember<'_>> {
 
 /// Whether `node` lies in a trust member that is reported here, so that the spec's schema need not repeat it.
 pub fn owns_fault(holder: Node, node: Node) -> bool {
-    let claimant =
-        if holder.has("entries") { Claimant::Root(holder) } else { Claimant::Entry { node: holder, publisher: None } };
+    let trust_holder = if holder.has("entries") {
+        TrustHolder::Root(holder)
+    } else {
+        TrustHolder::Entry { node: holder, publisher: None }
+    };
     let holds_node = |member: &TrustMember| member.node.span().contains(&node.span().start);
-    trust_members(claimant).iter().any(|member| holds_node(member) && !member.schema.accepts(member.node))
+    trust_members(trust_holder).iter().any(|member| holds_node(member) && !member.schema.accepts(member.node))
 }
 
-pub fn is_well_formed(holder: Node, style: Style) -> bool {
+pub fn is_well_formed(holder: Node, style: SignatureStyle) -> bool {
     match style {
-        Style::Root => {
+        SignatureStyle::Root => {
             holder.get("signature").is_some_and(|signature| !signature.is_object() || SIGNATURE.accepts(signature))
         }
-        Style::Manifest => MANIFEST.accepts(holder),
-        Style::Ard => ARD_MANIFEST.accepts(holder),
+        SignatureStyle::Manifest => MANIFEST.accepts(holder),
+        SignatureStyle::Ard => ARD_MANIFEST.accepts(holder),
     }
 }
 
-pub(super) fn observe_shapes<'a>(subject: Subject, claimant: Claimant<'a>, seen: &mut Observations<'a>) {
-    let (Claimant::Entry { node: holder, .. } | Claimant::Root(holder)) = claimant;
+pub(super) fn observe_shapes<'a>(subject: Subject, trust_holder: TrustHolder<'a>, observations: &mut Observations<'a>) {
+    let (TrustHolder::Entry { node: holder, .. } | TrustHolder::Root(holder)) = trust_holder;
     let uri = &holder.document().address.uri;
-    let members = trust_members(claimant);
+    let members = trust_members(trust_holder);
     let mut violations = members.iter().flat_map(|member| member.schema.violations(member.node, member.name));
     for violation in violations.by_ref().take(MAX_MANIFESTS) {
-        seen.manifests.push((subject, ManifestFault::Shape(violation)));
+        observations.manifests.push((subject, ManifestFault::Shape(violation)));
     }
     if violations.next().is_some() {
-        seen.omissions.push(Omission::past_limit("trust", uri, MAX_MANIFESTS, "faults in one object's trust members"));
+        observations.skipped_checks.push(SkippedCheck::past_limit(
+            "trust",
+            uri,
+            MAX_MANIFESTS,
+            "faults in one object's trust members",
+        ));
     }
-    if claimant.manifests().nth(MAX_MANIFESTS).is_some() {
+    if trust_holder.manifests().nth(MAX_MANIFESTS).is_some() {
         let reason = format!("only the first {MAX_MANIFESTS} trust manifests of an object are verified");
-        seen.skip(subject, "signature", uri, reason);
+        observations.skip(subject, "signature", uri, reason);
     }
 }
 
@@ -98,8 +106,8 @@ pub(super) fn observe_shapes<'a>(subject: Subject, claimant: Claimant<'a>, seen:
 pub(super) fn check_binding<'a>(
     entry: &EntryView<'a>,
     manifest: Node<'a>,
-    style: Style,
-    seen: &mut Observations<'a>,
+    style: SignatureStyle,
+    observations: &mut Observations<'a>,
 ) -> bool {
     if !is_well_formed(manifest, style) {
         return false;
@@ -108,12 +116,12 @@ pub(super) fn check_binding<'a>(
     let other_signer =
         manifest.find("/signature/signer").filter(|signer| manifest.str("contributor") != signer.as_str());
     if let Some(signer) = other_signer {
-        seen.manifests.push((about, ManifestFault::Signer(signer)));
+        observations.manifests.push((about, ManifestFault::Signer(signer)));
     }
     let Some(subject) = manifest.get("subject").filter(|subject| subject.is_object()) else { return false };
 
     // AI Catalog wants each member on both sides or on neither. ARD compares only what both have.
-    let is_strict = style == Style::Manifest;
+    let is_strict = style == SignatureStyle::Manifest;
     let differs = |name: &&str| match (subject.str(name), entry.node.str(name)) {
         (Some(stated), Some(actual)) => stated != actual,
         (None, None) => false,
@@ -127,7 +135,7 @@ pub(super) fn check_binding<'a>(
     };
     match compared.iter().copied().find(differs) {
         Some(member) => {
-            seen.manifests.push((about, ManifestFault::OtherSubject { member, subject, entry: entry.node }));
+            observations.manifests.push((about, ManifestFault::OtherSubject { member, subject, entry: entry.node }));
             false
         }
         None => other_signer.is_none() && subject.has("identifier"),

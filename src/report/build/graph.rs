@@ -7,7 +7,7 @@ use crate::named::Named;
 use crate::policy::fingerprint::relative_name;
 use crate::report::overview::worst;
 use crate::report::{Graph, GraphItem, MechanismRow};
-use crate::site::{EntryView, Form};
+use crate::site::{CatalogForm, EntryView};
 use crate::text;
 
 const MAX_CATALOGS: usize = 10;
@@ -67,7 +67,7 @@ impl Drawing<'_, '_> {
     fn catalogs(&mut self) {
         let catalogs = &self.builder.facts.site.catalogs;
         for catalog in catalogs.iter().take(MAX_CATALOGS) {
-            let name = if matches!(catalog.form, Form::Inline(..)) {
+            let name = if matches!(catalog.form, CatalogForm::Inline(..)) {
                 "inline catalog".into()
             } else {
                 self.name(&catalog.document.address)
@@ -75,7 +75,7 @@ impl Drawing<'_, '_> {
             let nested = if catalog.depth > 0 { ", nested" } else { "" };
             let copies =
                 if catalog.served.len() > 1 { format!(", at {} URLs", catalog.served.len()) } else { String::new() };
-            let note = format!("{}{nested}{copies}", text::count(catalog.listed(), "entry"));
+            let note = format!("{}{nested}{copies}", text::count(catalog.entry_count(), "entry"));
             self.add(CATALOGS, &name, if catalog.is_readable() { "found" } else { "broken" }, &note);
         }
         if let Some(more) = text::beyond(catalogs.len(), MAX_CATALOGS) {
@@ -107,7 +107,7 @@ impl Drawing<'_, '_> {
         for catalog in self.catalogs_listing(&entry) {
             self.link(catalog_id(catalog), id);
         }
-        if let Some(endpoint) = facts.offer_of(row.entry).and_then(|offer| offer.endpoint.as_ref()) {
+        if let Some(endpoint) = facts.artifact_facts_of(row.entry).and_then(|offer| offer.endpoint.as_ref()) {
             let url = self.builder.masked(&endpoint.url);
             let to = match self.graph.columns[ENDPOINTS].iter().position(|item| item.label == url) {
                 Some(known) => (ENDPOINTS, known),

@@ -17,13 +17,13 @@ use foldhash::HashSet;
 pub use files::files_read;
 
 use super::{Counts, Host, Notes, Report, Skipped};
-use crate::facts::{Facts, Omission};
+use crate::facts::{Facts, SkippedCheck};
 use crate::hosting::{Deployment, HostChoice};
 use crate::named::Named;
 use crate::policy::{Outcome, fingerprint};
 use crate::rules::Severity;
 use crate::secrets::Secrets;
-use crate::site::Start;
+use crate::site::TargetKind;
 use crate::text;
 
 /// The parts of a report that are costly on a large site, and that not every format shows.
@@ -72,19 +72,21 @@ pub fn build(
     target: &str,
     facts: &Facts,
     outcome: &Outcome,
-    omissions: &[Omission],
+    omissions: &[SkippedCheck],
     secrets: &Secrets,
     wants: &Wants,
 ) -> Report {
     let (builder, site) = (Builder { facts, secrets, wants }, facts.site);
     let mut locator = findings::Locator::new(&builder);
     let (findings, groups) = locator.findings(&outcome.findings);
-    let signatures = facts.seen.signatures.iter().map(|(_, signed)| builder.signature(signed, &mut locator)).collect();
+    let signatures =
+        facts.observations.signatures.iter().map(|(_, signed)| builder.signature(signed, &mut locator)).collect();
     let (rows, mechanisms) = (overview::rows(facts, &outcome.statuses), builder.mechanisms());
 
     let mut distinct = HashSet::default();
-    let omissions = facts.seen.omissions.iter().chain(omissions).filter(|omission| distinct.insert(*omission));
-    let skipped = |omission: &Omission| Skipped {
+    let omissions =
+        facts.observations.skipped_checks.iter().chain(omissions).filter(|omission| distinct.insert(*omission));
+    let skipped = |omission: &SkippedCheck| Skipped {
         check: omission.check,
         uri: builder.masked(&omission.uri),
         reason: builder.sentence(&omission.reason),
@@ -102,7 +104,7 @@ pub fn build(
         site_name: fingerprint::site_name(site),
         is_live: site.live,
         has_catalog: site.has_catalog(),
-        is_probe: site.start == Start::Artifact,
+        is_probe: site.target_kind == TargetKind::Artifact,
         was_cut_short: false,
         changes: builder.changes(facts.release.as_ref(), outcome),
         files: files_read(site, wants.source.as_deref()),

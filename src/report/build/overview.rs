@@ -7,13 +7,13 @@ use foldhash::{HashMap, HashSet};
 use super::Builder;
 use super::findings::Locator;
 use crate::document::Node;
-use crate::facts::artifacts::Status;
-use crate::facts::trust::Signed;
+use crate::facts::artifacts::HealthStatus;
+use crate::facts::trust::CheckedSignature;
 use crate::facts::{Facts, verdict};
 use crate::report::overview::worst;
 use crate::report::{Entry, MechanismRow, MechanismStatus, Signature, Verdict};
-use crate::site::claims::{self, Style};
-use crate::site::{Mechanism, Mechanisms, Standing};
+use crate::site::claims::{self, SignatureStyle};
+use crate::site::{FetchOutcome, Mechanism, MechanismSet};
 use crate::{text, trust};
 
 /// As many entries as the HTML report lists.
@@ -25,11 +25,11 @@ const MAX_TOOL_NAMES: usize = 1_000_000;
 pub struct Row {
     /// The first entry that has them.
     pub entry: usize,
-    pub via: Mechanisms,
-    pub status: Status,
+    pub via: MechanismSet,
+    pub status: HealthStatus,
 }
 
-pub fn rows(facts: &Facts, statuses: &[Status]) -> Vec<Row> {
+pub fn rows(facts: &Facts, statuses: &[HealthStatus]) -> Vec<Row> {
     let site = facts.site;
     let may_repeat = site.catalogs.len() > 1 || !facts.duplicates.is_empty();
     let (mut rows, mut positions) = (Vec::<Row>::new(), HashMap::default());
@@ -61,7 +61,7 @@ impl Builder<'_, '_> {
         let none: Arc<[String]> = Arc::default();
         let mut entries = Vec::new();
         for row in worst(rows.iter().map(|row| row.status), limit).into_iter().map(|at| &rows[at]) {
-            let (entry, offer) = (self.facts.site.entry(row.entry), self.facts.offer_of(row.entry));
+            let (entry, offer) = (self.facts.site.entry(row.entry), self.facts.artifact_facts_of(row.entry));
             let names = offer.map_or(&[][..], |offer| &offer.tools);
             let is_repeat = lists.contains_key(&names.as_ptr());
             listed += names.len();
@@ -88,7 +88,7 @@ impl Builder<'_, '_> {
     /// `None` unless `entries` is past its limit on tool names.
     pub fn why_tools_are_left_out(&self, rows: &[Row]) -> Option<String> {
         let names: usize =
-            rows.iter().filter_map(|row| self.facts.offer_of(row.entry)).map(|offer| offer.tools.len()).sum();
+            rows.iter().filter_map(|row| self.facts.artifact_facts_of(row.entry)).map(|offer| offer.tools.len()).sum();
         let limit = text::thousands(MAX_TOOL_NAMES);
         (self.wants.everything && names > MAX_TOOL_NAMES)
             .then(|| format!("past {limit} tool names in all, an entry does not repeat the list of an earlier one"))
@@ -109,16 +109,16 @@ impl Builder<'_, '_> {
         let mut is_unknown = site.discovery.unknown.iter().any(|unknown| unknown.mechanisms.contains(&mechanism));
         for pointer in site.discovery.pointers.iter().filter(|pointer| pointer.mechanism == mechanism) {
             let fetched = pointer.url().and_then(|url| site.catalog_urls.get(url)).map(|(fetched, _)| fetched);
-            match (pointer.catalog.map(|index| &site.catalogs[index]), fetched.map(|fetched| fetched.standing())) {
+            match (pointer.catalog.map(|index| &site.catalogs[index]), fetched.map(|fetched| fetched.classify())) {
                 (Some(catalog), _) if catalog.is_readable() => {
                     let uri = &fetched.map_or(&catalog.document.address, |fetched| &fetched.address).uri;
                     catalogs.extend(distinct.insert(uri).then(|| self.masked(uri)));
                 }
                 (Some(_), _) => is_broken = true,
-                (None, Some(Standing::Skipped(_))) => is_unknown = true,
+                (None, Some(FetchOutcome::Skipped(_))) => is_unknown = true,
                 _ if pointer.advertisement().is_some() => is_broken = true,
-                (None, Some(Standing::Blocked(_) | Standing::Failed(_))) => is_unknown = true,
-                (None, Some(Standing::Missing(status))) => is_unknown |= status.is_server_error(),
+                (None, Some(FetchOutcome::Blocked(_) | FetchOutcome::Failed(_))) => is_unknown = true,
+                (None, Some(FetchOutcome::OtherStatus(status))) => is_unknown |= status.is_server_error(),
                 _ => {}
             }
         }
@@ -140,7 +140,11 @@ impl Builder<'_, '_> {
         }
     }
 
-    pub fn signature(&self, Signed { signature, status }: &Signed, locator: &mut Locator) -> Signature {
+    pub fn signature(
+        &self,
+        CheckedSignature { signature, status }: &CheckedSignature,
+        locator: &mut Locator,
+    ) -> Signature {
         Signature {
             location: locator.location(&signature.node.into()),
             signer: self.masked(signature.signer().map_or("", Node::text)),
@@ -162,7 +166,7 @@ fn covers(signature: &claims::Signature) -> String {
     let binds = |member| signature.holder.get("subject").is_some_and(|subject| subject.has(member));
     let bound: Vec<&str> = BINDINGS.into_iter().filter(|(member, _)| binds(member)).map(|(_, name)| name).collect();
     match signature.style {
-        Style::Root => "the whole catalog".into(),
+        SignatureStyle::Root => "the whole catalog".into(),
         _ if bound.is_empty() => "the manifest only, not the entry or its artifact".into(),
         _ => format!("the manifest, and the entry's {}", text::list(bound, "and")),
     }

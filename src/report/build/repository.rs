@@ -126,7 +126,7 @@ fn region(document: &Document, span: Range<usize>) -> Region {
 /// A stable relative path for what is no file of the repository. It starts from the public URL, not a preview's.
 fn pseudo_path(site: &Site, secrets: &Secrets, place: &Place) -> String {
     let address = &place.document.address;
-    let name = match address.url.as_ref().filter(|_| address.path.is_none() || !site.scope.is_nameless()) {
+    let name = match address.url.as_ref().filter(|_| address.path.is_none() || !site.scope.has_unknown_address()) {
         Some(url) => format!(
             "{}{}",
             &url[url::Position::BeforeHost..url::Position::AfterPort],

@@ -2,147 +2,147 @@
 
 use super::wording::{Wording, answer, request};
 use crate::document::Kind;
-use crate::facts::mcp::{Breach, Hint};
+use crate::facts::mcp::{ProtocolViolation, RefusalReason};
 use crate::site::mcp::{
-    Exchange, HANDSHAKE_VERSIONS, INITIALIZE, LIST_TOOLS, MAX_PAGES, MAX_TOOLS, MODERN, OPEN_STREAM,
+    HANDSHAKE_VERSIONS, INITIALIZE, LIST_TOOLS, MAX_PAGES, MAX_TOOLS, MODERN_VERSION, McpExchange, OPEN_STREAM,
 };
 use crate::text::{self, quote};
 
 /// The message is a clause about the server: "answers `initialize` with…".
-pub fn describe(breach: &Breach, exchange: &Exchange) -> Wording {
+pub fn describe(breach: &ProtocolViolation, exchange: &McpExchange) -> Wording {
     let request = request(exchange);
     let answers = |with: &str, help: &str| Wording::new(format!("answers {request} with {with}"), help);
     match breach {
-        Breach::Refused(Hint::SharedTransport) => Wording::new(
+        ProtocolViolation::Refused(RefusalReason::SharedTransport) => Wording::new(
             format!("serves only the first client that connects: it answers {request} with {}", answer(exchange)),
             "All clients share one transport. Make a new transport and server for each `initialize`, and keep them by session id; or, with `sessionIdGenerator: undefined`, for each request.",
         ),
-        Breach::Refused(hint) => answers(&answer(exchange), refusal_help(*hint, exchange)),
-        Breach::MethodNotAllowed if exchange.method == OPEN_STREAM => answers(
+        ProtocolViolation::Refused(hint) => answers(&answer(exchange), refusal_help(*hint, exchange)),
+        ProtocolViolation::MethodNotAllowed if exchange.method == OPEN_STREAM => answers(
             &answer(exchange),
             "The card says `sse`, so clients open a stream with GET. Name the URL of that stream, which is often /sse.",
         ),
-        Breach::MethodNotAllowed => answers(
+        ProtocolViolation::MethodNotAllowed => answers(
             &answer(exchange),
             "MCP requests are POSTs, and a static host or a GET-only route refuses them. Route this path to the MCP server, or correct the URL.",
         ),
-        Breach::WebPage => answers(
+        ProtocolViolation::WebPage => answers(
             "a web page",
             "A route that answers every path with the site's page has this one too. Route it to the MCP server first, or correct the URL.",
         ),
-        Breach::NotJson => answers(
+        ProtocolViolation::NotJson => answers(
             &format!("{}, which is not JSON", quote(exchange.reply.as_ref().map_or("", |reply| reply.text().trim()))),
             "Send one JSON-RPC response and nothing else. Look for a warning or a log line that is printed into it.",
         ),
-        Breach::NotJsonRpc => answers(
+        ProtocolViolation::NotJsonRpc => answers(
             "JSON that is no JSON-RPC response",
             "Name the URL that takes MCP's JSON-RPC requests. For a plain API, list an OpenAPI document instead.",
         ),
-        Breach::NoReply => answers(
+        ProtocolViolation::NoReply => answers(
             &format!("{}, and no reply that clients would read", status(exchange)),
             "Answer a request with 200 and its JSON-RPC response; 202 is only for notifications. If replies go to another stream, that is the `sse` transport.",
         ),
-        Breach::StreamEnded => answers(
+        ProtocolViolation::StreamEnded => answers(
             "an event stream that ends without the reply",
             "Send the response as `data: {…}` and a blank line, before the stream closes. Plain JSON needs `Content-Type: application/json`.",
         ),
-        Breach::MislabelledStream => answers(
+        ProtocolViolation::MislabelledStream => answers(
             &format!("events, but {}", content_type(exchange)),
             "Send events as `Content-Type: text/event-stream`, and let no proxy replace that header.",
         ),
-        Breach::ResultNotAnObject => answers(
+        ProtocolViolation::ResultNotAnObject => answers(
             "neither an object under `result` nor an `error` with a `code`",
             "Every MCP result is an object, such as {\"tools\": […]}. An error is {\"code\": …, \"message\": …}.",
         ),
-        Breach::NoEndpointEvent => answers(
+        ProtocolViolation::NoEndpointEvent => answers(
             "no `endpoint` event",
             "An `sse` server opens a text/event-stream, and begins it with `event: endpoint` and the URL to post to.",
         ),
-        Breach::ReplyBesideStream => answers(
+        ProtocolViolation::ReplyBesideStream => answers(
             "a reply in the POST's body, while `sse` clients wait for it on the stream",
             "Send it as a `message` event on the open stream. Or take POSTs at the card's URL, and call it `streamable-http`.",
         ),
-        Breach::ForeignEndpoint(named) => Wording::new(
+        ProtocolViolation::ForeignEndpoint(named) => Wording::new(
             format!("tells clients to post to {}, which they refuse because it is on another origin", quote(named)),
             "Put only a path in the `endpoint` event. Behind a proxy, the server does not know its public scheme and host.",
         ),
-        Breach::DropsDiscovery => Wording::new(
+        ProtocolViolation::DropsDiscovery => Wording::new(
             format!("drops the connection when it is sent {request}, which newer clients send first"),
             "Answer a method that the server does not know with error -32601. Clients then go on to `initialize`.",
         ),
-        Breach::ContentType => Wording::new(
+        ProtocolViolation::ContentType => Wording::new(
             format!("sends its reply {}, which clients refuse", content_type(exchange)),
             "Send `Content-Type: application/json`, or text/event-stream for events, and let no proxy replace it.",
         ),
-        Breach::Batch => answers("a batch", "Send the response as one JSON object, not inside an array."),
-        Breach::EventName(name) => answers(
+        ProtocolViolation::Batch => answers("a batch", "Send the response as one JSON object, not inside an array."),
+        ProtocolViolation::EventName(name) => answers(
             &format!("an event named {}, which clients pass over", quote(name)),
             "Name the event `message`, or leave its name out.",
         ),
-        Breach::Noise => Wording::new(
+        ProtocolViolation::NonJsonMessage => Wording::new(
             "sends a `message` event that is not JSON-RPC",
             "To keep a stream alive, send a comment: a line that begins with a colon.",
         ),
-        Breach::JsonRpcVersion => {
+        ProtocolViolation::JsonRpcVersion => {
             Wording::new("replies without \"jsonrpc\": \"2.0\"", "Put that member in every response.")
         }
-        Breach::WrongId => answers(
+        ProtocolViolation::WrongId => answers(
             &format!(
                 "a response that does not have the request's `id`, the number {}",
                 exchange.id.unwrap_or_default()
             ),
             "JSON-RPC requires the same `id`, of the same type. If a cache answers POSTs on this path, turn it off.",
         ),
-        Breach::ResultAndError => {
+        ProtocolViolation::ResultAndError => {
             Wording::new("replies with both `result` and `error`", "Leave `error` out of a success, even as null.")
         }
-        Breach::Missing(members) => answers(
+        ProtocolViolation::Missing(members) => answers(
             &format!("a result that lacks {}", text::list(members.iter().map(|path| member(path)), "and")),
             missing_help(members),
         ),
-        Breach::WrongType { member: name, expected, found } => answers(
+        ProtocolViolation::WrongType { member: name, expected, found } => answers(
             &format!("{} as {}, where {} is required", member(name), found.with_article(), expected.with_article()),
             wrong_type_help(name, *found),
         ),
-        Breach::UnknownVersion(version) => answers(
+        ProtocolViolation::UnknownVersion(version) => answers(
             &format!("protocol version {}, so clients disconnect", quote(version)),
             &format!(
                 "Answer with the version that the client offers, or with another that has `initialize`, such as {}. It is MCP's version, not the server's.",
                 HANDSHAKE_VERSIONS[0]
             ),
         ),
-        Breach::UndeclaredTools => Wording::new(
+        ProtocolViolation::UndeclaredTools => Wording::new(
             "has tools but does not declare them, so most agents never ask for them",
             "MCP requires that. Add \"tools\": {} to `capabilities`.",
         ),
-        Breach::NoNegotiation => answers(
+        ProtocolViolation::NoNegotiation => answers(
             &format!("{}, instead of naming a version that it speaks", answer(exchange)),
             "When a client offers a version that the server does not know, return a result with the newest that it does. Clients do not try again.",
         ),
-        Breach::NoCommonVersion => Wording::new(
+        ProtocolViolation::NoCommonVersion => Wording::new(
             format!("speaks no protocol version that clients know: it answers {request} with {}", answer(exchange)),
-            format!("Support {MODERN} or {}, best by updating the server's SDK.", HANDSHAKE_VERSIONS[0]),
+            format!("Support {MODERN_VERSION} or {}, best by updating the server's SDK.", HANDSHAKE_VERSIONS[0]),
         ),
-        Breach::SessionId => Wording::new(
+        ProtocolViolation::SessionId => Wording::new(
             "issues an `Mcp-Session-Id` with a space or another character that is not visible ASCII",
             "Use an id such as a UUID, and send the header once: a copy that a proxy adds is joined to it with a comma.",
         ),
-        Breach::NotificationAnswered => {
+        ProtocolViolation::NotificationAnswered => {
             let unexpected = if exchange.status() == Some(202) { "a body".into() } else { status(exchange) };
             answers(
                 &unexpected,
                 "MCP requires 202 Accepted and no body for a message that has no `id`. Strict clients, such as Codex, end the handshake on a 200.",
             )
         }
-        Breach::NotificationRefused => answers(
+        ProtocolViolation::NotificationRefused => answers(
             &answer(exchange),
             "Every client sends this after `initialize`. Answer a message that has no `id` with 202 Accepted and no body.",
         ),
-        Breach::RepeatedCursor => Wording::new(
+        ProtocolViolation::RepeatedCursor => Wording::new(
             "has a tool list that never ends: it repeats a cursor",
             "Return the page that `params.cursor` names, and leave `nextCursor` out of the last. An empty string is a cursor too.",
         ),
-        Breach::EndlessList => Wording::new(
+        ProtocolViolation::EndlessList => Wording::new(
             format!(
                 "has a tool list that never ends: it goes on past the limit of {MAX_PAGES} pages or {} tools",
                 text::thousands(MAX_TOOLS)
@@ -152,7 +152,7 @@ pub fn describe(breach: &Breach, exchange: &Exchange) -> Wording {
     }
 }
 
-fn status(exchange: &Exchange) -> String {
+fn status(exchange: &McpExchange) -> String {
     exchange.fetched.response().map(|response| response.status.to_string()).unwrap_or_default()
 }
 
@@ -160,38 +160,38 @@ fn member(path: &str) -> String {
     format!("`{}`", path.replace('/', "."))
 }
 
-fn content_type(exchange: &Exchange) -> String {
+fn content_type(exchange: &McpExchange) -> String {
     match exchange.header("content-type") {
         Some(label) => format!("with the Content-Type {}", quote(&label)),
         None => "with no Content-Type".into(),
     }
 }
 
-fn refusal_help(hint: Hint, exchange: &Exchange) -> &'static str {
+fn refusal_help(hint: RefusalReason, exchange: &McpExchange) -> &'static str {
     match hint {
-        Hint::AcceptHeader => {
+        RefusalReason::AcceptHeader => {
             "We sent `Accept: application/json, text/event-stream`, as clients do. Let the proxy pass that header on unchanged."
         }
-        Hint::RequestBody => {
+        RefusalReason::RequestBody => {
             "The request's JSON did not reach the server. Let the proxy pass on the body and its Content-Type. With Express, give the parsed body to `handleRequest(req, res, req.body)`."
         }
-        Hint::McpHeaders => {
+        RefusalReason::McpHeaders => {
             "Let the proxy pass on the headers MCP-Protocol-Version, Mcp-Method and Mcp-Name unchanged."
         }
-        Hint::Version => {
+        RefusalReason::Version => {
             "Accept the version that `initialize` settles on in the MCP-Protocol-Version header, and answer an offer of an unknown one with a version that the server speaks."
         }
-        Hint::UnknownMethod if exchange.method == LIST_TOOLS => {
+        RefusalReason::UnknownMethod if exchange.method == LIST_TOOLS => {
             "The server declares `tools`, so it must list them. Handle `tools/list`, or take `tools` out of `capabilities`."
         }
-        Hint::UnknownMethod => {
+        RefusalReason::UnknownMethod => {
             "This speaks JSON-RPC, but knows neither `initialize` nor `server/discover`. Name the URL of the MCP server, or handle one of them."
         }
         _ => general_refusal_help(exchange),
     }
 }
 
-fn general_refusal_help(exchange: &Exchange) -> &'static str {
+fn general_refusal_help(exchange: &McpExchange) -> &'static str {
     if exchange.method == INITIALIZE && exchange.error_code().is_none() {
         "Clients send the same request. If this is a plain API, list an OpenAPI document instead; otherwise see in the server's or the proxy's log why it was refused."
     } else {

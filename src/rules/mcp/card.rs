@@ -4,24 +4,24 @@ use foldhash::HashSet;
 
 use crate::document::Node;
 use crate::facts::Facts;
+use crate::facts::failed_requests::{FailedRequest, FailureCause};
 use crate::facts::mcp::ProbedRemote;
-use crate::facts::misses::{Cause, Miss};
 use crate::rules::Sink;
 use crate::site::artifact::mcp_card;
-use crate::site::mcp::Server;
+use crate::site::mcp::McpServer;
 use crate::text::{self, quote};
 
 const NAMES_SHOWN: usize = 5;
 
 /// `mcp-endpoint-as-card`
-pub fn mcp_endpoint_as_card(miss: &Miss, facts: &Facts, out: &mut Sink) {
-    if miss.cause == Cause::McpEndpoint {
-        let command = init_command(miss.fetched.url.as_str(), facts);
+pub fn mcp_endpoint_as_card(failed: &FailedRequest, facts: &Facts, out: &mut Sink) {
+    if failed.cause == FailureCause::McpEndpoint {
+        let command = init_command(failed.fetched.url.as_str(), facts);
         let help = format!(
             "Publish a server card that lists it under `remotes`, and point the entry there. {command} writes both."
         );
         out.report(
-            miss.place.clone(),
+            failed.place.clone(),
             "this URL is the MCP endpoint itself, where agents expect the server's card",
             help,
         );

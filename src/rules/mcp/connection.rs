@@ -3,10 +3,12 @@
 use super::wording::{Wording, answer, request, without_query};
 use super::{breach, name_clients};
 use crate::facts::Facts;
-use crate::facts::mcp::{Absence, Breach, ProbedRemote, Redirect, SessionLoss, WireCause, WireFault};
-use crate::facts::misses::has_general_cause;
+use crate::facts::failed_requests::is_general_failure;
+use crate::facts::mcp::{
+    ConnectionCause, ConnectionFault, NoServerCause, ProbedRemote, ProtocolViolation, SessionLoss, UnfollowedRedirect,
+};
 use crate::rules::{Finding, Rule, Sink};
-use crate::site::mcp::{Exchange, INITIALIZE, OPEN_STREAM};
+use crate::site::mcp::{INITIALIZE, McpExchange, OPEN_STREAM};
 use crate::text::{self, quote};
 use crate::transport::Failure;
 
@@ -15,17 +17,19 @@ const BUFFERING_HELP: &str = "A proxy probably buffers the event stream. In ngin
 
 /// `mcp-unreachable`
 pub fn mcp_unreachable(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    for fault in &probed.diagnosis.wire {
+    for fault in &probed.diagnosis.connection {
         let wording = match fault.cause {
-            WireCause::Absent(absence) => absent(probed, absence, fault.exchange),
-            WireCause::Failed if !has_general_cause(&fault.exchange.fetched) => unanswered(probed, fault.exchange),
+            ConnectionCause::Absent(absence) => absent(probed, absence, fault.exchange),
+            ConnectionCause::Failed if !is_general_failure(&fault.exchange.fetched) => {
+                unanswered(probed, fault.exchange)
+            }
             _ => continue,
         };
         report(probed, fault, wording, facts, out);
     }
 }
 
-fn unanswered(probed: &ProbedRemote, exchange: &Exchange) -> Wording {
+fn unanswered(probed: &ProbedRemote, exchange: &McpExchange) -> Wording {
     let uri = &probed.conversation.uri;
     let cause = exchange.fetched.cause();
     let message = match probed.conversation.server {
@@ -45,20 +49,20 @@ fn unanswered(probed: &ProbedRemote, exchange: &Exchange) -> Wording {
     Wording::new(message, help)
 }
 
-fn absent(probed: &ProbedRemote, absence: Absence, exchange: &Exchange) -> Wording {
+fn absent(probed: &ProbedRemote, absence: Absence, exchange: &McpExchange) -> Wording {
     let uri = &probed.conversation.uri;
     let request = request(exchange);
     let answer = answer(exchange);
     match absence {
-        Absence::NotFound => Wording::new(
+        NoServerCause::NotFound => Wording::new(
             format!("there is no MCP server at {uri}: it answers {request} with {answer}"),
             "Deploy the server at this URL, or correct the card. The SDKs add /mcp to wherever they are mounted, and a proxy may cut the path (nginx: a `proxy_pass` that ends in a slash).",
         ),
-        Absence::BackendDown => Wording::new(
+        NoServerCause::BackendDown => Wording::new(
             format!("the MCP server behind {uri} is down: its proxy answers {request} with {answer}"),
             "Start the server, and see that the proxy has its address and port (nginx: `proxy_pass`). In a container it must listen on 0.0.0.0. A 503 can also be the proxy's rate limit.",
         ),
-        Absence::Crashed => Wording::new(
+        NoServerCause::Crashed => Wording::new(
             format!("the MCP server at {uri} fails: it answers {request} with {answer}"),
             "Its log has the cause. Common ones: a Python server is mounted without running `session_manager.run()` in the app's lifespan; a TypeScript server uses one stateless transport for more than one request.",
         ),
@@ -69,14 +73,14 @@ fn absent(probed: &ProbedRemote, absence: Absence, exchange: &Exchange) -> Wordi
             format!("{uri} takes {request}, but never sends the reply: {}", why_no_reply(exchange)),
             BUFFERING_HELP,
         ),
-        Absence::MessagesNotRouted => Wording::new(
+        NoServerCause::MessagesNotRouted => Wording::new(
             format!("{uri} tells clients to post to {}, which answers {answer}", without_query(&exchange.fetched.url)),
             "Route that path to the server too. If the proxy cuts a prefix from the path, the server must put it in its `endpoint` event (uvicorn: --root-path; TypeScript: the path given to SSEServerTransport).",
         ),
     }
 }
 
-fn why_no_reply(exchange: &Exchange) -> String {
+fn why_no_reply(exchange: &McpExchange) -> String {
     match &exchange.interruption {
         Some(failure) => failure.to_string(),
         None => exchange.fetched.cause(),
@@ -85,8 +89,8 @@ fn why_no_reply(exchange: &Exchange) -> String {
 
 /// `mcp-protocol`
 pub fn mcp_protocol(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    for fault in &probed.diagnosis.wire {
-        let WireCause::Breach(breach) = &fault.cause else { continue };
+    for fault in &probed.diagnosis.connection {
+        let ConnectionCause::Violation(breach) = &fault.cause else { continue };
         let Wording { message, help } = breach::describe(breach, fault.exchange);
         report(probed, fault, Wording::new(format!("{} {message}", probed.conversation.uri), help), facts, out)
             .key(breach_key(breach, fault));
@@ -94,24 +98,24 @@ pub fn mcp_protocol(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 }
 
 /// The part of a fingerprint that tells apart violations at the same place.
-fn breach_key<'a>(breach: &Breach, fault: &WireFault<'a>) -> &'a str {
+fn breach_key<'a>(breach: &ProtocolViolation, fault: &ConnectionFault<'a>) -> &'a str {
     match breach {
-        Breach::Missing(_) => &fault.exchange.method,
-        Breach::ContentType => "content-type",
-        Breach::EventName(_) => "event-name",
-        Breach::JsonRpcVersion => "jsonrpc",
-        Breach::WrongId => "id",
-        Breach::SessionId => "session-id",
-        Breach::NoNegotiation => "negotiation",
-        Breach::DropsDiscovery => "discovery",
-        Breach::NotificationAnswered | Breach::NotificationRefused => "notification",
+        ProtocolViolation::Missing(_) => &fault.exchange.method,
+        ProtocolViolation::ContentType => "content-type",
+        ProtocolViolation::EventName(_) => "event-name",
+        ProtocolViolation::JsonRpcVersion => "jsonrpc",
+        ProtocolViolation::WrongId => "id",
+        ProtocolViolation::SessionId => "session-id",
+        ProtocolViolation::NoNegotiation => "negotiation",
+        ProtocolViolation::DropsDiscovery => "discovery",
+        ProtocolViolation::NotificationAnswered | ProtocolViolation::NotificationRefused => "notification",
         _ => "",
     }
 }
 
 /// `mcp-client-limit`, in the envelope of a reply.
 pub fn mcp_client_limit(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    for fault in probed.diagnosis.wire.iter().filter(|fault| fault.cause == WireCause::ExtraMember) {
+    for fault in probed.diagnosis.connection.iter().filter(|fault| fault.cause == ConnectionCause::ExtraMember) {
         if facts.options.clients.iter().any(|client| fault.stops.includes(*client)) {
             let message = format!(
                 "{} has a member beside `result` in its replies; the whole server fails in typescript-sdk",
@@ -126,33 +130,33 @@ pub fn mcp_client_limit(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 /// `mcp-redirect`
 pub fn mcp_redirect(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     for fault in &probed.diagnosis.wire {
-        let WireCause::Redirect(redirect) = &fault.cause else { continue };
+        let ConnectionCause::Redirect(redirect) = &fault.cause else { continue };
         let uri = &probed.conversation.uri;
         let status = fault.exchange.status().unwrap_or_default();
         let refused = |to, why: &str| format!("{uri} redirects ({status}) to {}, {why}", without_query(to));
         let wording = match redirect {
-            Redirect::DownToHttp(to) => {
+            UnfollowedRedirect::DownToHttp(to) => {
                 Wording::new(refused(to, "and clients do not follow a redirect down to HTTP"), FORWARDING_HELP)
             }
-            Redirect::ToAnotherOrigin(to) => Wording::new(
+            UnfollowedRedirect::ToAnotherOrigin(to) => Wording::new(
                 refused(to, "and clients do not follow a redirect to another origin"),
                 format!(
                     "If the server has moved, write {} in the card. Otherwise exempt this path from the redirect, or have the proxy send the public Host.",
                     without_query(to)
                 ),
             ),
-            Redirect::LosesPost(to) => Wording::new(
+            UnfollowedRedirect::LosesPost(to) => Wording::new(
                 refused(to, "in a way that turns a POST into a GET"),
                 format!(
                     "Write {} in the card, or redirect with 307 or 308, which keep the POST. nginx sends this 301 itself for a `location` that ends in a slash.",
                     without_query(to)
                 ),
             ),
-            Redirect::ToLogin(to) => Wording::new(
+            UnfollowedRedirect::ToLogin(to) => Wording::new(
                 refused(to, "a login page that no agent can fill in"),
                 "Exempt this path from the login, and answer 401 with `WWW-Authenticate: Bearer resource_metadata=\"…\"` instead. For a protected preview, pass --header.",
             ),
-            Redirect::Nowhere => Wording::new(
+            UnfollowedRedirect::Nowhere => Wording::new(
                 format!("{uri} answers {status} without a usable Location"),
                 "Serve MCP at this URL, or write the server's real URL in the card.",
             ),
@@ -164,7 +168,7 @@ pub fn mcp_redirect(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 /// `private-url`, for an endpoint that redirects to the address behind its proxy.
 pub fn private_url(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
     for fault in &probed.diagnosis.wire {
-        if fault.cause == WireCause::RedirectToPrivate
+        if fault.cause == ConnectionCause::RedirectToPrivate
             && let Some(to) = &fault.exchange.moved_to
         {
             let message = format!(
@@ -179,7 +183,7 @@ pub fn private_url(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
 
 /// `mcp-host-refused`
 pub fn mcp_host_refused(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    for fault in probed.diagnosis.wire.iter().filter(|fault| fault.cause == WireCause::HostRefused) {
+    for fault in probed.diagnosis.connection.iter().filter(|fault| fault.cause == ConnectionCause::HostRefused) {
         let url = &probed.conversation.url;
         let host = &url[url::Position::BeforeHost..url::Position::AfterPort];
         let name = url.host_str().unwrap_or_default();
@@ -193,8 +197,8 @@ pub fn mcp_host_refused(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 
 /// `artifact-blocked`, for an endpoint.
 pub fn artifact_blocked(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
-    let blocked = probed.diagnosis.wire.iter().find(|fault| fault.cause == WireCause::Blocked);
-    let Some(WireFault { exchange, .. }) = blocked else { return };
+    let blocked = probed.diagnosis.wire.iter().find(|fault| fault.cause == ConnectionCause::Blocked);
+    let Some(ConnectionFault { exchange, .. }) = blocked else { return };
     if probed.lacks_key() {
         return;
     }
@@ -216,7 +220,7 @@ pub fn mcp_session(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     const STATELESS: &str =
         "run the server stateless (Python: `stateless_http=True`; TypeScript: `sessionIdGenerator: undefined`)";
     for fault in &probed.diagnosis.wire {
-        let WireCause::Session(loss) = fault.cause else { continue };
+        let ConnectionCause::Session(loss) = fault.cause else { continue };
         // Any of the requests may reach the wrong replica, so the message does not say which one did.
         let uri = &probed.conversation.uri;
         let answer = answer(fault.exchange);
@@ -257,11 +261,11 @@ pub fn limit_exceeded(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     for fault in &probed.diagnosis.wire {
         let reply_fault = fault.exchange.reply.as_ref().and_then(|reply| reply.fault.as_ref());
         let wording = match (&fault.cause, reply_fault) {
-            (WireCause::ReplyPastLimit, Some(cause)) => Wording::new(
+            (ConnectionCause::ReplyPastLimit, Some(cause)) => Wording::new(
                 format!("the reply of {uri} to {} was not read: {}", request(fault.exchange), cause.message),
                 cause.help,
             ),
-            (WireCause::ListTooLarge, _) => Wording::new(
+            (ConnectionCause::ListTooLarge, _) => Wording::new(
                 format!(
                     "the tool list of {uri} goes on past the limit of {} or {} values (--max-size)",
                     text::size(limits.max_size),
@@ -277,7 +281,7 @@ pub fn limit_exceeded(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 
 fn report<'s>(
     probed: &ProbedRemote,
-    fault: &WireFault,
+    fault: &ConnectionFault,
     wording: Wording,
     facts: &Facts,
     out: &'s mut Sink,
@@ -291,22 +295,33 @@ fn report<'s>(
 }
 
 /// The rules under which an old baseline may hold this fault. Version 0.1 saw only faults that kept it from the tools.
-fn former_rules(fault: &WireFault) -> &'static [Rule] {
+fn former_rules(fault: &ConnectionFault) -> &'static [Rule] {
     let is_essential = |member: &&str| ["tools", "protocolVersion"].contains(member);
     if fault.exchange.status() == Some(403) {
         return &[Rule::ArtifactBlocked];
     }
-    if matches!(fault.cause, WireCause::Breach(Breach::NotificationAnswered | Breach::NotificationRefused)) {
+    if matches!(
+        fault.cause,
+        ConnectionCause::ProtocolViolation(
+            ProtocolViolation::NotificationAnswered | ProtocolViolation::NotificationRefused
+        )
+    ) {
         return &[];
     }
     if fault.exchange.result().is_none() {
         return &[Rule::McpProtocol, Rule::McpUnreachable];
     }
     match &fault.cause {
-        WireCause::Breach(Breach::WrongId) => &[Rule::McpProtocol, Rule::McpUnreachable],
-        WireCause::Breach(Breach::Batch | Breach::RepeatedCursor | Breach::EndlessList) => &[Rule::McpProtocol],
-        WireCause::Breach(Breach::Missing(members)) if members.iter().any(is_essential) => &[Rule::McpProtocol],
-        WireCause::Breach(Breach::WrongType { member, .. }) if is_essential(member) => &[Rule::McpProtocol],
+        ConnectionCause::ProtocolViolation(ProtocolViolation::WrongId) => &[Rule::McpProtocol, Rule::McpUnreachable],
+        ConnectionCause::ProtocolViolation(
+            ProtocolViolation::Batch | ProtocolViolation::RepeatedCursor | ProtocolViolation::EndlessList,
+        ) => &[Rule::McpProtocol],
+        ConnectionCause::ProtocolViolation(ProtocolViolation::Missing(members)) if members.iter().any(is_essential) => {
+            &[Rule::McpProtocol]
+        }
+        ConnectionCause::ProtocolViolation(ProtocolViolation::WrongType { member, .. }) if is_essential(member) => {
+            &[Rule::McpProtocol]
+        }
         _ => &[],
     }
 }

@@ -10,7 +10,7 @@ mod wording;
 use super::{Finding, Sink};
 use crate::document::Place;
 use crate::facts::Facts;
-use crate::facts::mcp::{ProbedRemote, Stops};
+use crate::facts::mcp::{ProbedRemote, StoppedClients};
 use wording::Wording;
 
 /// Reports a fault at its place in a live answer, or else at the card's URL.
@@ -25,8 +25,8 @@ fn report<'s>(probed: &ProbedRemote, at: Option<&Place>, wording: Wording, out: 
 }
 
 /// Names the clients that a fault stops, unless that is all of them.
-fn name_clients(finding: &mut Finding, stops: Stops, facts: &Facts) {
-    if stops != Stops::Everyone {
+fn name_clients(finding: &mut Finding, stops: StoppedClients, facts: &Facts) {
+    if stops != StoppedClients::Everyone {
         finding.clients(facts.options.clients.iter().copied().filter(|client| stops.includes(*client)));
     }
 }

@@ -5,8 +5,8 @@ use super::wording::{Wording, answer};
 use super::{name_clients, report};
 use crate::document::{Node, Place};
 use crate::facts::Facts;
-use crate::facts::mcp::{Metadata, ProbedRemote, SignInCause, SignInFault};
-use crate::facts::misses::Miss;
+use crate::facts::failed_requests::FailedRequest;
+use crate::facts::mcp::{OauthMetadataKind, ProbedRemote, SignInCause, SignInFault};
 use crate::rules::{Rule, Sink};
 use crate::text::{self, quote};
 
@@ -112,12 +112,16 @@ pub fn credentials_refused(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
 }
 
 /// `credentials-refused`, for a card or another document. A catalog behind a login is `access-blocked`.
-pub fn credentials_refused_for_document(miss: &Miss, _: &Facts, out: &mut Sink) {
+pub fn credentials_refused_for_document(miss: &FailedRequest, _: &Facts, out: &mut Sink) {
     if miss.fetched.response().is_some_and(|response| response.refuses_authorization) && !miss.wanted.is_catalog() {
         let uri = &miss.fetched.address.uri;
         let cause = miss.fetched.cause();
         let message = format!("{uri} refuses the credentials that we sent in `authorization`: {cause}");
-        out.report(miss.place.clone(), message, RENEWAL_HELP).formerly(Rule::ArtifactBlocked, miss.place.clone(), "");
+        out.report(failed.place.clone(), message, RENEWAL_HELP).formerly(
+            Rule::ArtifactBlocked,
+            failed.place.clone(),
+            "",
+        );
     }
 }
 

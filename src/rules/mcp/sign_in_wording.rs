@@ -4,9 +4,9 @@ use url::Url;
 
 use super::wording::{Wording, without_query};
 use crate::document::Kind;
-use crate::facts::mcp::{Metadata, SignInCause};
-use crate::site::Standing;
-use crate::site::mcp::Lookup;
+use crate::facts::mcp::{OauthMetadataKind, SignInCause};
+use crate::site::FetchOutcome;
+use crate::site::mcp::MetadataLookup;
 use crate::text::{self, quote};
 
 const API_KEY_HELP: &str = "If the server takes an API key instead, declare that header in the card with `isSecret`.";
@@ -31,10 +31,10 @@ pub fn describe_metadata_fault(own: Metadata, cause: &SignInCause, location: Met
     })
 }
 
-fn noun(metadata: Metadata) -> &'static str {
+fn noun(metadata: OauthMetadataKind) -> &'static str {
     match metadata {
-        Metadata::Resource => "the protected resource metadata",
-        Metadata::Issuer => "the authorization server's metadata",
+        OauthMetadataKind::Resource => "the protected resource metadata",
+        OauthMetadataKind::Issuer => "the authorization server's metadata",
     }
 }
 
@@ -45,7 +45,7 @@ fn describe_lookup(miss: &Lookup) -> String {
     if miss.leaves_origin() {
         return format!("{uri} redirects to {}, on another origin", without_query(fetched.final_url()));
     }
-    if let Standing::Served(response) = fetched.standing()
+    if let FetchOutcome::Served(response) = fetched.standing()
         && !response.is_html()
     {
         return format!("{uri} gives no JSON object");
@@ -63,17 +63,17 @@ fn specific_help(miss: &Lookup) -> Option<&'static str> {
         return Some("The official clients do not follow it there. Serve or proxy the document at this URL.");
     }
     Some(match miss.fetched.standing() {
-        Standing::Blocked(_) => {
+        FetchOutcome::Blocked(_) => {
             "Clients read it before they have a token. Exempt /.well-known/ from login and firewall rules."
         }
-        Standing::Served(response) if response.is_html() => {
+        FetchOutcome::Served(response) if response.is_html() => {
             "Serve the JSON document there, and exempt /.well-known/ from the route that answers every path with the app's page."
         }
-        Standing::Served(_) => "Serve one valid JSON object there.",
-        Standing::Missing(status) if status.is_server_error() => {
+        FetchOutcome::Served(_) => "Serve one valid JSON object there.",
+        FetchOutcome::OtherStatus(status) if status.is_server_error() => {
             "Start the service behind this URL, or see in its log why it fails."
         }
-        Standing::Failed(_) => "Name a server that agents can reach from the internet, and see that it is running.",
+        FetchOutcome::Failed(_) => "Name a server that agents can reach from the internet, and see that it is running.",
         _ => return None,
     })
 }
@@ -110,7 +110,7 @@ fn not_found(metadata: Metadata, tried: &[&Lookup], location: MetadataLocation) 
     }
 }
 
-fn misleading(metadata: Metadata, miss: &Lookup, found_at: &Url) -> Wording {
+fn misleading(metadata: OauthMetadataKind, miss: &MetadataLookup, found_at: &Url) -> Wording {
     Wording::new(
         format!(
             "{} is at {found_at}, but some clients give up before they get there: {}",
@@ -121,12 +121,12 @@ fn misleading(metadata: Metadata, miss: &Lookup, found_at: &Url) -> Wording {
     )
 }
 
-fn incomplete(metadata: Metadata, missing: &[&str]) -> Wording {
+fn incomplete(metadata: OauthMetadataKind, missing: &[&str]) -> Wording {
     let help = match metadata {
-        Metadata::Resource => {
+        OauthMetadataKind::Resource => {
             "It needs `resource`, the endpoint's URL, and at least one issuer's URL under `authorization_servers`."
         }
-        Metadata::Issuer => {
+        OauthMetadataKind::Issuer => {
             "RFC 8414 requires this for the authorization code flow, and OpenID Discovery more for an openid-configuration. Clients refuse the document without it."
         }
     };
@@ -136,7 +136,7 @@ fn incomplete(metadata: Metadata, missing: &[&str]) -> Wording {
     )
 }
 
-fn wrong_type(metadata: Metadata, member: &str, expected: Kind) -> Wording {
+fn wrong_type(metadata: OauthMetadataKind, member: &str, expected: Kind) -> Wording {
     Wording::new(
         format!("`{member}` in {} must be {}", noun(metadata), expected.with_article()),
         "Clients refuse the whole document otherwise. Leave out a member that has no value, instead of writing null.",

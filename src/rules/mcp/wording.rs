@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::site::mcp::{Exchange, OPEN_STREAM};
+use crate::site::mcp::{McpExchange, OPEN_STREAM};
 use crate::text::quote;
 
 /// What is wrong, and what to do about it.
@@ -18,19 +18,19 @@ impl Wording {
 }
 
 /// Names a request, as in "`initialize`" or "a GET".
-pub fn request(exchange: &Exchange) -> String {
+pub fn request(exchange: &McpExchange) -> String {
     if exchange.method == OPEN_STREAM { "a GET".into() } else { format!("`{}`", exchange.method) }
 }
 
 /// The answer in the server's own words: "400 Bad Request and error -32600, `Missing session ID`".
-pub fn answer(exchange: &Exchange) -> String {
+pub fn answer(exchange: &McpExchange) -> String {
     let status = exchange.fetched.response().map(|response| response.status.to_string()).unwrap_or_default();
     let refusal = match exchange.error_code() {
         Some(code) if exchange.is_success() => format!("error {code}"),
         Some(code) => format!("{status} and error {code}"),
         None => status,
     };
-    match exchange.words() {
+    match exchange.error_message() {
         Some(words) => format!("{refusal}, {}", quote(&words)),
         None => refusal,
     }

@@ -2,16 +2,16 @@
 
 use super::{Artifact, Endpoint, EndpointAddress, MAX_ENDPOINTS};
 use crate::document::Node;
-use crate::site::Scope;
+use crate::site::SiteScope;
 
 /// The A2A protocol bindings that the linter can speak.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Binding {
+pub enum A2aBinding {
     JsonRpc,
     HttpJson,
 }
 
-impl Binding {
+impl A2aBinding {
     /// The name that a card uses for this binding.
     pub fn name(self) -> &'static str {
         match self {
@@ -23,13 +23,13 @@ impl Binding {
 
 /// A major version of A2A. Version 1.0 renamed every method and path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Revision {
+pub enum A2aVersion {
     /// 0.3 and earlier.
     V0,
     V1,
 }
 
-impl Revision {
+impl A2aVersion {
     /// The value of the `A2A-Version` header.
     pub fn name(self) -> &'static str {
         match self {
@@ -45,21 +45,21 @@ impl Revision {
 
 /// The binding, version and tenant with which a client talks to one A2A interface.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Protocol {
-    pub binding: Binding,
-    pub revision: Revision,
+pub struct A2aProtocol {
+    pub binding: A2aBinding,
+    pub revision: A2aVersion,
     pub tenant: Option<String>,
 }
 
 /// A URL that an A2A card names, and the protocol that the card says is spoken there.
-pub struct Interface<'a> {
+pub struct A2aInterface<'a> {
     pub endpoint: Endpoint<'a>,
     /// This is `None` for gRPC and custom bindings.
     pub protocol: Option<Protocol>,
 }
 
 /// The interfaces that a card names, with the preferred one first.
-pub fn interfaces<'a>(artifact: &Artifact, card: Node<'a>, scope: &Scope) -> Vec<Interface<'a>> {
+pub fn interfaces<'a>(artifact: &Artifact, card: Node<'a>, scope: &SiteScope) -> Vec<A2aInterface<'a>> {
     // A 1.0 client passes over an interface without `protocolBinding`, and a 0.3 client never sees it.
     let is_whole_v0 = card.has("url") && card.has("protocolVersion");
     let current = card.list("supportedInterfaces").filter(|holder| holder.has("protocolBinding") || !is_whole_v0);
@@ -74,10 +74,10 @@ pub fn interfaces<'a>(artifact: &Artifact, card: Node<'a>, scope: &Scope) -> Vec
         } else if binding.is_some_and(|binding| binding.eq_ignore_ascii_case("grpc")) {
             Endpoint { node: url, address: EndpointAddress::Unknown("gRPC interfaces are not probed".into()) }
         } else {
-            Endpoint { node: url, address: scope.screen(url.text(), artifact.sample).into() }
+            Endpoint { node: url, address: scope.check_absolute_url(url.text(), artifact.placeholders).into() }
         };
         let protocol = binding.and_then(|binding| protocol(card, holder, binding));
-        interfaces.push(Interface { endpoint, protocol });
+        interfaces.push(A2aInterface { endpoint, protocol });
     }
     interfaces
 }
@@ -87,19 +87,19 @@ fn binding_name<'a>(card: Node<'a>, holder: Node<'a>) -> Option<&'a str> {
     // Only 0.3 has a default binding. On a card that is 1.0 alone, a stray `url` names no interface.
     let has_default = holder == card && (card.has("protocolVersion") || !card.has("supportedInterfaces"));
     if named.is_none() && has_default {
-        return Some(Binding::JsonRpc.name());
+        return Some(A2aBinding::JsonRpc.name());
     }
     named
 }
 
-fn protocol(card: Node, holder: Node, binding_name: &str) -> Option<Protocol> {
-    let known_bindings = [Binding::JsonRpc, Binding::HttpJson];
+fn protocol(card: Node, holder: Node, binding_name: &str) -> Option<A2aProtocol> {
+    let known_bindings = [A2aBinding::JsonRpc, A2aBinding::HttpJson];
     let binding = known_bindings.into_iter().find(|known| binding_name.eq_ignore_ascii_case(known.name()))?;
     let is_v0 = match holder.str("protocolVersion").or(card.str("protocolVersion")) {
         Some(version) => version.starts_with('0'),
         None => !holder.has("protocolBinding"),
     };
-    let revision = if is_v0 { Revision::V0 } else { Revision::V1 };
+    let revision = if is_v0 { A2aVersion::V0 } else { A2aVersion::V1 };
     let tenant = holder.str("tenant").filter(|tenant| !tenant.is_empty()).map(String::from);
-    Some(Protocol { binding, revision, tenant })
+    Some(A2aProtocol { binding, revision, tenant })
 }

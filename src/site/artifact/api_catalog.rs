@@ -11,7 +11,7 @@ pub fn is_marked(url_or_media_type: &str) -> bool {
 }
 
 /// Why a client gets no API from a catalog.
-pub enum Flaw<'a> {
+pub enum ApiCatalogFault<'a> {
     /// There is no `linkset` array. The node is the mistyped member, or else the root.
     NoLinkset(Node<'a>),
     /// The links of one of the relations are not an array of objects with `href`.
@@ -21,9 +21,9 @@ pub enum Flaw<'a> {
     NoLinks(Node<'a>),
 }
 
-pub fn flaw(root: Node<'_>) -> Option<Flaw<'_>> {
+pub fn flaw(root: Node<'_>) -> Option<ApiCatalogFault<'_>> {
     let Some(linkset) = root.get("linkset").filter(|linkset| linkset.is_array()) else {
-        return Some(Flaw::NoLinkset(root.get("linkset").unwrap_or(root)));
+        return Some(ApiCatalogFault::NoLinkset(root.get("linkset").unwrap_or(root)));
     };
     let mut targets = linkset.items().flat_map(|context| RELATIONS.iter().filter_map(move |name| context.get(name)));
     let has_href = |target: Node| target.str("href").is_some_and(|href| !href.is_empty());
@@ -35,10 +35,10 @@ pub fn flaw(root: Node<'_>) -> Option<Flaw<'_>> {
         nested.chain([context])
     });
     if let Some(malformed) = targets.find(|targets| !targets.is_array() || targets.len() > 0) {
-        return Some(Flaw::MalformedTargets(malformed));
+        return Some(ApiCatalogFault::MalformedTargets(malformed));
     }
     if let Some(relation) = links.find_map(|link| link.get("rel")) {
-        return Some(Flaw::RelationAsValue(relation));
+        return Some(ApiCatalogFault::RelationAsValue(relation));
     }
-    Some(Flaw::NoLinks(linkset))
+    Some(ApiCatalogFault::NoLinks(linkset))
 }

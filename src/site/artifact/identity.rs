@@ -9,7 +9,7 @@ use super::{ArtifactKind, mcp_card, recognise};
 use crate::document::{Document, Node};
 
 /// The identity key of an address, which is the URL without its fragment and trailing slashes.
-pub fn of_address(url: &Url) -> String {
+pub fn address_key(url: &Url) -> String {
     let mut url = url.clone();
     url.set_fragment(None);
     let path = url.path().trim_end_matches('/').to_owned();
@@ -18,8 +18,8 @@ pub fn of_address(url: &Url) -> String {
 }
 
 /// The identity key of the MCP server at an endpoint.
-pub fn of_mcp_server(endpoint: &Url) -> String {
-    format!("MCP {}", of_address(endpoint))
+pub fn mcp_server_key(endpoint: &Url) -> String {
+    format!("MCP {}", address_key(endpoint))
 }
 
 fn kind_of(root: Node) -> Option<ArtifactKind> {
@@ -47,18 +47,18 @@ pub fn servers(root: Node, url: Option<&Url>) -> Vec<Url> {
 
 /// The identity keys of a document: its URL, its servers and a hash of its content.
 /// Documents that share any key describe one service.
-pub fn marks(root: Option<Node>, url: Option<&Url>) -> Vec<String> {
-    let mut marks = Vec::new();
+pub fn keys(root: Option<Node>, url: Option<&Url>) -> Vec<String> {
+    let mut keys = Vec::new();
     if let Some(url) = url {
-        marks.push(of_address(url));
+        keys.push(address_key(url));
     }
-    let Some(root) = root else { return marks };
+    let Some(root) = root else { return keys };
     match kind_of(root) {
-        Some(ArtifactKind::McpCard) | None => marks.extend(servers(root, url).iter().map(of_mcp_server)),
+        Some(ArtifactKind::McpCard) | None => keys.extend(servers(root, url).iter().map(mcp_server_key)),
         // One address may serve several agents, told apart by a tenant.
         Some(ArtifactKind::A2aCard) => {
             let name = root.str("name").unwrap_or_default();
-            marks.extend(servers(root, url).iter().map(|server| format!("A2A {} {name}", of_address(server))));
+            keys.extend(servers(root, url).iter().map(|server| format!("A2A {} {name}", address_key(server))));
         }
         Some(_) => {}
     }
@@ -66,19 +66,19 @@ pub fn marks(root: Option<Node>, url: Option<&Url>) -> Vec<String> {
     let mut value = root.to_value();
     value.sort_all_objects();
     value.to_string().hash(&mut content);
-    marks.push(format!("content {}", content.finish()));
-    marks
+    keys.push(format!("content {}", content.finish()));
+    keys
 }
 
 /// The identity keys that count as listed once this document is: its own, and those of the skills that it indexes.
-pub fn covered(root: Option<Node>, url: Option<&Url>) -> Vec<String> {
-    let mut keys = marks(root, url);
+pub fn covered_keys(root: Option<Node>, url: Option<&Url>) -> Vec<String> {
+    let mut keys = keys(root, url);
     if let Some(index) = root
         && index.has("skills")
         && kind_of(index).is_none_or(|kind| kind == ArtifactKind::SkillIndex)
     {
         let skill_urls = resolved(index.list("skills").filter_map(|skill| skill.str("url")), url);
-        keys.extend(skill_urls.iter().map(of_address));
+        keys.extend(skill_urls.iter().map(address_key));
     }
     keys
 }
@@ -87,7 +87,7 @@ pub fn covered(root: Option<Node>, url: Option<&Url>) -> Vec<String> {
 pub fn best_first(documents: &[Arc<Document>]) -> Vec<&Arc<Document>> {
     let rank = |root: Node| match kind_of(root) {
         Some(ArtifactKind::SkillIndex) => 0,
-        Some(ArtifactKind::McpCard) if mcp_card::shape(root) != mcp_card::Shape::Current => 2,
+        Some(ArtifactKind::McpCard) if mcp_card::shape(root) != mcp_card::McpCardShape::Current => 2,
         _ => 1,
     };
     let mut ordered = Vec::from_iter(documents);

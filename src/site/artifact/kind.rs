@@ -77,11 +77,11 @@ impl ArtifactKind {
 
     /// Whether we read it whole and judge its content.
     pub fn is_parsed(self) -> bool {
-        !self.is_skimmed() && !matches!(self, Self::SkillArchive | Self::Registry | Self::Other)
+        !self.is_read_if_small() && !matches!(self, Self::SkillArchive | Self::Registry | Self::Other)
     }
 
     /// Whether we read it only if it is small: for its syntax, or to see what it really is.
-    pub fn is_skimmed(self) -> bool {
+    pub fn is_read_if_small(self) -> bool {
         self.is_json() || matches!(self, Self::Yaml | Self::Markdown)
     }
 
@@ -135,14 +135,14 @@ impl ArtifactKind {
 
 /// The kind of a document, as told from its content.
 #[derive(Clone, Copy)]
-pub struct Recognised {
+pub struct DetectedKind {
     pub kind: ArtifactKind,
     pub media_type: &'static str,
     /// The kind's name in a sentence, with its article.
     pub name: &'static str,
 }
 
-impl Recognised {
+impl DetectedKind {
     /// Whether the content agrees with the kind that an entry claims.
     pub fn suits(self, claimed: ArtifactKind) -> bool {
         self.kind == claimed || (self.kind == ArtifactKind::Skill && claimed == ArtifactKind::AnySkill)
@@ -150,8 +150,8 @@ impl Recognised {
 }
 
 /// Tells a document's kind from its content. Returns `None` if the content does not clearly show one.
-pub fn recognise(root: Node) -> Option<Recognised> {
-    let found = |kind, media_type, name| Some(Recognised { kind, media_type, name });
+pub fn recognise(root: Node) -> Option<DetectedKind> {
+    let found = |kind, media_type, name| Some(DetectedKind { kind, media_type, name });
     let has_any = |names: &[&str]| names.iter().any(|name| root.has(name));
     let schema = root.str("$schema").unwrap_or_default();
     let language = root.document().language;

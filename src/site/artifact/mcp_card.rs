@@ -2,8 +2,8 @@
 
 use super::{Artifact, Endpoint, MAX_ENDPOINTS};
 use crate::document::Node;
-use crate::site::Scope;
-use crate::site::mcp::Transport;
+use crate::site::SiteScope;
+use crate::site::mcp::McpTransport;
 
 pub const SCHEMA_URL: &str = "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json";
 const SCHEMAS: &str = "https://static.modelcontextprotocol.io/schemas/";
@@ -12,7 +12,7 @@ pub const MAX_VERSIONS: usize = 8;
 
 /// The format that an MCP server card is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum McpCardShape {
     /// The format of SEP-2127, whether or not its `$schema` is right.
     Current,
     /// The format of SEP-1649.
@@ -25,31 +25,31 @@ pub enum Shape {
     NoCard,
 }
 
-pub fn shape(card: Node) -> Shape {
+pub fn shape(card: Node) -> McpCardShape {
     let schema = card.str("$schema").and_then(|schema| schema.strip_prefix(SCHEMAS)).unwrap_or_default();
     let has_any = |names: &[&str]| names.iter().any(|name| card.has(name));
     let is_home_made =
         has_any(&["transport", "transports", "endpoint", "endpoints", "serverUrl", "tools", "mcpServers", "mcp"]);
     if schema.ends_with("/server-card.schema.json") {
-        Shape::Current
+        McpCardShape::Current
     } else if schema.ends_with("/server.schema.json") || card.has("packages") {
-        Shape::Registry
+        McpCardShape::Registry
     } else if card.has("serverInfo") || schema.starts_with("mcp-server-card/") {
-        Shape::Superseded
+        McpCardShape::Superseded
     } else if !is_home_made && (card.has("remotes") || card.str("name").is_some_and(|name| name.contains('/'))) {
-        Shape::Current
+        McpCardShape::Current
     } else if is_home_made || (card.has("name") && has_any(&["url", "capabilities", "protocolVersion"])) {
-        Shape::HomeMade
+        McpCardShape::HomeMade
     } else {
-        Shape::NoCard
+        McpCardShape::NoCard
     }
 }
 
 /// An MCP endpoint that a card names, with what the card says about it.
-pub struct Remote<'a> {
+pub struct McpRemote<'a> {
     pub endpoint: Endpoint<'a>,
     /// The transport and the node that names it, if the card leaves no doubt about it.
-    pub transport: Option<(Transport, Node<'a>)>,
+    pub transport: Option<(McpTransport, Node<'a>)>,
     pub protocol_versions: Vec<Node<'a>>,
     /// The card claims more than `MAX_VERSIONS` versions.
     pub has_more_versions: bool,
@@ -66,7 +66,7 @@ pub fn addresses<'a>(card: Node<'a>) -> Vec<(Node<'a>, Node<'a>)> {
         found.take(MAX_ENDPOINTS + 1).collect()
     };
     let remotes = addresses_in(card.list("remotes").collect());
-    if !remotes.is_empty() || shape(card) == Shape::Current {
+    if !remotes.is_empty() || shape(card) == McpCardShape::Current {
         return remotes;
     }
     older_address_lists(card).into_iter().map(addresses_in).find(|found| !found.is_empty()).unwrap_or_default()
@@ -103,11 +103,11 @@ fn holder_and_address<'a>(card: Node<'a>, candidate: Node<'a>) -> Option<(Node<'
     Some((candidate, address))
 }
 
-pub fn remotes<'a>(artifact: &Artifact, card: Node<'a>, scope: &Scope) -> Vec<Remote<'a>> {
+pub fn remotes<'a>(artifact: &Artifact, card: Node<'a>, scope: &SiteScope) -> Vec<McpRemote<'a>> {
     let mut remotes = Vec::new();
     for (holder, address) in addresses(card) {
         // In the current shape a relative URL is invalid, and is reported as that alone.
-        if address.text().starts_with('/') && shape(card) == Shape::Current {
+        if address.text().starts_with('/') && shape(card) == McpCardShape::Current {
             continue;
         }
         let endpoint = if remotes.len() == MAX_ENDPOINTS {
@@ -116,7 +116,7 @@ pub fn remotes<'a>(artifact: &Artifact, card: Node<'a>, scope: &Scope) -> Vec<Re
             artifact.endpoint(scope, address, address.text(), |name| public_variable(holder, name))
         };
         let versions = || holder.list("supportedProtocolVersions");
-        remotes.push(Remote {
+        remotes.push(McpRemote {
             endpoint,
             transport: transport(holder),
             protocol_versions: versions().filter(|version| version.as_str().is_some()).take(MAX_VERSIONS).collect(),
@@ -149,9 +149,10 @@ fn has_only_non_oauth_schemes(card: Node) -> bool {
 }
 
 /// Only the exact names count, because home-made cards write `http` for either transport.
-fn transport(holder: Node<'_>) -> Option<(Transport, Node<'_>)> {
+fn transport(holder: Node<'_>) -> Option<(McpTransport, Node<'_>)> {
     let named = holder.string("type").or(holder.string("transport"))?;
-    let known = [Transport::StreamableHttp, Transport::Sse].into_iter().find(|known| known.name() == named.text())?;
+    let known =
+        [McpTransport::StreamableHttp, McpTransport::Sse].into_iter().find(|known| known.name() == named.text())?;
     Some((known, named))
 }
 
@@ -162,7 +163,7 @@ pub fn is_secret(input: Node) -> bool {
 /// The server's version. Beside `serverInfo`, the top-level one is that of the card format.
 pub fn server_version(card: Node<'_>) -> Option<Node<'_>> {
     match card.get("serverInfo") {
-        Some(info) if shape(card) == Shape::Superseded => info.string("version"),
+        Some(info) if shape(card) == McpCardShape::Superseded => info.string("version"),
         _ => card.string("version"),
     }
 }

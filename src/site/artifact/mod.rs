@@ -14,9 +14,9 @@ use std::sync::Arc;
 
 use url::Url;
 
-pub use kind::{ArtifactKind, Recognised, recognise};
+pub use kind::{ArtifactKind, DetectedKind, recognise};
 
-use super::{Fetched, Refusal, Resource, Scope};
+use super::{Fetched, FetchedDocument, Placeholders, SiteScope, UrlRefusal};
 use crate::document::{Document, Handle, Node};
 
 /// How many of the servers that one artifact names are probed.
@@ -25,11 +25,11 @@ pub const MAX_ENDPOINTS: usize = 16;
 const MAX_FILLED_URL_BYTES: usize = 8192;
 
 /// Where an artifact's content comes from.
-pub enum Content {
+pub enum ArtifactSource {
     /// The entry's `data`.
     Inline(Handle),
     /// The entry's `url`, and what it answered.
-    Linked(Resource),
+    Linked(FetchedDocument),
     /// A registry's base URL, which is searched and not fetched.
     Base(Url),
 }
@@ -38,11 +38,11 @@ pub enum Content {
 pub struct Artifact {
     /// The kind that the entry's `type` claims.
     pub kind: ArtifactKind,
-    pub content: Content,
+    pub content: ArtifactSource,
     /// The indexes of the entries that lead to it. There is at least one.
     pub entries: Vec<usize>,
     /// Whether placeholder URLs in it are expected, as they are in a sample catalog.
-    pub sample: bool,
+    pub placeholders: Placeholders,
     /// An entry gives a digest for it.
     pub digested: bool,
 }
@@ -56,13 +56,13 @@ pub struct Endpoint<'a> {
 /// The URL of an endpoint, or the reason why there is none to probe.
 pub enum EndpointAddress {
     Url(Url),
-    Refused(Refusal),
+    Refused(UrlRefusal),
     /// It cannot be probed, for this reason.
     Unknown(String),
 }
 
-impl From<Result<Url, Refusal>> for EndpointAddress {
-    fn from(checked: Result<Url, Refusal>) -> Self {
+impl From<Result<Url, UrlRefusal>> for EndpointAddress {
+    fn from(checked: Result<Url, UrlRefusal>) -> Self {
         match checked {
             Ok(url) => Self::Url(url),
             Err(refusal) => Self::Refused(refusal),
@@ -88,7 +88,7 @@ impl<'a> Endpoint<'a> {
 impl Artifact {
     pub fn fetched(&self) -> Option<&Arc<Fetched>> {
         match &self.content {
-            Content::Linked(resource) => Some(&resource.fetched),
+            ArtifactSource::Linked(resource) => Some(&resource.fetched),
             _ => None,
         }
     }
@@ -96,14 +96,14 @@ impl Artifact {
     /// Its own document, unless it is inline or none was read.
     pub fn document(&self) -> Option<&Arc<Document>> {
         match &self.content {
-            Content::Linked(resource) => resource.document.as_ref(),
+            ArtifactSource::Linked(resource) => resource.document.as_ref(),
             _ => None,
         }
     }
 
     pub fn root(&self) -> Option<Node<'_>> {
         match &self.content {
-            Content::Inline(data) => Some(data.node()),
+            ArtifactSource::Inline(data) => Some(data.node()),
             _ => self.document()?.root(),
         }
     }
@@ -114,7 +114,7 @@ impl Artifact {
     }
 
     /// The kind to check it as. Under a generic type such as `application/json`, the content decides.
-    pub fn evident_kind(&self) -> ArtifactKind {
+    pub fn effective_kind(&self) -> ArtifactKind {
         use ArtifactKind::{ApiCatalog, Catalog, Json, Linkset, Markdown, OpenApi, Skill, Yaml};
         let path = self.fetched().map_or("", |fetched| fetched.url.path());
         let found = || self.root().and_then(recognise).map(|found| found.kind);
@@ -134,14 +134,14 @@ impl Artifact {
     }
 
     /// Resolves and checks a URL that the artifact holds. A relative one is resolved against the artifact's own URL.
-    pub fn resolve(&self, scope: &Scope, text: &str) -> Result<Url, Refusal> {
-        scope.resolve(self.fetched().map(|fetched| fetched.final_url()), text, self.sample)
+    pub fn resolve(&self, scope: &SiteScope, text: &str) -> Result<Url, UrlRefusal> {
+        scope.resolve(self.fetched().map(|fetched| fetched.final_url()), text, self.placeholders)
     }
 
     /// Fills each `{name}` from `variable`, then resolves the result.
     fn endpoint<'a>(
         &self,
-        scope: &Scope,
+        scope: &SiteScope,
         node: Node<'a>,
         template: &str,
         variable: impl Fn(&str) -> Option<&'a str>,
@@ -168,7 +168,7 @@ impl Artifact {
     }
 
     /// The servers that it names, best first.
-    pub fn endpoints(&self, scope: &Scope) -> Vec<Endpoint<'_>> {
+    pub fn endpoints(&self, scope: &SiteScope) -> Vec<Endpoint<'_>> {
         match (self.kind, self.root_of_kind()) {
             (ArtifactKind::McpCard, Some(card)) => {
                 mcp_card::remotes(self, card, scope).into_iter().map(|remote| remote.endpoint).collect()

@@ -3,7 +3,7 @@
 use super::{Artifact, Endpoint, MAX_ENDPOINTS};
 use crate::document::Node;
 pub use crate::schema::references::local_target;
-use crate::site::Scope;
+use crate::site::SiteScope;
 
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 
@@ -47,7 +47,7 @@ pub fn operations(root: Node<'_>) -> impl Iterator<Item = Operation<'_>> {
 }
 
 /// The document's servers, or if it has none, those of its first operation.
-pub fn servers<'a>(artifact: &Artifact, root: Node<'a>, scope: &Scope) -> Vec<Endpoint<'a>> {
+pub fn servers<'a>(artifact: &Artifact, root: Node<'a>, scope: &SiteScope) -> Vec<Endpoint<'a>> {
     let Some(first) = operations(root).next() else { return Vec::new() };
     if root.list("servers").next().is_some() {
         listed_servers(artifact, root, scope)
@@ -61,7 +61,7 @@ pub fn servers_of<'a>(
     artifact: &Artifact,
     root: Node<'a>,
     operation: Operation<'a>,
-    scope: &Scope,
+    scope: &SiteScope,
 ) -> Vec<Endpoint<'a>> {
     if root.has("swagger") {
         return vec![swagger_server(artifact, root, scope)];
@@ -75,7 +75,7 @@ pub fn servers_of<'a>(
     vec![artifact.endpoint(scope, root, "/", |_| None)]
 }
 
-fn listed_servers<'a>(artifact: &Artifact, holder: Node<'a>, scope: &Scope) -> Vec<Endpoint<'a>> {
+fn listed_servers<'a>(artifact: &Artifact, holder: Node<'a>, scope: &SiteScope) -> Vec<Endpoint<'a>> {
     let server = |server: Node<'a>| {
         let url = server.string("url")?;
         Some(artifact.endpoint(scope, url, url.text(), |name| server.get("variables")?.get(name)?.str("default")))
@@ -87,7 +87,7 @@ fn listed_servers<'a>(artifact: &Artifact, holder: Node<'a>, scope: &Scope) -> V
     servers
 }
 
-fn swagger_server<'a>(artifact: &Artifact, root: Node<'a>, scope: &Scope) -> Endpoint<'a> {
+fn swagger_server<'a>(artifact: &Artifact, root: Node<'a>, scope: &SiteScope) -> Endpoint<'a> {
     let base_path = root.str("basePath").filter(|path| path.starts_with('/')).unwrap_or("/");
     let offered =
         ["https", "http"].into_iter().find(|scheme| root.list("schemes").any(|listed| listed.text() == *scheme));

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::a2a::{self, Protocol};
+use super::a2a::{self, A2aProtocol};
 use super::{Artifact, ArtifactKind, openapi};
 use crate::document::Node;
-use crate::site::{Fetched, Resource, Scope};
+use crate::site::{Fetched, FetchedDocument, SiteScope};
 
 const MAX_PATHS: usize = 4;
 /// Only this many of a document's operations are considered when choosing paths to probe.
@@ -15,10 +15,10 @@ const MAX_OPERATIONS_SEEN: usize = 200;
 
 /// The requests that probe one artifact's service. Artifacts with equal plans share the answers.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Plan {
-    pub alternatives: Vec<Alternatives>,
+pub struct ServiceProbePlan {
+    pub alternatives: Vec<AlternativeServers>,
     /// A few paths to request on the document's own origin, if it is an OpenAPI document that names no server.
-    pub paths: Vec<PathQuestion>,
+    pub paths: Vec<PathRequest>,
 }
 
 /// Interchangeable servers. They are tried in order, until one answers.
@@ -31,7 +31,7 @@ pub struct Alternatives {
 
 /// A path of an OpenAPI document that is requested to see whether the server has it.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct PathQuestion {
+pub struct PathRequest {
     pub url: Url,
     /// The method of one of the path's operations, in upper case. That method is never sent.
     pub method: String,
@@ -41,24 +41,24 @@ pub struct PathQuestion {
     pub gives_html: bool,
 }
 
-/// The answers to the requests of one `Plan`.
-pub struct Service {
-    pub attempts: Vec<Attempt>,
+/// The answers to the requests of one `ServiceProbePlan`.
+pub struct ServiceProbe {
+    pub attempts: Vec<ServerAttempt>,
     pub paths: Vec<PathAnswer>,
 }
 
 /// One request to a server, and its answer.
-pub struct Attempt {
+pub struct ServerAttempt {
     pub url: Url,
-    pub protocol: Option<Protocol>,
-    pub answer: Resource,
+    pub protocol: Option<A2aProtocol>,
+    pub answer: FetchedDocument,
     /// The answer to the same request in the other A2A version. It is asked for if the first answer was not an agent's.
-    pub in_other_revision: Option<Resource>,
+    pub in_other_version: Option<FetchedDocument>,
 }
 
 /// What a server answered for one path of an OpenAPI document.
 pub struct PathAnswer {
-    pub question: PathQuestion,
+    pub request: PathRequest,
     pub head: Arc<Fetched>,
     /// The answer to OPTIONS, which is sent if HEAD found nothing and that alone proves little.
     pub options: Option<Arc<Fetched>>,
@@ -69,19 +69,19 @@ pub fn is_answer(fetched: &Fetched) -> bool {
     fetched.status().is_some_and(|status| !(502..=504).contains(&status))
 }
 
-impl Service {
+impl ServiceProbe {
     /// The answer from a URL. A card may name one URL under several protocols, and then a real answer beats a failure.
     pub fn best_answer(&self, url: &Url) -> Option<&Fetched> {
         let at_url = self.attempts.iter().filter(|attempt| attempt.url == *url);
         at_url.map(|attempt| &*attempt.answer.fetched).min_by_key(|fetched| !is_answer(fetched))
     }
 
-    pub fn attempt(&self, url: &Url, protocol: Option<&Protocol>) -> Option<&Attempt> {
+    pub fn attempt(&self, url: &Url, protocol: Option<&A2aProtocol>) -> Option<&ServerAttempt> {
         self.attempts.iter().find(|attempt| attempt.url == *url && attempt.protocol.as_ref() == protocol)
     }
 }
 
-impl PathQuestion {
+impl PathRequest {
     /// Whether a server that has the path must say so to HEAD.
     pub fn is_plain_get(&self) -> bool {
         self.method == "GET" && !self.is_templated
@@ -109,7 +109,7 @@ impl Plan {
                     && server.node == root
                     && let Some(base) = server.url()
                 {
-                    plan.paths = path_questions(root, base);
+                    plan.paths = path_requests(root, base);
                 }
             }
             _ => {}
@@ -117,19 +117,19 @@ impl Plan {
         if plan.alternatives.is_empty() { None } else { Some(plan) }
     }
 
-    fn add(&mut self, protocol: Option<Protocol>, url: Option<&Url>) {
+    fn add(&mut self, protocol: Option<A2aProtocol>, url: Option<&Url>) {
         let Some(url) = url else { return };
         match self.alternatives.iter_mut().find(|alike| alike.protocol == protocol) {
             Some(alike) if alike.urls.contains(url) => {}
             Some(alike) => alike.urls.push(url.clone()),
-            None => self.alternatives.push(Alternatives { protocol, urls: vec![url.clone()] }),
+            None => self.alternatives.push(AlternativeServers { protocol, urls: vec![url.clone()] }),
         }
     }
 }
 
 /// Chooses the paths whose answers prove the most. Every site answers at `/`, so that is not among them.
-fn path_questions(root: Node, base: &Url) -> Vec<PathQuestion> {
-    let mut questions: Vec<PathQuestion> = Vec::new();
+fn path_requests(root: Node, base: &Url) -> Vec<PathRequest> {
+    let mut requests: Vec<PathRequest> = Vec::new();
     for operation in openapi::operations(root).take(MAX_OPERATIONS_SEEN).filter(|operation| operation.path != "/") {
         if operation.node.has("servers") || operation.item.has("servers") {
             continue;
@@ -138,13 +138,13 @@ fn path_questions(root: Node, base: &Url) -> Vec<PathQuestion> {
             operation.path.split('/').map(|part| if part.contains('{') { "0" } else { part }).collect();
         let mut url = base.clone();
         url.set_path(&format!("{}{}", base.path().trim_end_matches('/'), filled.join("/")));
-        if questions.last().is_none_or(|previous| previous.url != url) {
+        if requests.last().is_none_or(|previous| previous.url != url) {
             let method = operation.method.text().to_uppercase();
             let gives_html = operation.node.find("/responses/200/content/text~1html").is_some();
-            questions.push(PathQuestion { url, method, is_templated: operation.path.contains('{'), gives_html });
+            requests.push(PathRequest { url, method, is_templated: operation.path.contains('{'), gives_html });
         }
     }
-    questions.sort_by_key(|question| (!question.is_plain_get(), question.is_templated));
-    questions.truncate(MAX_PATHS);
-    questions
+    requests.sort_by_key(|request| (!request.is_plain_get(), request.is_templated));
+    requests.truncate(MAX_PATHS);
+    requests
 }

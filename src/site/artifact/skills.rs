@@ -4,7 +4,7 @@ use url::Url;
 
 use super::{Artifact, ArtifactKind};
 use crate::document::Node;
-use crate::site::{Refusal, Scope};
+use crate::site::{SiteScope, UrlRefusal};
 
 pub const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 
@@ -23,15 +23,15 @@ pub fn is_skill(path: &str, front_matter: Option<Node>) -> bool {
 }
 
 /// A skill that a skills index lists.
-pub struct Listed<'a> {
+pub struct ListedSkill<'a> {
     pub node: Node<'a>,
     pub link: Node<'a>,
-    pub url: Result<Url, Refusal>,
+    pub url: Result<Url, UrlRefusal>,
     pub kind: ArtifactKind,
 }
 
 /// The skills that a client would fetch.
-pub fn listed<'a>(artifact: &'a Artifact, scope: &'a Scope) -> impl Iterator<Item = Listed<'a>> {
+pub fn listed<'a>(artifact: &'a Artifact, scope: &'a SiteScope) -> impl Iterator<Item = ListedSkill<'a>> {
     let index =
         artifact.root_of_kind().filter(|&index| artifact.kind == ArtifactKind::SkillIndex && is_known_version(index));
     index.into_iter().flat_map(|index| index.list("skills")).filter_map(move |node| {
@@ -41,6 +41,6 @@ pub fn listed<'a>(artifact: &'a Artifact, scope: &'a Scope) -> impl Iterator<Ite
             _ => return None,
         };
         let link = node.string("url")?;
-        Some(Listed { node, link, url: artifact.resolve(scope, link.text()), kind })
+        Some(ListedSkill { node, link, url: artifact.resolve(scope, link.text()), kind })
     })
 }

@@ -1,8 +1,8 @@
 //! What an A2A interface answered when asked for a task that does not exist.
 
-use super::a2a::Binding;
+use super::a2a::A2aBinding;
 use crate::document::Node;
-use crate::site::{Resource, Standing};
+use crate::site::{FetchOutcome, FetchedDocument};
 
 /// A UUID, since some agents take no other form of identifier.
 pub const UNKNOWN_TASK: &str = "00000000-0000-4000-8000-000000000000";
@@ -16,11 +16,11 @@ const VERSION_NOT_SUPPORTED: i64 = -32009;
 
 /// What the answer to a request for an unknown task shows about a server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Heard {
+pub enum TaskLookupResult {
     /// The server answered as an A2A agent does.
     Agent,
     /// The server wants credentials or payment first, as an agent may.
-    Guarded,
+    NeedsCredentials,
     /// A rate limit or a bot challenge stood in the way.
     Blocked,
     /// The server speaks A2A, but not this version.
@@ -28,61 +28,61 @@ pub enum Heard {
     /// The server speaks JSON-RPC, but lacks the method.
     NoSuchMethod,
     /// The server is not an A2A agent.
-    Foreign,
+    NotAgent,
 }
 
-impl Heard {
-    pub fn of(binding: Binding, answer: &Resource) -> Self {
+impl TaskLookupResult {
+    pub fn of(binding: A2aBinding, answer: &FetchedDocument) -> Self {
         if matches!(answer.fetched.status(), Some(401..=403)) {
-            return Self::Guarded;
+            return Self::NeedsCredentials;
         }
-        if matches!(answer.fetched.standing(), Standing::Blocked(_)) {
+        if matches!(answer.fetched.classify(), FetchOutcome::Blocked(_)) {
             return Self::Blocked;
         }
         match binding {
-            Binding::JsonRpc => over_json_rpc(answer),
-            Binding::HttpJson => over_http(answer),
+            A2aBinding::JsonRpc => over_json_rpc(answer),
+            A2aBinding::HttpJson => over_http(answer),
         }
     }
 
     pub fn is_fault(self) -> bool {
-        matches!(self, Self::WrongVersion | Self::NoSuchMethod | Self::Foreign)
+        matches!(self, Self::WrongVersion | Self::NoSuchMethod | Self::NotAgent)
     }
 }
 
-fn over_json_rpc(answer: &Resource) -> Heard {
-    let Some(reply) = answer.root().filter(|reply| reply.has("jsonrpc")) else { return Heard::Foreign };
+fn over_json_rpc(answer: &FetchedDocument) -> TaskLookupResult {
+    let Some(reply) = answer.root().filter(|reply| reply.has("jsonrpc")) else { return TaskLookupResult::NotAgent };
     match reply.find("/error/code").and_then(Node::as_number).and_then(|code| code.as_i64()) {
-        Some(METHOD_NOT_FOUND) => Heard::NoSuchMethod,
-        Some(VERSION_NOT_SUPPORTED) => Heard::WrongVersion,
-        Some(PARSE_ERROR | INVALID_REQUEST) => Heard::Foreign,
+        Some(METHOD_NOT_FOUND) => TaskLookupResult::NoSuchMethod,
+        Some(VERSION_NOT_SUPPORTED) => TaskLookupResult::WrongVersion,
+        Some(PARSE_ERROR | INVALID_REQUEST) => TaskLookupResult::NotAgent,
         // The range holds A2A's own errors. The other two come from a method that exists.
-        Some(-32008..=-32001 | INVALID_PARAMS | INTERNAL_ERROR) => Heard::Agent,
-        Some(_) if answer.fetched.served().is_some() => Heard::Agent,
-        None if reply.has("result") => Heard::Agent,
-        _ => Heard::Foreign,
+        Some(-32008..=-32001 | INVALID_PARAMS | INTERNAL_ERROR) => TaskLookupResult::Agent,
+        Some(_) if answer.fetched.served().is_some() => TaskLookupResult::Agent,
+        None if reply.has("result") => TaskLookupResult::Agent,
+        _ => TaskLookupResult::NotAgent,
     }
 }
 
 /// The right answer is a 404, so only its body tells an agent from a server that lacks the path.
-fn over_http(answer: &Resource) -> Heard {
-    let Some(reply) = answer.root().filter(|reply| reply.is_object()) else { return Heard::Foreign };
-    let words = without_echo(reply);
+fn over_http(answer: &FetchedDocument) -> TaskLookupResult {
+    let Some(reply) = answer.root().filter(|reply| reply.is_object()) else { return TaskLookupResult::NotAgent };
+    let text = text_without_request_path(reply);
     let is_a2a_type = answer.fetched.response().is_some_and(|response| response.is_served_as("application/a2a+json"));
     let is_rpc_status = reply.find("/error/status").is_some_and(|status| status.text() == "NOT_FOUND");
-    if words.contains("version_not_supported") || words.contains("version-not-supported") {
-        return Heard::WrongVersion;
+    if text.contains("version_not_supported") || text.contains("version-not-supported") {
+        return TaskLookupResult::WrongVersion;
     }
-    let mentions_task = words.contains("task") || words.contains("-32001");
+    let mentions_task = text.contains("task") || text.contains("-32001");
     match answer.fetched.status() {
-        Some(200) if reply.has("id") && reply.has("status") => Heard::Agent,
-        Some(400 | 404 | 500) if is_a2a_type || is_rpc_status || mentions_task => Heard::Agent,
-        _ => Heard::Foreign,
+        Some(200) if reply.has("id") && reply.has("status") => TaskLookupResult::Agent,
+        Some(400 | 404 | 500) if is_a2a_type || is_rpc_status || mentions_task => TaskLookupResult::Agent,
+        _ => TaskLookupResult::NotAgent,
     }
 }
 
 /// A reply's text in lower case, without the request's path, which many 404 pages repeat.
-pub fn without_echo(reply: Node) -> String {
+pub fn text_without_request_path(reply: Node) -> String {
     let text = reply.document().text().to_lowercase().replace("\\/", "/");
     text.replace(&format!("/v1/tasks/{UNKNOWN_TASK}"), "").replace(&format!("/tasks/{UNKNOWN_TASK}"), "")
 }

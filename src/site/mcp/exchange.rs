@@ -32,7 +32,7 @@ static HEADLINES: LazyLock<[Regex; 3]> =
 
 /// One request to an MCP endpoint, with its HTTP response and its JSON-RPC reply.
 #[derive(Debug)]
-pub struct Exchange {
+pub struct McpExchange {
     pub method: String,
     /// The JSON-RPC id, which a notification lacks.
     pub id: Option<u64>,
@@ -46,12 +46,12 @@ pub struct Exchange {
     /// The name of that event, unless it is `message`.
     pub event_name: Option<String>,
     /// The first message before the reply that was not JSON.
-    pub noise: Option<Arc<Document>>,
+    pub non_json_message: Option<Arc<Document>>,
     /// The time-out, if a stream stayed open without giving what we waited for.
     pub interruption: Option<Failure>,
 }
 
-impl Exchange {
+impl McpExchange {
     /// An exchange of which only the HTTP answer is known so far.
     pub fn new(method: &str, fetched: Fetched) -> Self {
         Self {
@@ -62,7 +62,7 @@ impl Exchange {
             reply: None,
             is_streamed: false,
             event_name: None,
-            noise: None,
+            non_json_message: None,
             interruption: None,
         }
     }
@@ -144,16 +144,16 @@ impl Exchange {
     }
 
     /// The server's own explanation of a refusal, if it adds anything to the status.
-    pub fn words(&self) -> Option<String> {
-        let words = match self.reply.as_ref().and_then(Document::root) {
+    pub fn error_message(&self) -> Option<String> {
+        let message = match self.reply.as_ref().and_then(Document::root) {
             Some(root) => json_message(self.message().unwrap_or(root))?.to_owned(),
             None => self.headline()?,
         };
-        let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
+        let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
         let status = self.fetched.response()?.status;
-        let reason = words.strip_prefix(status.as_str()).unwrap_or(&words).trim().to_lowercase();
+        let reason = message.strip_prefix(status.as_str()).unwrap_or(&message).trim().to_lowercase();
         let repeats_status = status.to_string().to_lowercase().contains(&reason);
-        if repeats_status { None } else { Some(words) }
+        if repeats_status { None } else { Some(message) }
     }
 
     fn headline(&self) -> Option<String> {

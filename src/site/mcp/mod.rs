@@ -10,16 +10,19 @@ use foldhash::HashSet;
 use url::Url;
 
 pub use exchange::{
-    DISCOVER, Exchange, HEADER_MISMATCH, INITIALIZE, INITIALIZED, INVALID_PARAMS, LIST_TOOLS, METHOD_NOT_FOUND,
+    DISCOVER, HEADER_MISMATCH, INITIALIZE, INITIALIZED, INVALID_PARAMS, LIST_TOOLS, METHOD_NOT_FOUND, McpExchange,
     OPEN_STREAM, PARSE_ERROR, UNSUPPORTED_VERSION,
 };
-pub use server::{Server, Support};
-pub use sign_in::{Credentials, ENDPOINTS, Issuer, Lookup, MAX_ISSUERS, NamedMetadata, OauthEndpoint, SignIn};
+pub use server::{McpServer, VersionSupport};
+pub use sign_in::{
+    AuthorizationServer, ENDPOINTS, MAX_ISSUERS, MetadataLookup, NamedMetadata, OauthDiscovery, OauthEndpoint,
+    SentCredentials,
+};
 
 use crate::document::Node;
 
 /// The protocol version that has `server/discover`, and neither a handshake nor sessions.
-pub const MODERN: &str = "2026-07-28";
+pub const MODERN_VERSION: &str = "2026-07-28";
 /// The versions that begin with `initialize`, newest first.
 pub const HANDSHAKE_VERSIONS: [&str; 5] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05", "2024-10-07"];
 /// What else a server can offer: the capability, the method that lists it, and the member that holds the list.
@@ -33,7 +36,7 @@ pub const MAX_TOOLS: usize = 100_000;
 
 /// The two families of MCP protocol versions, which differ in how a client begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Era {
+pub enum VersionFamily {
     /// The version that begins with `server/discover`. "Modern" means this throughout the code.
     Modern,
     /// Any version that begins with `initialize`.
@@ -42,13 +45,13 @@ pub enum Era {
 
 /// How MCP messages travel over HTTP.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Transport {
+pub enum McpTransport {
     StreamableHttp,
     /// The older HTTP+SSE transport, from version 2024-11-05.
     Sse,
 }
 
-impl Transport {
+impl McpTransport {
     /// The name that a card uses for this transport.
     pub fn name(self) -> &'static str {
         match self {
@@ -65,58 +68,58 @@ pub fn is_within_origin(from: &Url, to: &Url) -> bool {
 }
 
 /// Every request that was sent to one MCP endpoint, with its answer. A step that was not tried is `None`.
-pub struct Conversation {
+pub struct McpConversation {
     pub url: Url,
     /// The endpoint's name in reports, which differs from `url` for a preview.
     pub uri: String,
     /// The `server/discover` request.
-    pub discovery: Option<Arc<Exchange>>,
+    pub discovery: Option<Arc<McpExchange>>,
     /// The tool list, as asked for after `server/discover`.
-    pub modern_listing: Option<Listing>,
+    pub modern_listing: Option<ToolPages>,
     /// The `initialize` handshake over Streamable HTTP.
     pub streamable: Option<Handshake>,
     pub sse: Option<SseAttempt>,
     /// The first pages of resources and prompts, asked for only if there is no tool.
-    pub other_lists: Vec<Arc<Exchange>>,
+    pub other_lists: Vec<Arc<McpExchange>>,
     /// Protocol versions that a card claims, each with the request that offered it.
-    pub trials: Vec<(String, Arc<Exchange>)>,
+    pub trials: Vec<(String, Arc<McpExchange>)>,
     /// The user's headers that were sent.
-    pub credentials: Credentials,
+    pub credentials: SentCredentials,
     /// The answer to a request without the user's token. It is asked for only if the user gave a token.
-    pub anonymous: Option<Arc<Exchange>>,
+    pub anonymous: Option<Arc<McpExchange>>,
     /// The OAuth metadata that a 401 led to.
-    pub sign_in: Option<SignIn>,
+    pub sign_in: Option<OauthDiscovery>,
     /// What the server said of itself, if a handshake worked.
-    pub server: Option<Server>,
+    pub server: Option<McpServer>,
 }
 
 /// An `initialize` request, and the requests that followed it in the same session.
 pub struct Handshake {
     /// An earlier `initialize`, which the server refused with a list of older versions.
-    pub refused_offer: Option<Arc<Exchange>>,
-    pub initialize: Arc<Exchange>,
+    pub refused_offer: Option<Arc<McpExchange>>,
+    pub initialize: Arc<McpExchange>,
     /// The `notifications/initialized` messages. With a session, the message is repeated on new connections.
-    pub notifications: Vec<Arc<Exchange>>,
-    pub listing: Option<Listing>,
+    pub notifications: Vec<Arc<McpExchange>>,
+    pub listing: Option<ToolPages>,
     /// Another `initialize`, sent while the first one's session was open.
-    pub second_client: Option<Arc<Exchange>>,
+    pub second_client: Option<Arc<McpExchange>>,
 }
 
 /// How far an attempt to connect over HTTP+SSE got.
 pub enum SseAttempt {
     /// The GET gave no stream, or one without an `endpoint` event.
-    NoEndpoint(Arc<Exchange>),
+    NoEndpoint(Arc<McpExchange>),
     /// The event names a URL on another origin.
     ForeignEndpoint {
-        stream: Arc<Exchange>,
+        stream: Arc<McpExchange>,
         named: String,
     },
     Opened(Handshake),
 }
 
 /// The answers to `tools/list`, one for each page.
-pub struct Listing {
-    pub pages: Vec<Arc<Exchange>>,
+pub struct ToolPages {
+    pub pages: Vec<Arc<McpExchange>>,
     pub end: ListEnd,
 }
 
@@ -136,7 +139,7 @@ pub enum ListEnd {
 }
 
 impl Handshake {
-    pub fn new(initialize: Arc<Exchange>) -> Self {
+    pub fn new(initialize: Arc<McpExchange>) -> Self {
         Self { refused_offer: None, initialize, notifications: Vec::new(), listing: None, second_client: None }
     }
 
@@ -145,14 +148,14 @@ impl Handshake {
     }
 
     /// What was sent once the server had answered `initialize`.
-    pub fn later_exchanges(&self) -> impl Iterator<Item = &Arc<Exchange>> {
+    pub fn later_exchanges(&self) -> impl Iterator<Item = &Arc<McpExchange>> {
         self.notifications.iter().chain(self.listing.iter().flat_map(|listing| &listing.pages))
     }
 }
 
-impl Listing {
+impl ToolPages {
     /// Whether it shows that there is no tool. A server that declares none may refuse to list them.
-    pub fn is_empty(&self, introduction: &Exchange) -> bool {
+    pub fn is_empty(&self, introduction: &McpExchange) -> bool {
         let is_whole = self.end == ListEnd::LastPage || !introduction.declares("tools");
         is_whole && self.tools().next().is_none()
     }
@@ -169,8 +172,8 @@ impl Listing {
     }
 }
 
-impl Conversation {
-    pub fn new(url: Url, uri: String, credentials: Credentials) -> Self {
+impl McpConversation {
+    pub fn new(url: Url, uri: String, credentials: SentCredentials) -> Self {
         Self {
             url,
             uri,
@@ -193,19 +196,19 @@ impl Conversation {
     }
 
     /// The 401 that a client would begin to sign in from.
-    pub fn challenge(&self) -> Option<&Arc<Exchange>> {
+    pub fn challenge(&self) -> Option<&Arc<McpExchange>> {
         self.anonymous.as_ref().filter(|anonymous| anonymous.status() == Some(401)).or_else(|| self.unauthorized())
     }
 
     /// A 401 that kept us from the tools, whatever credentials we had.
-    pub fn unauthorized(&self) -> Option<&Arc<Exchange>> {
-        let mut essential: Vec<&Arc<Exchange>> = self.modern_listing.iter().flat_map(|list| &list.pages).collect();
+    pub fn unauthorized(&self) -> Option<&Arc<McpExchange>> {
+        let mut essential: Vec<&Arc<McpExchange>> = self.modern_listing.iter().flat_map(|list| &list.pages).collect();
         for handshake in self.streamable.iter().chain(self.sse_handshake()) {
             essential.push(&handshake.initialize);
             essential.extend(handshake.later_exchanges());
         }
         if let Some(SseAttempt::NoEndpoint(stream)) = &self.sse
-            && !self.speaks(Transport::StreamableHttp)
+            && !self.speaks(McpTransport::StreamableHttp)
         {
             essential.push(stream);
         }
@@ -223,17 +226,17 @@ impl Conversation {
     }
 
     /// The answer to `server/discover`, if it lists the modern version.
-    pub fn modern(&self) -> Option<&Arc<Exchange>> {
-        self.discovery.as_ref().filter(|discovery| discovery.lists_version(MODERN))
+    pub fn modern(&self) -> Option<&Arc<McpExchange>> {
+        self.discovery.as_ref().filter(|discovery| discovery.lists_version(MODERN_VERSION))
     }
 
     /// Whether the endpoint answered in the manner of this transport, faultlessly or not.
-    pub fn speaks(&self, transport: Transport) -> bool {
+    pub fn speaks(&self, transport: McpTransport) -> bool {
         match transport {
-            Transport::StreamableHttp => {
+            McpTransport::StreamableHttp => {
                 self.modern().is_some() || self.streamable.as_ref().is_some_and(Handshake::is_established)
             }
-            Transport::Sse => matches!(self.sse, Some(SseAttempt::Opened(_) | SseAttempt::ForeignEndpoint { .. })),
+            McpTransport::Sse => matches!(self.sse, Some(SseAttempt::Opened(_) | SseAttempt::ForeignEndpoint { .. })),
         }
     }
 }

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::is_within_origin;
 use crate::document::{Document, Handle, Node};
-use crate::site::{Fetched, Refusal};
+use crate::site::{Fetched, UrlRefusal};
 
 /// The members of an authorization server's metadata that a client sends requests to.
 pub const ENDPOINTS: [&str; 3] = ["authorization_endpoint", "token_endpoint", "registration_endpoint"];
@@ -16,7 +16,7 @@ pub const MAX_ISSUERS: usize = 4;
 
 /// The user's headers that go to an endpoint. Their values are not kept.
 #[derive(Clone, Debug, Default)]
-pub struct Credentials {
+pub struct SentCredentials {
     /// The names of the headers, in lower case.
     pub header_names: Vec<String>,
     /// `Authorization` uses the Basic scheme, as a password-protected staging site asks for.
@@ -24,32 +24,32 @@ pub struct Credentials {
 }
 
 /// The OAuth metadata that a client looks up after an MCP endpoint answers 401.
-pub struct SignIn {
+pub struct OauthDiscovery {
     /// The challenge's `resource_metadata`.
     pub named: Option<NamedMetadata>,
     /// The well-known locations, in a client's order. Empty if the challenge led to a document.
-    pub well_known: Vec<Lookup>,
+    pub well_known: Vec<MetadataLookup>,
     /// The metadata's `resource`, as a public URL.
     pub resource: Option<Url>,
     /// The first few of its `authorization_servers`.
-    pub issuers: Vec<Issuer>,
+    pub issuers: Vec<AuthorizationServer>,
     /// Where a client of 2025-03-26 looks for the authorization server. It is requested only if nothing else was found.
-    pub issuer_at_origin: Option<Lookup>,
+    pub issuer_at_origin: Option<MetadataLookup>,
 }
 
 /// The `resource_metadata` parameter of a `WWW-Authenticate` challenge, and what its URL gave.
 pub struct NamedMetadata {
     pub text: String,
-    pub lookup: Result<Lookup, Refusal>,
+    pub lookup: Result<MetadataLookup, UrlRefusal>,
 }
 
 /// An OAuth authorization server, and its metadata.
-pub struct Issuer {
+pub struct AuthorizationServer {
     /// Its item in `authorization_servers`.
     pub listed: Handle,
-    pub url: Result<Url, Refusal>,
+    pub url: Result<Url, UrlRefusal>,
     /// The places where its metadata may be, in a client's order.
-    pub lookups: Vec<Lookup>,
+    pub lookups: Vec<MetadataLookup>,
     /// Those of `ENDPOINTS` that its metadata has.
     pub endpoints: Vec<OauthEndpoint>,
 }
@@ -57,19 +57,19 @@ pub struct Issuer {
 /// An endpoint that an authorization server's metadata names.
 pub struct OauthEndpoint {
     pub named: Handle,
-    pub url: Result<Url, Refusal>,
+    pub url: Result<Url, UrlRefusal>,
     /// The answer to a GET, if it is on another origin than the metadata.
     pub answer: Option<Arc<Fetched>>,
 }
 
 /// One GET for a metadata document.
-pub struct Lookup {
+pub struct MetadataLookup {
     pub fetched: Arc<Fetched>,
     /// The body of a 200.
     pub document: Option<Arc<Document>>,
 }
 
-impl Credentials {
+impl SentCredentials {
     pub fn has(&self, name: &str) -> bool {
         self.header_names.iter().any(|sent| sent.eq_ignore_ascii_case(name))
     }
@@ -80,7 +80,7 @@ impl Credentials {
     }
 }
 
-impl Lookup {
+impl MetadataLookup {
     /// The metadata, if a client would get any.
     pub fn root(&self) -> Option<Node<'_>> {
         self.document.as_ref()?.root().filter(|root| root.is_object() && !self.leaves_origin())
@@ -93,18 +93,21 @@ impl Lookup {
 }
 
 /// The first of these documents that has the member which marks its kind, or else the first of them.
-fn first_document<'a>(lookups: impl Iterator<Item = &'a Lookup> + Clone, mark: &str) -> Option<(&'a Lookup, Node<'a>)> {
+fn first_document<'a>(
+    lookups: impl Iterator<Item = &'a MetadataLookup> + Clone,
+    mark: &str,
+) -> Option<(&'a MetadataLookup, Node<'a>)> {
     let mut documents = lookups.filter_map(|lookup| Some((lookup, lookup.root()?)));
     documents.clone().find(|(_, root)| root.has(mark)).or_else(|| documents.next())
 }
 
-impl SignIn {
+impl OauthDiscovery {
     /// Every place where the protected resource metadata was looked for, in a client's order.
-    pub fn lookups(&self) -> impl Iterator<Item = &Lookup> + Clone {
+    pub fn lookups(&self) -> impl Iterator<Item = &MetadataLookup> + Clone {
         self.named.iter().filter_map(|named| named.lookup.as_ref().ok()).chain(&self.well_known)
     }
 
-    pub fn metadata(&self) -> Option<(&Lookup, Node<'_>)> {
+    pub fn metadata(&self) -> Option<(&MetadataLookup, Node<'_>)> {
         first_document(self.lookups(), "resource")
     }
 
@@ -118,8 +121,8 @@ impl SignIn {
     }
 }
 
-impl Issuer {
-    pub fn metadata(&self) -> Option<(&Lookup, Node<'_>)> {
+impl AuthorizationServer {
+    pub fn metadata(&self) -> Option<(&MetadataLookup, Node<'_>)> {
         first_document(self.lookups.iter(), "issuer")
     }
 }

@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 use super::model::{Entry, Offer, Source, Surface, Unread};
 use crate::document::Node;
 use crate::site::artifact::{ArtifactKind, mcp_card, skills::is_known_version};
-use crate::site::{Artifact, Catalog, EntryView, Fetched, Site, Standing};
+use crate::site::{Artifact, Catalog, EntryView, FetchOutcome, Fetched, Placeholders, Site};
 use crate::transport::{Failure, Skip};
 use copy::Copier;
 
@@ -46,19 +46,19 @@ pub fn unread_catalogs(site: &Site) -> Option<Unread> {
         .map(|index| site.entry(index))
         .filter(|entry| entry.kind() == ArtifactKind::Catalog && !opened.contains(&entry.index));
     let nested = unopened.map(|entry| {
-        let url = entry.link().and_then(|link| site.scope.screen(link.text(), false).ok());
+        let url = entry.link().and_then(|link| site.scope.check_absolute_url(link.text(), Placeholders::Refused).ok());
         why_unread(url.and_then(|url| site.catalog_urls.get(&url)).map(|(fetched, _)| &**fetched))
     });
     let is_well_known = |fetched: &Fetched| fetched.url.path().contains("/.well-known/");
     // An address that plainly has no catalog hides none. One that gave no clear answer may.
-    let may_hide_one = |fetched: &Fetched| match fetched.standing() {
-        Standing::Missing(status) => status.is_server_error(),
+    let may_hide_one = |fetched: &Fetched| match fetched.classify() {
+        FetchOutcome::OtherStatus(status) => status.is_server_error(),
         // A build might write the other well-known copy, but that would hold the same entries.
-        Standing::Skipped(_) if matches!(fetched.outcome, Err(Failure::NoFile(_))) => !is_well_known(fetched),
-        Standing::Failed(_) | Standing::Skipped(_) => true,
+        FetchOutcome::Skipped(_) if matches!(fetched.outcome, Err(Failure::NoFile(_))) => !is_well_known(fetched),
+        FetchOutcome::Failed(_) | FetchOutcome::Skipped(_) => true,
         // Object stores answer 401 or 403 for a well-known path that they do not have.
-        Standing::Blocked(_) => !(matches!(fetched.status(), Some(401 | 403)) && is_well_known(fetched)),
-        Standing::Served(_) => false,
+        FetchOutcome::Blocked(_) => !(matches!(fetched.status(), Some(401 | 403)) && is_well_known(fetched)),
+        FetchOutcome::Served(_) => false,
     };
     let unclear = site.catalog_urls.values().filter(|(fetched, _)| may_hide_one(fetched));
     nested.chain(unclear.map(|(fetched, _)| why_unread(Some(fetched)))).max()
@@ -68,7 +68,7 @@ pub fn unread_catalogs(site: &Site) -> Option<Unread> {
 fn why_unread(fetched: Option<&Fetched>) -> Unread {
     match fetched.map(Fetched::standing) {
         None => Unread::NotAsked,
-        Some(Standing::Skipped(Skip::Offline)) => Unread::NotAsked,
+        Some(FetchOutcome::Skipped(Skip::Offline)) => Unread::NotAsked,
         Some(_) => Unread::Failed,
     }
 }
@@ -94,14 +94,14 @@ impl<'s> Reader<'s, '_> {
             media_type: self.copier.text(view.media_type.map_or("", Node::text)),
             display_name: self.copier.member(view.node, "displayName"),
             description: self.copier.member(view.node, "description"),
-            offers: self.offer_of(view),
+            offers: self.artifact_facts_of(view),
             same_as: None,
             index: Some(view.index),
             source: Source(Some(identifier.into())),
         })
     }
 
-    fn offer_of(&mut self, entry: &EntryView) -> Arc<Offer> {
+    fn artifact_facts_of(&mut self, entry: &EntryView) -> Arc<Offer> {
         let site = self.site;
         let Some(index) = site.entries[entry.index].artifact else {
             return Arc::new(unread(entry.kind(), Unread::NotAsked));
@@ -116,7 +116,7 @@ impl<'s> Reader<'s, '_> {
     fn read_offer(&mut self, artifact: &'s Artifact) -> Arc<Offer> {
         let copier = &mut self.copier;
         let offer = match (artifact.kind, artifact.root_of_kind().filter(|root| root.is_object())) {
-            (ArtifactKind::McpCard, Some(card)) if mcp_card::shape(card) != mcp_card::Shape::NoCard => {
+            (ArtifactKind::McpCard, Some(card)) if mcp_card::shape(card) != mcp_card::McpCardShape::NoCard => {
                 return self.tools(artifact, card);
             }
             (ArtifactKind::OpenApi, Some(root)) if root.has("openapi") || root.has("swagger") => {
@@ -138,7 +138,7 @@ impl<'s> Reader<'s, '_> {
 
     fn tools(&mut self, artifact: &'s Artifact, card: Node<'s>) -> Arc<Offer> {
         let remotes = mcp_card::remotes(artifact, card, &self.site.scope);
-        let is_as_written = |remote: &mcp_card::Remote| {
+        let is_as_written = |remote: &mcp_card::McpRemote| {
             remote.endpoint.url().is_some_and(|url| url.as_str() == remote.endpoint.node.text())
         };
         let servers: Vec<&str> = remotes.iter().map(|remote| remote.endpoint.node.text()).collect();

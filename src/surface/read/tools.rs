@@ -3,11 +3,11 @@
 use super::copy::Copier;
 use crate::document::{Kind, Node};
 use crate::site::Site;
-use crate::site::artifact::mcp_card::Remote;
-use crate::site::mcp::Conversation;
+use crate::site::artifact::mcp_card::McpRemote;
+use crate::site::mcp::McpConversation;
 use crate::surface::model::{Offer, Source, Tool, Unread};
 
-pub fn read(site: &Site, card: Node, remotes: &[Remote], copier: &mut Copier) -> Offer {
+pub fn read(site: &Site, card: Node, remotes: &[McpRemote], copier: &mut Copier) -> Offer {
     let place = remotes.first().map_or(card, |remote| remote.endpoint.node);
     let mut offer = Offer { source: Source(Some(place.into())), ..Offer::default() };
     if remotes.is_empty() {
@@ -16,7 +16,7 @@ pub fn read(site: &Site, card: Node, remotes: &[Remote], copier: &mut Copier) ->
         return offer;
     }
     offer.endpoints = remotes.iter().map(|remote| copier.address(remote.endpoint.node.text())).collect();
-    let conversations: Vec<&Conversation> =
+    let conversations: Vec<&McpConversation> =
         remotes.iter().filter_map(|remote| site.probes.mcp.get(remote.endpoint.url()?)).collect();
     for server in conversations.iter().filter_map(|conversation| conversation.server.as_ref()) {
         server.tools.iter().for_each(|tool| add_tool(tool.node(), &mut offer, copier));
@@ -36,13 +36,13 @@ pub fn read(site: &Site, card: Node, remotes: &[Remote], copier: &mut Copier) ->
 }
 
 /// `None` if it was not seen how the server treats a client without credentials.
-fn needs_login(conversation: &Conversation) -> Option<bool> {
+fn needs_login(conversation: &McpConversation) -> Option<bool> {
     let was_anonymous = conversation.credentials.header_names.is_empty() && conversation.server.is_some();
     let was_let_in = was_anonymous || conversation.anonymous.as_ref().is_some_and(|answer| answer.is_success());
     if conversation.needs_login() { Some(true) } else { was_let_in.then_some(false) }
 }
 
-fn why_unread(conversation: &Conversation) -> Option<Unread> {
+fn why_unread(conversation: &McpConversation) -> Option<Unread> {
     match &conversation.server {
         Some(server) if server.tools_are_whole => None,
         _ if conversation.unauthorized().is_some() && !conversation.credentials.has_token() => Some(Unread::Login),

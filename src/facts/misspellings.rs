@@ -113,12 +113,12 @@ pub fn is_misnamed_key(holder: Node, key: Node) -> bool {
 
 /// A key that no spec knows, and the absent member that it was meant to be.
 #[derive(Clone, Copy)]
-pub struct Slip<'a> {
+pub struct Misspelling<'a> {
     pub key: Node<'a>,
     pub meant: &'static str,
 }
 
-pub fn slips<'a>(holder: Node<'a>, known: &[&'static str]) -> Vec<Slip<'a>> {
+pub fn find<'a>(holder: Node<'a>, known: &[&'static str]) -> Vec<Misspelling<'a>> {
     let mut found = Vec::new();
     for (key, _) in holder.members().take(MAX_MEMBERS) {
         if known.contains(&key.text()) {
@@ -126,7 +126,7 @@ pub fn slips<'a>(holder: Node<'a>, known: &[&'static str]) -> Vec<Slip<'a>> {
         }
         let Some(typed) = UnknownName::new(key.text()) else { continue };
         if let Some(&meant) = known.iter().find(|name| typed.is_misspelling_of(name) && !holder.has(name)) {
-            found.push(Slip { key, meant });
+            found.push(Misspelling { key, meant });
         }
     }
     found

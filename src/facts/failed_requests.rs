@@ -2,21 +2,21 @@
 
 use crate::document::Place;
 use crate::site::artifact::ArtifactKind;
-use crate::site::{Fetched, Pointer, Standing};
+use crate::site::{CatalogPointer, FetchOutcome, Fetched};
 use crate::transport::Failure;
 
 /// A request that did not give what it was made for.
-pub struct Miss<'a> {
+pub struct FailedRequest<'a> {
     pub fetched: &'a Fetched,
-    pub wanted: Wanted<'a>,
-    pub cause: Cause,
+    pub purpose: RequestPurpose<'a>,
+    pub cause: FailureCause,
     /// Where a finding about it belongs.
     pub place: Place,
 }
 
 /// What a request was made to get.
 #[derive(Clone, Copy)]
-pub enum Wanted<'a> {
+pub enum RequestPurpose<'a> {
     /// Any answer at all from the target.
     Site,
     /// The catalog that the target's URL names.
@@ -24,7 +24,7 @@ pub enum Wanted<'a> {
     /// robots.txt or the home page.
     Source,
     /// The catalog that a line, link or record names.
-    Pointer(&'a Pointer),
+    Pointer(&'a CatalogPointer),
     /// A catalog at a chosen spec's well-known path.
     WellKnown,
     /// A catalog at the other well-known path.
@@ -42,7 +42,7 @@ pub enum Wanted<'a> {
 
 /// Why a request did not give what it was made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub enum FailureCause {
     Tls,
     /// The redirects form a loop, or there are too many.
     Loop,
@@ -63,27 +63,30 @@ pub enum Cause {
     Absent,
 }
 
-impl Cause {
+impl FailureCause {
     pub fn of(fetched: &Fetched) -> Self {
-        match fetched.standing() {
-            Standing::Failed(Failure::Tls { .. }) => Self::Tls,
-            Standing::Failed(Failure::RedirectLoop | Failure::TooManyRedirects) => Self::Loop,
-            Standing::Failed(Failure::TooLarge(_)) => Self::TooLarge,
-            Standing::Failed(Failure::Private { .. }) => Self::Private,
-            Standing::Blocked(_) => Self::Blocked,
-            Standing::Served(response) if response.is_html() => Self::WebPage,
+        match fetched.classify() {
+            FetchOutcome::Failed(Failure::Tls { .. }) => Self::Tls,
+            FetchOutcome::Failed(Failure::RedirectLoop | Failure::TooManyRedirects) => Self::Loop,
+            FetchOutcome::Failed(Failure::TooLarge(_)) => Self::TooLarge,
+            FetchOutcome::Failed(Failure::Private { .. }) => Self::Private,
+            FetchOutcome::Blocked(_) => Self::Blocked,
+            FetchOutcome::Served(response) if response.is_html() => Self::WebPage,
             _ => Self::Absent,
         }
     }
 }
 
 /// Whether a request was skipped, or failed in a way that means the same whatever was asked for.
-pub fn has_general_cause(fetched: &Fetched) -> bool {
-    matches!(fetched.standing(), Standing::Skipped(_))
-        || matches!(Cause::of(fetched), Cause::Tls | Cause::Loop | Cause::TooLarge | Cause::Private)
+pub fn is_general_failure(fetched: &Fetched) -> bool {
+    matches!(fetched.classify(), FetchOutcome::Skipped(_))
+        || matches!(
+            FailureCause::of(fetched),
+            FailureCause::Tls | FailureCause::Loop | FailureCause::TooLarge | FailureCause::Private
+        )
 }
 
-impl Wanted<'_> {
+impl RequestPurpose<'_> {
     /// The check that cannot run if the request fails.
     pub fn check(self) -> &'static str {
         match self {

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 
-use super::openapi::Api;
+use super::openapi::OpenApiAnalysis;
 use crate::document::Node;
 use crate::schema::{Schema, Violation};
 
@@ -13,27 +13,27 @@ static A2A_0: LazyLock<Schema> = LazyLock::new(|| Schema::definition(A2A_SCHEMA,
 static A2A_1: LazyLock<Schema> = LazyLock::new(|| Schema::definition(A2A_SCHEMA, "v1").with_null_as_absent());
 
 /// The result of analysing an OpenAPI document or an A2A card.
-pub enum Reading<'a> {
-    OpenApi(Api<'a>),
+pub enum DocumentAnalysis<'a> {
+    OpenApi(OpenApiAnalysis<'a>),
     A2aCard(Vec<Violation<'a>>),
 }
 
-type Slot<'a> = Arc<OnceLock<Arc<Reading<'a>>>>;
+type Slot<'a> = Arc<OnceLock<Arc<DocumentAnalysis<'a>>>>;
 
 /// The documents analysed so far, by the identity of their root node. No document is analysed as both kinds.
 #[derive(Default)]
-pub(super) struct Readings<'a>(Mutex<HashMap<(usize, u32), Slot<'a>>>);
+pub(super) struct AnalysisCache<'a>(Mutex<HashMap<(usize, u32), Slot<'a>>>);
 
-impl<'a> Readings<'a> {
-    pub fn of_openapi(&self, root: Node<'a>) -> Arc<Reading<'a>> {
-        self.once(root, || Reading::OpenApi(Api::read(root)))
+impl<'a> AnalysisCache<'a> {
+    pub fn of_openapi(&self, root: Node<'a>) -> Arc<DocumentAnalysis<'a>> {
+        self.once(root, || DocumentAnalysis::OpenApi(OpenApiAnalysis::read(root)))
     }
 
-    pub fn of_a2a_card(&self, card: Node<'a>) -> Arc<Reading<'a>> {
-        self.once(card, || Reading::A2aCard(a2a_violations(card)))
+    pub fn of_a2a_card(&self, card: Node<'a>) -> Arc<DocumentAnalysis<'a>> {
+        self.once(card, || DocumentAnalysis::A2aCard(a2a_violations(card)))
     }
 
-    fn once(&self, root: Node, read: impl FnOnce() -> Reading<'a>) -> Arc<Reading<'a>> {
+    fn once(&self, root: Node, read: impl FnOnce() -> DocumentAnalysis<'a>) -> Arc<DocumentAnalysis<'a>> {
         let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(root.identity()).or_default().clone();
         slot.get_or_init(|| Arc::new(read())).clone()
     }
