@@ -8,7 +8,7 @@ use super::output::terminal_width;
 use super::{CommandResult, Status, config, print};
 use crate::engine::Engine;
 use crate::engine::try_command::{Call, MatchSummary, TryOutcome, TryRequest};
-use crate::facts::verdict::Outcome::{Absent, Fail, Pass};
+use crate::facts::verdict::VerdictOutcome::{Absent, Fail, Pass};
 use crate::options::Options;
 use crate::report::{Format, Report};
 use crate::secrets;

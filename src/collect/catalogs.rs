@@ -7,7 +7,7 @@ use url::Url;
 use super::Work;
 use super::fetch::{ACCEPT_CATALOG, Read};
 use crate::document::Document;
-use crate::site::{Catalog, CatalogForm, EntryIndexes, Fetched, TargetKind};
+use crate::site::{Catalog, CatalogForm, EntryIndexes, Fetched, StartingPoint};
 
 impl Work<'_> {
     /// Adds a catalog, or finds the one that is already there.
@@ -49,7 +49,7 @@ impl Work<'_> {
     pub(super) async fn start_at_catalog(&mut self, url: Url) {
         let fetched = self.fetcher.get(&url, Read::Whole, ACCEPT_CATALOG).await;
         self.load_catalog(&fetched, 0);
-        self.site.target_kind = TargetKind::CatalogUrl(url);
+        self.site.starting_point = StartingPoint::CatalogUrl(url);
     }
 
     /// Marks each catalog with the mechanisms that lead to it, directly or through nesting.

@@ -10,7 +10,7 @@ use super::fetch::{ACCEPT_CATALOG, Read};
 use crate::hosting::HostChoice;
 use crate::options::Options;
 use crate::site::artifact::ArtifactSource;
-use crate::site::{CatalogForm, FetchedDocument, Site, TargetKind};
+use crate::site::{CatalogForm, FetchedDocument, Site, StartingPoint};
 use crate::target::{Location, Target};
 
 pub async fn compare(live: &Collector<'_>, build: &Path, site: &mut Site) -> Result<(), String> {
@@ -37,7 +37,7 @@ pub async fn compare(live: &Collector<'_>, build: &Path, site: &mut Site) -> Res
         let document = parsed.load(&fetched, |_| resource.document.as_ref().map(|built| built.language));
         site.expected.documents.push((resource, FetchedDocument { fetched, document }));
     }
-    if matches!(site.target_kind, TargetKind::Site(_)) {
+    if matches!(site.starting_point, StartingPoint::Site(_)) {
         site.expected.pointers = built.discovery.pointers;
     }
     Ok(())

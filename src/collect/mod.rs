@@ -38,7 +38,7 @@ use crate::document::{Address, Document, Language};
 use crate::files::read_limited;
 use crate::hosting::{Deployment, Wishes};
 use crate::options::{Aim, Options};
-use crate::site::{CatalogForm, Site, SiteScope, TargetKind};
+use crate::site::{CatalogForm, Site, SiteScope, StartingPoint};
 use crate::target::{Location, Target};
 use crate::transport::{FolderTransport, HostedFolder, Router, Shared, StandIn};
 use crate::web::{as_base, under};
@@ -157,7 +157,7 @@ impl<'a> Collector<'a> {
     }
 
     async fn gather(&self, overlay: &Overlay, depth: Depth) -> Site {
-        let mut site = Site::new(TargetKind::File, self.address.clone(), self.fetcher.scope.clone());
+        let mut site = Site::new(StartingPoint::File, self.address.clone(), self.fetcher.scope.clone());
         (site.live, site.unprobed) = (self.target.url().is_some(), self.unprobed(depth));
         if let Some(transport) = &self.folder {
             if transport.try_out(overlay) {

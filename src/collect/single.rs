@@ -8,7 +8,7 @@ use super::fetch::Read;
 use crate::document::{Document, Node};
 use crate::site::artifact::mcp_card::{self, McpCardShape};
 use crate::site::artifact::{ArtifactKind, recognise};
-use crate::site::{CatalogForm, TargetKind, media_type};
+use crate::site::{CatalogForm, StartingPoint, media_type};
 
 const ACCEPT: &str = "application/json, application/yaml;q=0.9, */*;q=0.1";
 
@@ -30,7 +30,7 @@ impl Work<'_> {
         let document = Document::of_json(&self.site.address.uri, entry.to_string());
         let entries = document.root().map(Node::handle).into_iter().collect();
         self.add_catalog(document, CatalogForm::InPage(entries), 0);
-        self.site.target_kind = TargetKind::Artifact;
+        self.site.starting_point = StartingPoint::Artifact;
     }
 }
 

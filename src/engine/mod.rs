@@ -24,7 +24,7 @@ use crate::policy::{Outcome, Policy, Usage};
 use crate::report::{self, Report, Wants};
 use crate::rules::{self, Finding, Rule};
 use crate::secrets::{Secrets, mask_target};
-use crate::site::{Site, SiteScope, TargetKind};
+use crate::site::{Site, SiteScope, StartingPoint};
 use crate::surface::{self, Surface};
 use crate::target::{Target, TargetError};
 use crate::text;
@@ -156,7 +156,8 @@ impl Engine {
 
     /// Makes a report of findings that belong to no site.
     fn report_without_site(&self, label: &str, findings: Vec<Finding>, wants: &Wants) -> Report {
-        let site = Site::new(Start::File, Address::named(label), Scope { base: None, allow_private: false });
+        let site =
+            Site::new(StartingPoint::File, Address::named(label), SiteScope { base: None, allow_private: false });
         let clock = Clock::until(Instant::now());
         let facts = Facts::new(&site, &self.options, &clock, &self.pool);
         let secrets = Secrets::new(self.options.secrets.iter().map(String::as_str));

@@ -14,8 +14,8 @@ use crate::options::{Aim, Options};
 use crate::policy::Policy;
 use crate::secrets::mask_target;
 use crate::site::artifact::{ArtifactKind, identity, recognise};
-use crate::site::mcp::Conversation;
-use crate::site::{Site, Start};
+use crate::site::mcp::McpConversation;
+use crate::site::{Site, StartingPoint};
 use crate::target::{Location, Masked, Target, are_several_origins};
 use crate::transport::NetworkOptions;
 use crate::web::{as_base, below, hosts, under};
@@ -217,7 +217,7 @@ impl Engine {
         let Some(card) = self.read_document(&at_root).await? else { return Ok(None) };
         // The card at the root may be another agent's.
         let servers = card.root().map(|card| identity::servers(card, Some(&at_root))).unwrap_or_default();
-        if servers.iter().any(|server| identity::of_address(server) == identity::of_address(agent)) {
+        if servers.iter().any(|server| identity::address_key(server) == identity::address_key(agent)) {
             Ok(Some(Source::Document(at_root, card)))
         } else {
             Ok(None)
@@ -249,7 +249,7 @@ fn source_at(url: &Url, site: &Site) -> Result<Source, NoService> {
     if let Some(server) = conversation.and_then(server_of) {
         return Ok(Source::Server(server));
     }
-    if site.start != Start::Artifact {
+    if site.starting_point != StartingPoint::Artifact {
         return Err(NoService::Catalog);
     }
     let artifact = site.artifacts.first().ok_or(NoService::Catalog)?;
@@ -290,7 +290,7 @@ fn server_of(conversation: &McpConversation) -> Option<Server> {
     })
 }
 
-fn why_no_server(conversation: &Conversation) -> NoService {
+fn why_no_server(conversation: &McpConversation) -> NoService {
     if conversation.unauthorized().is_none() {
         let initialize = conversation.streamable.as_ref().map(|handshake| &handshake.initialize);
         let last_exchange = initialize.or(conversation.discovery.as_ref());

@@ -7,7 +7,7 @@ use url::Url;
 use super::trust::{self, Endorsement};
 use super::{FactInputs, Observations, Subject};
 use crate::site::urn::{Urn, UrnFault, UrnGrammar};
-use crate::site::{CatalogForm, EntryView, Site, TargetKind};
+use crate::site::{CatalogForm, EntryView, Site, StartingPoint};
 use crate::web::hosts;
 
 /// How the publisher in an entry's identifier relates to the site that lists the entry.
@@ -40,7 +40,7 @@ pub struct CatalogAuthority {
 /// The authority of each catalog, in the site's order. A signature on a catalog covers all of its entries.
 pub fn authorities<'a>(inputs: &FactInputs<'a>, observations: &mut Observations<'a>) -> Vec<Arc<CatalogAuthority>> {
     let site = inputs.site;
-    if site.scope.host().is_none() && !site.entries.is_empty() && site.target_kind != TargetKind::Artifact {
+    if site.scope.host().is_none() && !site.entries.is_empty() && site.starting_point != StartingPoint::Artifact {
         observations.skip_without_status(
             "anchoring",
             &site.address.uri,

@@ -37,7 +37,7 @@ pub struct ArtifactFacts<'a> {
     /// The names of its live MCP tools, or its OpenAPI operation ids. Cards that share a server share the list.
     pub tools: Arc<[&'a str]>,
     /// An MCP card's live servers.
-    pub servers: Vec<&'a Server>,
+    pub servers: Vec<&'a McpServer>,
     /// The status of each chosen client, if the artifact is an MCP card.
     pub clients: BTreeMap<Client, ClientStatus>,
     /// The endpoint that reports show for it.

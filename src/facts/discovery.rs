@@ -7,15 +7,15 @@ use super::failed_requests::{FailedRequest, FailureCause, RequestPurpose, is_gen
 use super::{DocumentText, FactInputs, Observations, ServedRequest, Subject};
 use crate::document::Place;
 use crate::site::artifact::ArtifactKind;
-use crate::site::{CatalogForm, CatalogPointer, FetchOutcome, Fetched, Mechanism, Site, TargetKind, UrlRefusal};
+use crate::site::{CatalogForm, CatalogPointer, FetchOutcome, Fetched, Mechanism, Site, StartingPoint, UrlRefusal};
 use crate::transport::Failure;
 
 pub fn observe<'a>(inputs: &FactInputs<'a>, observations: &mut Observations<'a>) {
-    match &inputs.site.target_kind {
-        TargetKind::Site(base) => observe_mechanisms(inputs, base, observations),
-        TargetKind::CatalogUrl(url) => observe_catalog_url(inputs.site, url, observations),
-        TargetKind::File => {}
-        TargetKind::Artifact => return,
+    match &inputs.site.starting_point {
+        StartingPoint::Site(base) => observe_mechanisms(inputs, base, observations),
+        StartingPoint::CatalogUrl(url) => observe_catalog_url(inputs.site, url, observations),
+        StartingPoint::File => {}
+        StartingPoint::Artifact => return,
     }
     observe_catalogs(inputs.site, observations);
 }

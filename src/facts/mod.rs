@@ -36,7 +36,7 @@ pub use observations::{DocumentText, Observations, ServedRequest, SkippedCheck, 
 use crate::options::Options;
 use crate::pace::{Clock, Pool};
 use crate::profiles::specs::{Check, Profile};
-use crate::site::{Site, TargetKind};
+use crate::site::{Site, StartingPoint};
 use crate::trust::Verifier;
 use artifacts::ArtifactFacts;
 
@@ -93,7 +93,7 @@ impl FactInputs<'_> {
 
     /// Whether the mechanisms were tried, which they are not for a file or a catalog's URL.
     pub fn was_discovered(&self) -> bool {
-        matches!(self.site.target_kind, TargetKind::Site(_))
+        matches!(self.site.starting_point, StartingPoint::Site(_))
     }
 }
 

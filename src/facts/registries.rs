@@ -9,7 +9,7 @@ use crate::site::probe::registry_base;
 use crate::site::{FetchOutcome, FetchedDocument, Site};
 
 /// A registry that the site names, with the answers that the rules check.
-pub struct Registry<'a> {
+pub struct RegistryFacts<'a> {
     /// The entry or DNS record that names the registry.
     pub place: Place,
     /// Its URL is that of the search call, and not the base.

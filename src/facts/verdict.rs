@@ -10,7 +10,7 @@ use super::trust::Endorsement;
 use crate::document::{BOM, Place};
 use crate::named::named_enum;
 use crate::profiles::specs::{Check, Profile, Spec};
-use crate::site::{Catalog, CatalogForm, CatalogPointer, Mechanism, Site, TargetKind};
+use crate::site::{Catalog, CatalogForm, CatalogPointer, Mechanism, Site, StartingPoint};
 use crate::text;
 
 const MAX_REASONS: usize = 5;
@@ -113,12 +113,12 @@ impl SpecReader<'_> {
 
     /// The indexes of the catalogs that the client starts from.
     fn roots(&self) -> Vec<usize> {
-        match self.site.target_kind {
-            TargetKind::Site(_) => {
+        match self.site.starting_point {
+            StartingPoint::Site(_) => {
                 let mut by_mechanism = self.profile().reads.iter().map(|&mechanism| self.found_by(mechanism));
                 by_mechanism.find(|found| !found.is_empty()).unwrap_or_default()
             }
-            TargetKind::CatalogUrl(_) | TargetKind::File if !self.site.catalogs.is_empty() => vec![0],
+            StartingPoint::CatalogUrl(_) | StartingPoint::File if !self.site.catalogs.is_empty() => vec![0],
             _ => Vec::new(),
         }
     }

@@ -82,7 +82,7 @@ pub fn robots(bytes: &[u8]) {
         assert!(!line.value.contains(['\r', '\n', '#']) && !line.key.contains(':'));
     }
     let rules = robots::Rules::for_all_crawlers(&text);
-    let site = Scope::nameless_base();
+    let site = SiteScope::unknown_address_base();
     for url in robots::lines(&text).filter_map(|line| site.join(line.value).ok()).take(20) {
         if let robots::Access::Barred(span) = rules.access(&url) {
             assert!(robots::lines(&text).any(|line| line.span == span && line.key.eq_ignore_ascii_case("disallow")));

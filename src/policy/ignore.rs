@@ -12,7 +12,7 @@ use crate::document::{Document, Node, Place};
 use crate::facts::{Facts, Subject};
 use crate::named::named_enum;
 use crate::rules::{Finding, Rule};
-use crate::site::{EntryView, Site, TargetKind};
+use crate::site::{EntryView, Site, StartingPoint};
 
 named_enum! {
     pub enum TargetKind {
@@ -92,9 +92,9 @@ impl Ignores {
     }
 
     pub(super) fn matcher<'a>(&'a self, facts: &'a Facts) -> Matcher<'a> {
-        let kind = match facts.site.target_kind {
+        let kind = match facts.site.starting_point {
             _ if facts.site.live => TargetKind::Site,
-            TargetKind::Site(_) => TargetKind::Directory,
+            StartingPoint::Site(_) => TargetKind::Directory,
             _ => TargetKind::File,
         };
         let today = Offset::UTC.to_datetime(facts.now).date();

@@ -48,7 +48,7 @@ pub fn a2a_protocol(miscast: &A2aInterfaceMismatch, _: &Facts, out: &mut Sink) {
             "it answers JSON-RPC, but has neither `GetTask` nor `tasks/get`".into(),
             "If this is the agent, add the task lookup that A2A requires; it may always answer -32001. If it is another service, such as MCP, correct the URL.".into(),
         ),
-        A2aMismatchKind::Foreign => (format!("to a task lookup, {}", describe_answer(answer)), foreign_help(protocol.binding, answer)),
+        A2aMismatchKind::NotAgent => (format!("to a task lookup, {}", describe_answer(answer)), foreign_help(protocol.binding, answer)),
     };
     let message = format!("{} does not speak A2A {stated} over {binding}: {cause}", quote(node.text()));
     out.report(node, message, help).trace(&answer.fetched);
@@ -67,7 +67,7 @@ pub fn a2a_redirect(
     }
 }
 
-fn describe_answer(answer: &Resource) -> String {
+fn describe_answer(answer: &FetchedDocument) -> String {
     let cause = answer.fetched.cause();
     match answer.root().and_then(|reply| reply.find("/error/message")?.as_str()) {
         Some(error_message) => format!("{cause}, {}", quote(error_message)),

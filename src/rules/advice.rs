@@ -29,7 +29,7 @@ pub fn obsolete_member(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
 }
 
 /// `obsolete-member`, at the top level of a catalog.
-pub fn obsolete_member_in_root(root: &Root, _: &Facts, out: &mut Sink) {
+pub fn obsolete_member_in_root(root: &CatalogFacts, _: &Facts, out: &mut Sink) {
     if !root.catalog.is_readable() {
         return;
     }
@@ -59,7 +59,8 @@ pub fn jsonld_context(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
         out.report(entry.node, message, format!("Add \"@context\": \"{ARD_CONTEXT}\"."));
     }
     for &context in &contexts {
-        let redefined = names::ENTRY.iter().filter_map(|term| context.key(term)).min_by_key(|key| key.span().start);
+        let redefined =
+            misspellings::ENTRY.iter().filter_map(|term| context.key(term)).min_by_key(|key| key.span().start);
         // A null context removes every term.
         let offender = if context.kind() == Kind::Null { Some(context) } else { redefined };
         if let Some(node) = offender {
@@ -80,8 +81,8 @@ pub fn jsonld_context(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
 
 /// The JSON-LD contexts that apply to an entry. An entry in a page inherits those of the objects around it. An entry
 /// in a catalog inherits none, because a catalog's root is not JSON-LD.
-fn contexts_of<'a>(entry: &Entry<'a>) -> Vec<Node<'a>> {
-    let inherits = matches!(entry.catalog.form, Form::InPage(_));
+fn contexts_of<'a>(entry: &EntryFacts<'a>) -> Vec<Node<'a>> {
+    let inherits = matches!(entry.catalog.form, CatalogForm::InPage(_));
     let holders = std::iter::successors(Some(entry.node), |node| if inherits { node.parent() } else { None });
     let declared = holders.filter_map(|holder| holder.get("@context"));
     // The value of `@context` is either one context or a list of them.
@@ -96,7 +97,7 @@ fn is_declared(prefix: &str, contexts: &[Node]) -> bool {
 }
 
 /// `ai-catalog-advice`
-pub fn ai_catalog_advice(entry: &Entry, facts: &Facts, out: &mut Sink) {
+pub fn ai_catalog_advice(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     if let Some(identifier) = entry.identifier
         && fluent_uri::Uri::parse(identifier.text()).is_err()
     {
@@ -146,7 +147,7 @@ fn served_type(artifact: &Artifact) -> Option<String> {
 }
 
 /// `ai-catalog-advice`, at the top level of a catalog.
-pub fn ai_catalog_advice_for_root(Root { catalog, node: root, .. }: &Root, _: &Facts, out: &mut Sink) {
+pub fn ai_catalog_advice_for_root(CatalogFacts { catalog, node: root, .. }: &CatalogFacts, _: &Facts, out: &mut Sink) {
     if !catalog.is_readable() {
         return;
     }

@@ -10,7 +10,7 @@ use crate::text::quote;
 use crate::web::hosts;
 
 /// The entry's identifier and its publisher, if the publisher relates to the site as `anchor` says.
-fn anchored<'a>(entry: &Entry<'a>, anchor: Anchor) -> Option<(Node<'a>, &'a str)> {
+fn anchored<'a>(entry: &EntryFacts<'a>, anchor: PublisherAnchor) -> Option<(Node<'a>, &'a str)> {
     if entry.anchor != anchor {
         return None;
     }
@@ -76,7 +76,7 @@ pub fn urn_relisted(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
 }
 
 /// `urn-identity-mismatch`
-pub fn urn_identity_mismatch(entry: &Entry, _: &Facts, out: &mut Sink) {
+pub fn urn_identity_mismatch(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
     if !entry.has_trust {
         return;
     }

@@ -2,13 +2,13 @@
 
 use url::Url;
 
-use super::requests::report_miss;
+use super::requests::report_failed_request;
 use super::{Sink, hosting};
 use crate::document::Node;
 use crate::facts::Facts;
 use crate::facts::artifacts::link_of;
-use crate::facts::entries::Entry;
-use crate::facts::misses::{Cause, FailedRequest, RequestPurpose};
+use crate::facts::entries::EntryFacts;
+use crate::facts::failed_requests::{FailedRequest, FailureCause, RequestPurpose};
 use crate::site::artifact::{DetectedKind, recognise};
 use crate::text::quote;
 
@@ -18,12 +18,13 @@ pub fn artifact_unreachable(failed: &FailedRequest, facts: &Facts, out: &mut Sin
     if fetched.response().is_some_and(|response| response.from_file) {
         let help = "Add the file to the build or correct the URL. If the server makes it, reach that with --map, \
                     or ignore this finding in ard-lint.toml with `on = \"directory\"`.";
-        let finding = report_miss(miss, format!("the {} is missing: {}", wanted.noun(), fetched.cause()), help, out);
+        let finding =
+            report_failed_request(failed, format!("the {} is missing: {}", purpose.noun(), fetched.cause()), help, out);
         hosting::explain_routing(finding, fetched, facts);
     } else {
         let message =
             format!("the {} at {} cannot be fetched: {}", purpose.noun(), fetched.address.uri, fetched.cause());
-        report_miss(failed, message, "Publish it at this URL, correct the URL, or remove the entry.", out);
+        report_failed_request(failed, message, "Publish it at this URL, correct the URL, or remove the entry.", out);
     }
 }
 
@@ -32,19 +33,24 @@ pub fn artifact_blocked(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
     let FailedRequest { cause: FailureCause::Blocked, fetched, purpose, .. } = failed else { return };
     if !purpose.is_catalog() {
         let message = format!("the {} at {} was not checked: {}", purpose.noun(), fetched.address.uri, fetched.cause());
-        report_miss(failed, message, "Open it to anonymous requests, or exempt it from firewall and bot rules.", out);
+        report_failed_request(
+            failed,
+            message,
+            "Open it to anonymous requests, or exempt it from firewall and bot rules.",
+            out,
+        );
     }
 }
 
 /// The entry's `type`, and what its document is instead.
-fn mistyped<'a>(entry: &Entry<'a>, facts: &Facts) -> Option<(Node<'a>, DetectedKind)> {
-    let found = facts.offer_of(entry.index)?.mistyped?;
+fn mistyped<'a>(entry: &EntryFacts<'a>, facts: &Facts) -> Option<(Node<'a>, DetectedKind)> {
+    let found = facts.artifact_facts_of(entry.index)?.mistyped?;
     let stated = entry.media_type.unwrap_or(link_of(entry));
     Some((stated, found))
 }
 
 /// `artifact-wrong-kind`
-pub fn artifact_wrong_kind(entry: &Entry, facts: &Facts, out: &mut Sink) {
+pub fn artifact_wrong_kind(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     if let Some((stated, found)) = mistyped(entry, facts)
         && !entry.kind().is_generic()
     {
@@ -55,15 +61,16 @@ pub fn artifact_wrong_kind(entry: &Entry, facts: &Facts, out: &mut Sink) {
 }
 
 /// `artifact-wrong-kind`, for a URL that gives an event stream.
-pub fn artifact_wrong_kind_as_stream(miss: &FailedRequest, _: &Facts, out: &mut Sink) {
-    if miss.cause == Cause::EventStream {
-        let message = format!("{} gives an event stream, not the {}", miss.fetched.address.uri, miss.wanted.noun());
-        report_miss(miss, message, "Point the entry at the document that describes the service.", out);
+pub fn artifact_wrong_kind_as_stream(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
+    if failed.cause == FailureCause::EventStream {
+        let message =
+            format!("{} gives an event stream, not the {}", failed.fetched.address.uri, failed.purpose.noun());
+        report_failed_request(failed, message, "Point the entry at the document that describes the service.", out);
     }
 }
 
 /// `media-type-generic`
-pub fn media_type_generic(entry: &Entry, facts: &Facts, out: &mut Sink) {
+pub fn media_type_generic(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     let Some(artifact) = facts.site.artifact_of(entry.index) else { return };
     let is_untyped_skill = artifact.kind.is_skill() && !entry.kind().is_skill();
     if !entry.kind().is_generic() && !is_untyped_skill {
@@ -72,7 +79,7 @@ pub fn media_type_generic(entry: &Entry, facts: &Facts, out: &mut Sink) {
     if let Some(stated) = entry.media_type
         && let Some(found) = artifact.root().and_then(recognise)
     {
-        let message = format!("the document is {}, which agents that filter by type will miss", found.name);
+        let message = format!("the document is {}, which agents that filter by type will failed", found.name);
         out.report(stated, message, format!("Set `type` to {}.", quote(found.media_type)));
     }
 }
@@ -84,7 +91,12 @@ pub fn artifact_is_web_page(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
             Some(raw) => format!("Use the raw file: {raw}"),
             None => "Point to the raw SKILL.md or to an archive of the skill.".into(),
         };
-        report_miss(failed, "the skill's URL gives a web page, which agents cannot install".into(), help, out);
+        report_failed_request(
+            failed,
+            "the skill's URL gives a web page, which agents cannot install".into(),
+            help,
+            out,
+        );
     }
 }
 
@@ -114,7 +126,7 @@ pub fn endpoint_unreachable(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
             }
             None => "Deploy the service at this address, or correct it.",
         };
-        report_miss(failed, message, help, out);
+        report_failed_request(failed, message, help, out);
     }
 }
 

@@ -26,9 +26,9 @@ pub fn mcp_client_caveat(listing: &ServerTools, _: &Facts, out: &mut Sink) {
 }
 
 /// Reports each client limit that a tool exceeds, if `is_reported` accepts its worst effect on any client.
-fn report_tools(listing: &Listing, is_reported: fn(Effect) -> bool, out: &mut Sink) {
+fn report_tools(listing: &ServerTools, is_reported: fn(Effect) -> bool, out: &mut Sink) {
     for found in listing.faults() {
-        let Fault::Limit(feature) = found.fault else { continue };
+        let ToolFaultKind::Limit(feature) = found.fault else { continue };
         let worst_effect = found.impacts.iter().map(|impact| impact.limit.effect).max();
         if worst_effect.is_some_and(is_reported) {
             let (predicate, help) =
@@ -74,7 +74,7 @@ fn strictest_bound(impacts: &[Impact]) -> usize {
 }
 
 /// Gives the rest of a sentence that starts "the server at URL", and the help.
-fn describe_server_limit(feature: Feature, listing: &Listing, impacts: &[Impact]) -> (String, &'static str) {
+fn describe_server_limit(feature: Feature, listing: &ServerTools, impacts: &[Impact]) -> (String, &'static str) {
     match feature {
         Feature::ModernOnly => (
             "speaks only MCP 2026-07-28, and refuses `initialize`".into(),

@@ -64,8 +64,8 @@ pub fn catalogs_diverge(site: &Site, facts: &Facts, out: &mut Sink) {
 }
 
 /// Lists entries by identifier and version. It is `None` if there are no entries.
-fn names<'k>(keys: impl Iterator<Item = &'k Key<'k>>) -> Option<String> {
-    let name = |(identifier, version): &Key| match version {
+fn names<'k>(keys: impl Iterator<Item = &'k EntryKey<'k>>) -> Option<String> {
+    let name = |(identifier, version): &EntryKey| match version {
         Some(version) => quote(&format!("{identifier} {version}")),
         None => quote(identifier),
     };
@@ -82,7 +82,7 @@ fn who_misses_what(view: &CatalogView, keys: &[EntryKey]) -> Option<String> {
         ));
     }
     let missing = names(keys.iter().filter(|key| !view.entries.contains_key(key)))?;
-    Some(format!("agents that read {} miss {missing}", view.uri()))
+    Some(format!("agents that read {} failed {missing}", view.uri()))
 }
 
 /// One side of the diff.

@@ -80,7 +80,7 @@ fn has_all_catalogs(facts: &Facts) -> bool {
 
 /// How far the run got with one entry.
 fn depth_reached(entry: usize, facts: &Facts) -> Sight {
-    let (Some(artifact), Some(offer)) = (facts.site.artifact_of(entry), facts.offer_of(entry)) else {
+    let (Some(artifact), Some(offer)) = (facts.site.artifact_of(entry), facts.artifact_facts_of(entry)) else {
         return Sight::Pointers;
     };
     let has_no_answer = artifact.fetched().is_some_and(|fetched| {

@@ -21,7 +21,7 @@ pub fn deploy_mismatch(site: &Site, facts: &Facts, out: &mut Sink) {
     for mismatch in &facts.deploy.mismatches {
         let (message, help) = describe(mismatch);
         let finding = out.report(mismatch.built.place(0..0), message, help).once_per(&mismatch.built.address.uri);
-        if let Difference::Content(served) = mismatch.how
+        if let LiveDifference::Content(served) = mismatch.how
             && may_quote(mismatch.built, site)
         {
             let built_text = comparable(mismatch.built);

@@ -1,6 +1,6 @@
 //! Whether the site answers, and whether each way to a catalog leads to one.
 
-use super::requests::report_miss;
+use super::requests::report_failed_request;
 use super::{Sink, hosting};
 use crate::document::Place;
 use crate::facts::Facts;
@@ -22,7 +22,12 @@ pub fn site_unreachable(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
         Err(Failure::Timeout(_)) => "Check that the server is up and no firewall drops robots, or raise --timeout.",
         _ => "Check that the server is up, and read its logs.",
     };
-    report_miss(failed, format!("{} cannot be reached: {}", place.document.address.uri, fetched.cause()), help, out);
+    report_failed_request(
+        failed,
+        format!("{} cannot be reached: {}", place.document.address.uri, fetched.cause()),
+        help,
+        out,
+    );
 }
 
 /// `no-catalog`. This rule also fails a run whose real fault is ignored, because a run that checked nothing must not pass.
@@ -36,7 +41,7 @@ pub fn no_catalog(site: &Site, facts: &Facts, out: &mut Sink) {
         &misses[..]
     {
         let message = format!("there is no catalog at {}: {}", fetched.address.uri, fetched.cause());
-        report_miss(failed, message, "Check the URL, or give the bare domain to try every mechanism.", out);
+        report_failed_request(failed, message, "Check the URL, or give the bare domain to try every mechanism.", out);
     } else if facts.was_discovered() && misses.is_empty() && site.catalogs.is_empty() && site.exhausted.is_none() {
         if let Some((message, help)) = hosting::catalog_elsewhere(site) {
             out.report(place, message, help);
@@ -47,7 +52,7 @@ pub fn no_catalog(site: &Site, facts: &Facts, out: &mut Sink) {
         hosting::explain_no_catalog(out.report(place, message, help), facts);
     } else {
         let cause = match misses.first() {
-            Some((_, miss)) => format!(": at {}, {}", miss.fetched.address.uri, miss.fetched.cause()),
+            Some((_, failed)) => format!(": at {}, {}", failed.fetched.address.uri, failed.fetched.cause()),
             None => String::new(),
         };
         let help =
@@ -133,12 +138,13 @@ pub fn well_known_missing(failed: &FailedRequest, facts: &Facts, out: &mut Sink)
         _ => return,
     };
     let site = facts.site;
-    let path = miss.fetched.url.path();
-    let found = site.catalogs.iter().find(|catalog| catalog.listed() > 0).or(site.catalogs.first());
+    let path = failed.fetched.url.path();
+    let found = site.catalogs.iter().find(|catalog| catalog.entry_count() > 0).or(site.catalogs.first());
     let found = found.map_or("", |catalog| &catalog.document.address.uri);
     let help = format!("Serve the entries of {found} at {} too, as a copy or by a redirect.", site.scope.example(path));
-    let finding = report_miss(miss, format!("agents that read only {path} find nothing: {cause}"), help, out);
-    hosting::explain_routing(finding, miss.fetched, facts);
+    let finding =
+        report_failed_request(failed, format!("agents that read only {path} find nothing: {cause}"), help, out);
+    hosting::explain_routing(finding, failed.fetched, facts);
 }
 
 /// `pointer-broken`
@@ -148,7 +154,8 @@ pub fn pointer_broken(failed: &FailedRequest, facts: &Facts, out: &mut Sink) {
         return;
     };
     let message = format!("{} names {}, but {}", pointer.mechanism.noun(), fetched.url, fetched.cause());
-    let finding = report_miss(miss, message, "Publish the catalog at that URL, or point to where it is now.", out);
+    let finding =
+        report_failed_request(failed, message, "Publish the catalog at that URL, or point to where it is now.", out);
     hosting::explain_routing(finding.key(fetched.url.path()), fetched, facts);
 }
 
@@ -163,9 +170,9 @@ pub fn pointer_malformed(pointer: &CatalogPointer, facts: &Facts, out: &mut Sink
         return;
     }
     let cause = match &pointer.refusal {
-        Some(Refusal::Relative) => "it is relative",
-        Some(Refusal::Malformed(cause)) => cause,
-        Some(Refusal::OtherScheme(_)) => "it is not HTTPS",
+        Some(UrlRefusal::Relative) => "it is relative",
+        Some(UrlRefusal::Malformed(cause)) => cause,
+        Some(UrlRefusal::OtherScheme(_)) => "it is not HTTPS",
         _ => return,
     };
     let help = format!("Give a full URL, such as {}.", facts.site.scope.example(ARD_PATH));
@@ -185,7 +192,7 @@ pub fn catch_all_route(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
 /// `link-added-by-script`
 pub fn link_added_by_script(site: &Site, _: &Facts, out: &mut Sink) {
     for place in &site.discovery.links_in_scripts {
-        let message = "a script adds the page's only discovery link, so agents that run no scripts miss it";
+        let message = "a script adds the page's only discovery link, so agents that run no scripts failed it";
         let help =
             format!("Put <link rel=\"ard\" href=\"/{ARD_PATH}\"> in the head of the HTML that the server sends.");
         out.report(place.clone(), message, help);

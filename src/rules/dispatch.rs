@@ -18,7 +18,7 @@ use crate::facts::trust::digests::DigestFault;
 use crate::facts::trust::manifests::ManifestFault;
 use crate::facts::trust::{CheckedSignature, DidFault};
 use crate::facts::{DocumentText, Facts, ServedRequest, SkippedCheck, Subject, WrittenUrl};
-use crate::site::{CatalogPointer, Site, TargetKind};
+use crate::site::{CatalogPointer, Site, StartingPoint};
 
 /// Defects of one entry or root.
 const MAX_DEFECTS: usize = 50;
@@ -139,7 +139,7 @@ pub fn judge(facts: &Facts) -> Judgement {
 impl Plan {
     /// The entry that stands in for a catalog's is ours, so what it says is not judged.
     fn less_stand_in(mut self, site: &Site) -> Self {
-        if site.target_kind == TargetKind::Artifact {
+        if site.starting_point == StartingPoint::Artifact {
             self.entry.retain(|(rule, _)| *rule == Rule::NotChecked);
             self.defect.clear();
         }

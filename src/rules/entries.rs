@@ -9,7 +9,7 @@ use crate::site::media_type::{self, MCP_CARD, OUTDATED_MCP_CARD};
 use crate::text::{self, quote};
 
 /// `empty-catalog`
-pub fn empty_catalog(root: &Root, _: &Facts, out: &mut Sink) {
+pub fn empty_catalog(root: &CatalogFacts, _: &Facts, out: &mut Sink) {
     if let Some(entries) = root.node.get("entries")
         && entries.is_array()
         && entries.len() == 0
@@ -19,7 +19,7 @@ pub fn empty_catalog(root: &Root, _: &Facts, out: &mut Sink) {
 }
 
 /// `duplicate-identifier`
-pub fn duplicate_identifier(entry: &Entry, facts: &Facts, out: &mut Sink) {
+pub fn duplicate_identifier(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     let Some(duplicate) = facts.duplicates.get(&entry.index) else { return };
     let Some(identifier) = entry.identifier else { return };
     if !facts.profiles().any(|profile| duplicate.breaks(profile)) {
@@ -43,11 +43,11 @@ fn is_outdated(media_type: &str) -> bool {
 }
 
 /// `media-type-outdated`
-pub fn media_type_outdated(entry: &Entry, _: &Facts, out: &mut Sink) {
+pub fn media_type_outdated(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
     if let Some(stated) = entry.media_type
         && is_outdated(stated.text())
     {
-        let message = format!("`{OUTDATED_MCP_CARD}` was renamed, and agents that filter by type miss it");
+        let message = format!("`{OUTDATED_MCP_CARD}` was renamed, and agents that filter by type failed it");
         let finding = out.report(stated, message, format!("Use `{MCP_CARD}`."));
         // Replacing the whole string would lose any parameters.
         if !stated.text().contains(';') {

@@ -42,7 +42,7 @@ fn copy_over(stale: Node, fresh: Node) -> Option<Edit> {
 }
 
 /// The absolute URL that a relative one most likely stands for. `None` if the site's address is not known.
-pub fn absolute(scope: &Scope, written: Node) -> Option<String> {
+pub fn absolute(scope: &SiteScope, written: Node) -> Option<String> {
     let text = written.as_str()?;
     let host = scope.host()?;
     if written.document().language != Language::Json {

@@ -58,11 +58,11 @@ pub fn explain_routing(finding: &mut Finding, fetched: &Fetched, facts: &Facts) 
 }
 
 /// Keeps old baselines matching. The first release did not model fallback pages, so it reported the file as missing.
-pub fn match_old_baselines(finding: &mut Finding, miss: &FailedRequest, facts: &Facts) {
+pub fn match_old_baselines(finding: &mut Finding, failed: &FailedRequest, facts: &Facts) {
     if facts.hosting.is_some() {
-        let place = miss.place.clone();
-        let path = miss.fetched.url.path();
-        match miss.wanted {
+        let place = failed.place.clone();
+        let path = failed.fetched.url.path();
+        match failed.purpose {
             RequestPurpose::WellKnown => finding.formerly(Rule::WellKnownMissing, place, ""),
             RequestPurpose::Pointer(pointer) => {
                 finding.formerly(Rule::PointerBroken, pointer.advertisement().cloned().unwrap_or(place), path)
@@ -79,7 +79,7 @@ pub fn explain_no_catalog(finding: &mut Finding, facts: &Facts) {
     if let Some(hidden) = well_known(facts.site).find(|fetched| deployment.files.has(fetched.url.path())) {
         return explain_routing(finding, hidden, facts);
     }
-    if facts.site.discovery.strays.is_empty() {
+    if facts.site.discovery.misplaced_catalogs.is_empty() {
         let folder = deployment.folder();
         let domain = facts.site.scope.host().unwrap_or("DOMAIN");
         let file = deployment.files.shown(ARD_PATH);
@@ -115,7 +115,7 @@ pub fn explain_header(finding: &mut Finding, fetched: &Fetched, need: Need, fact
 }
 
 /// Names the `_headers` in the source folder too, because the next build overwrites the one in the built folder.
-fn source_headers_hint(hosting: &Hosting, destination: &str) -> Option<String> {
+fn source_headers_hint(hosting: &HostingFacts, destination: &str) -> Option<String> {
     if !destination.ends_with("_headers") {
         return None;
     }

@@ -38,12 +38,13 @@ pub fn urn_syntax(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
 }
 
 /// `urn-outdated-prefix`
-pub fn urn_outdated_prefix(entry: &Entry, facts: &Facts, out: &mut Sink) {
+pub fn urn_outdated_prefix(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     let Some((identifier, urn)) = entry.identifier.zip(entry.urn) else { return };
     if !urn.outdated {
         return;
     }
-    let current = urn.modernised(entry.urn_fault == Some(UrnFault::ExtraSegments));
+    let joins_segments = entry.urn_fault == Some(UrnFault::ExtraSegments);
+    let current = if joins_segments { urn.modernised() } else { urn.with_current_prefix() };
     let message = "the prefix `urn:ai:` became `urn:air:` in June 2026, and validators reject it";
     out.report(identifier, message, format!("Use {}.", quote(&current)))
         .fix(renaming(identifier, &current, facts))
@@ -67,7 +68,7 @@ fn renaming(identifier: Node, current: &str, facts: &Facts) -> Option<Edit> {
     if facts.may_modernise(identifier.text()) { Some(Edit::replace_string(identifier, current)) } else { None }
 }
 
-fn well_formed<'a>(entry: &Entry<'a>) -> Option<(Node<'a>, Urn<'a>)> {
+fn well_formed<'a>(entry: &EntryFacts<'a>) -> Option<(Node<'a>, Urn<'a>)> {
     match entry.urn_fault {
         None | Some(UrnFault::ExtraSegments) => entry.identifier.zip(entry.urn),
         Some(_) => None,

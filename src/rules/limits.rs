@@ -1,7 +1,7 @@
 //! Documents and runs that are past a stated limit.
 
 use super::Sink;
-use super::requests::report_miss;
+use super::requests::report_failed_request;
 use crate::document::{FaultKind, Place};
 use crate::facts::failed_requests::{FailedRequest, FailureCause};
 use crate::facts::{DocumentText, Facts};
@@ -50,16 +50,16 @@ pub fn limit_exceeded(shortfall: &Shortfall, facts: &Facts, out: &mut Sink) {
 }
 
 /// `limit-exceeded`, for a response that is too large to read.
-pub fn limit_exceeded_by_response(miss: &FailedRequest, _: &Facts, out: &mut Sink) {
-    if miss.cause == Cause::TooLarge {
-        let message = format!("{} was not read: {}", miss.fetched.address.uri, miss.fetched.cause());
-        report_miss(miss, message, "Serve a smaller document, or raise --max-size.", out)
-            .shared_cause(miss.fetched.url.as_str());
+pub fn limit_exceeded_by_response(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
+    if failed.cause == FailureCause::TooLarge {
+        let message = format!("{} was not read: {}", failed.fetched.address.uri, failed.fetched.cause());
+        report_failed_request(failed, message, "Serve a smaller document, or raise --max-size.", out)
+            .shared_cause(failed.fetched.url.as_str());
     }
 }
 
 /// `limit-exceeded`, for a document that is too large or too deep to parse.
-pub fn limit_exceeded_by_content(text: &Text, _: &Facts, out: &mut Sink) {
+pub fn limit_exceeded_by_content(text: &DocumentText, _: &Facts, out: &mut Sink) {
     let Some((place, fault)) = super::json::fault(text, FaultKind::Limit) else { return };
     if text.kind.is_parsed() {
         out.report(place, &fault.message, fault.help);

@@ -26,10 +26,10 @@ fn claims_current_schema(card: Node) -> bool {
 pub fn mcp_card_invalid(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
     let ArtifactDocument { kind: ArtifactKind::McpCard, root: card, .. } = *content else { return };
     match shape(card) {
-        Shape::NoCard => {
+        McpCardShape::NoCard => {
             out.report(card, "the document is no MCP server card of any known shape", current_shape());
         }
-        Shape::Current if claims_current_schema(card) => out.violations(&SCHEMA, card, "the card"),
+        McpCardShape::Current if claims_current_schema(card) => out.violations(&SCHEMA, card, "the card"),
         _ => {}
     }
 }
@@ -49,7 +49,7 @@ pub fn mcp_card_nonstandard(content: &ArtifactDocument, _: &Facts, out: &mut Sin
         McpCardShape::HomeMade => "has a shape of its own".into(),
     };
     let lacks_only_schema =
-        shape(card) == Shape::Current && !card.has("$schema") && SCHEMA.violations(card, "it").len() == 1;
+        shape(card) == McpCardShape::Current && !card.has("$schema") && SCHEMA.violations(card, "it").len() == 1;
     let finding = out.report(card, format!("the card {how}, so current clients may not read it"), current_shape());
     if lacks_only_schema {
         finding.fix(Edit::prepend_member(card, "$schema", SCHEMA_URL)).needing_consent();

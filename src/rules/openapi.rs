@@ -32,15 +32,15 @@ pub fn openapi_invalid(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
 }
 
 /// `openapi-invalid`, for YAML that does not parse.
-pub fn openapi_invalid_as_yaml(text: &Text, _: &Facts, out: &mut Sink) {
+pub fn openapi_invalid_as_yaml(text: &DocumentText, _: &Facts, out: &mut Sink) {
     if text.kind == ArtifactKind::OpenApi {
         json::report_yaml_fault(text, out);
     }
 }
 
 /// `openapi-unusable`
-pub fn openapi_unusable(content: &Content, _: &Facts, out: &mut Sink) {
-    let Some(Reading::OpenApi(api)) = content.reading.as_deref() else { return };
+pub fn openapi_unusable(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
+    let Some(DocumentAnalysis::OpenApi(api)) = content.analysis.as_deref() else { return };
     let root = content.root;
     if api.is_empty {
         let message = "the document has no operations, so an agent has nothing to call";
@@ -66,8 +66,8 @@ pub fn openapi_unusable(content: &Content, _: &Facts, out: &mut Sink) {
             } else {
                 ("host", "`host` and `schemes`")
             };
-            let paths = text::list(asked.iter().map(|answer| quote(answer.question.url.path())), "or");
-            let origin = asked[0].question.url.origin().ascii_serialization();
+            let paths = text::list(asked.iter().map(|answer| quote(answer.request.url.path())), "or");
+            let origin = asked[0].request.url.origin().ascii_serialization();
             let message =
                 format!("the document has no `{member}`, so agents call {origin}, which has no API at {paths}");
             let help = format!("This looks like a copy, away from its API. Say where the API is, with {example}.");

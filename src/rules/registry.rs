@@ -25,23 +25,25 @@ struct ExpectedAnswer {
     help: &'static str,
 }
 
-fn expected(call: Call) -> ExpectedAnswer {
+fn expected(call: RegistryCall) -> ExpectedAnswer {
     const OPTIONAL: &str = "This call is optional. If it is not implemented, answer 501.";
     match call {
-        Call::Search => ExpectedAnswer {
+        RegistryCall::Search => ExpectedAnswer {
             name: "POST /search",
             status: 200,
             schema: &SEARCH,
             help: "Serve POST /search under this base, answering {\"results\": [...]}, or correct the URL.",
         },
-        Call::SearchWithoutText => ExpectedAnswer {
+        RegistryCall::SearchWithoutText => ExpectedAnswer {
             name: "a search with no text",
             status: 400,
             schema: &ERROR,
             help: "Answer it with 400 and {\"errorCode\": \"INVALID_ARGUMENT\", \"message\": \"...\"}.",
         },
-        Call::List => ExpectedAnswer { name: "GET /agents", status: 200, schema: &LIST, help: OPTIONAL },
-        Call::Explore => ExpectedAnswer { name: "POST /explore", status: 200, schema: &EXPLORE, help: OPTIONAL },
+        RegistryCall::List => ExpectedAnswer { name: "GET /agents", status: 200, schema: &LIST, help: OPTIONAL },
+        RegistryCall::Explore => {
+            ExpectedAnswer { name: "POST /explore", status: 200, schema: &EXPLORE, help: OPTIONAL }
+        }
     }
 }
 
@@ -69,14 +71,14 @@ pub fn registry_invalid(registry: &RegistryFacts, facts: &Facts, out: &mut Sink)
         let help = "Include `displayName`, `type`, and `url` or `data`.";
         out.report(item, "for ARD 0.9, a result must be a complete entry", help);
     }
-    let mut referrals = listed(Call::Search, "referrals").filter_map(|referral| referral.string("url"));
+    let mut referrals = listed(RegistryCall::Search, "referrals").filter_map(|referral| referral.string("url"));
     let is_search_endpoint = |url: &Node| url.text().trim_end_matches('/').ends_with("search");
     if let Some(url) = referrals.find(|url| !is_search_endpoint(url)) {
         out.report(url, "a referral's `url` must be the complete search endpoint", "Add /search to it.");
     }
 }
 
-fn wrong_answer(call: &ExpectedAnswer, answer: &Resource, named_at: &Place, out: &mut Sink) {
+fn wrong_answer(call: &ExpectedAnswer, answer: &FetchedDocument, named_at: &Place, out: &mut Sink) {
     let fetched = &answer.fetched;
     let cause = if fetched.status() != Some(call.status) {
         fetched.cause()

@@ -9,8 +9,8 @@ use crate::facts::failed_requests::{FailedRequest, FailureCause, RequestPurpose}
 use crate::text::clip;
 use crate::transport::{Failure, TlsFault};
 
-/// Reports at the miss's place, with its redirects and the pointer that led to it.
-pub fn report_miss<'s>(
+/// Reports at the failed request's place, with its redirects and the pointer that led to it.
+pub fn report_failed_request<'s>(
     failed: &FailedRequest,
     message: String,
     help: impl Into<Cow<'static, str>>,
@@ -23,8 +23,8 @@ pub fn report_miss<'s>(
         finding.related(written.clone(), format!("{} names it", pointer.mechanism.noun()));
     }
     // The message about a loop already shows the redirects.
-    if miss.cause != Cause::Loop {
-        finding.trace(miss.fetched);
+    if failed.cause != FailureCause::Loop {
+        finding.trace(failed.fetched);
     }
     finding
 }
@@ -39,7 +39,7 @@ pub fn tls_invalid(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
         TlsFault::Untrusted => "Serve the full chain from a public authority. For a private one, pass --cacert.",
         TlsFault::Other(_) => "Check that this port serves HTTPS, with TLS 1.2 or later.",
     };
-    report_miss(failed, failure.to_string(), help, out).shared_cause(host);
+    report_failed_request(failed, failure.to_string(), help, out).shared_cause(host);
 }
 
 /// `redirect-loop`
@@ -52,14 +52,14 @@ pub fn redirect_loop(failed: &FailedRequest, facts: &Facts, out: &mut Sink) {
     let chain = urls.join(" → ");
     let message = format!("{uri} never arrives: {} ({})", fetched.cause(), clip(&chain, 400));
     let help = "Serve the document at one of these URLs. Look for host, scheme or slash rules that undo each other.";
-    let finding = report_miss(miss, message, help, out).shared_cause(hops.min().unwrap_or(uri));
+    let finding = report_failed_request(failed, message, help, out).shared_cause(hops.min().unwrap_or(uri));
     hosting::explain_routing(finding, fetched, facts);
 }
 
 /// `private-url`, for what a name resolves or redirects to.
 pub fn private_url(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
     if failed.cause == FailureCause::Private {
-        report_miss(
+        report_failed_request(
             failed,
             format!("{} was not requested: {}", failed.fetched.address.uri, failed.fetched.cause()),
             PRIVATE_HELP,
@@ -73,7 +73,8 @@ pub fn access_blocked(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
     if failed.cause == FailureCause::Blocked && failed.purpose.is_catalog() {
         let message = format!("agents cannot read {}: {}", failed.fetched.address.uri, failed.fetched.cause());
         let help = "Exempt the catalog from login, firewall and bot rules. For a protected preview, pass --header.";
-        report_miss(failed, message, help, out).shared_cause(failed.fetched.url.host_str().unwrap_or_default());
+        report_failed_request(failed, message, help, out)
+            .shared_cause(failed.fetched.url.host_str().unwrap_or_default());
     }
 }
 
@@ -86,8 +87,8 @@ pub fn html_instead_of_json(failed: &FailedRequest, facts: &Facts, out: &mut Sin
         let message = format!("{} gives a web page, not the {}", failed.fetched.address.uri, failed.purpose.noun());
         let help =
             "Publish the file at this URL, and exempt it from any route that answers every path with the app's page.";
-        let finding = report_miss(miss, message, help, out);
-        hosting::explain_routing(finding, miss.fetched, facts);
-        hosting::match_old_baselines(finding, miss, facts);
+        let finding = report_failed_request(failed, message, help, out);
+        hosting::explain_routing(finding, failed.fetched, facts);
+        hosting::match_old_baselines(finding, failed, facts);
     }
 }

@@ -20,7 +20,7 @@ pub fn robots_disallow(site: &Site, _: &Facts, out: &mut Sink) {
     }
 }
 
-fn barred_by_a_line(site: &Site, robots: &Robots, out: &mut Sink) {
+fn barred_by_a_line(site: &Site, robots: &RobotsFile, out: &mut Sink) {
     let text = robots.document.text();
     let mut by_line: BTreeMap<(usize, usize), Vec<&str>> = BTreeMap::new();
     let rules = Rules::for_all_crawlers(text);

@@ -9,7 +9,7 @@ use crate::site::{Response, media_type};
 use crate::text::quote;
 
 /// `insecure-url`, for where a request ends up.
-pub fn insecure_url(serving: &Serving, facts: &Facts, out: &mut Sink) {
+pub fn insecure_url(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
     let site = facts.site;
     let fetched = serving.fetched;
     let place = || serving.link.map_or_else(|| fetched.place(), Place::from);
@@ -28,7 +28,7 @@ pub fn insecure_url(serving: &Serving, facts: &Facts, out: &mut Sink) {
 }
 
 /// `content-type`
-pub fn content_type(serving: &Serving, facts: &Facts, out: &mut Sink) {
+pub fn content_type(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
     let Some((document, response)) = response_needing(serving, Need::JsonType) else { return };
     let knows_host = || facts.hosting.as_ref().is_some_and(|hosting| hosting.folder.deployment.host().is_some());
     let content_type = response.header("content-type");
@@ -73,7 +73,7 @@ pub fn cors(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
 }
 
 /// The document and its response, if agents need this header with it.
-fn response_needing<'a>(serving: &Serving<'a>, need: Need) -> Option<(&'a Document, &'a Response)> {
+fn response_needing<'a>(serving: &ServedRequest<'a>, need: Need) -> Option<(&'a Document, &'a Response)> {
     let document: &Document = serving.document?;
     let response = serving.fetched.served()?;
     if serving.needs(need) { Some((document, response)) } else { None }

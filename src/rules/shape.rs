@@ -11,7 +11,7 @@ use crate::site::artifact::ArtifactKind;
 use crate::text::quote;
 
 /// Reports a defect with the message and help that the schema gives it.
-fn report_as_is<'s>(defect: &Defect, out: &'s mut Sink) -> &'s mut super::Finding {
+fn report_as_is<'s>(defect: &SchemaDefect, out: &'s mut Sink) -> &'s mut super::Finding {
     out.report(defect.violation.node, &defect.violation.sentence, defect.violation.help.clone())
 }
 
@@ -100,17 +100,17 @@ pub fn renamed_field(defect: &SchemaDefect, _: &Facts, out: &mut Sink) {
 }
 
 /// `misspelled-field`
-pub fn misspelled_field(entry: &Entry, _: &Facts, out: &mut Sink) {
-    report_misspellings(&entry.slips, out);
+pub fn misspelled_field(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
+    report_misspellings(&entry.misspellings, out);
 }
 
 /// `misspelled-field`, at the top level of a catalog.
-pub fn misspelled_field_in_root(root: &Root, _: &Facts, out: &mut Sink) {
-    report_misspellings(&root.slips, out);
+pub fn misspelled_field_in_root(root: &CatalogFacts, _: &Facts, out: &mut Sink) {
+    report_misspellings(&root.misspellings, out);
 }
 
-fn report_misspellings(slips: &[Misspelling], out: &mut Sink) {
-    for Misspelling { key, meant } in slips {
+fn report_misspellings(misspellings: &[Misspelling], out: &mut Sink) {
+    for Misspelling { key, meant } in misspellings {
         let has_rival = misspellings
             .iter()
             .any(|other| other.meant == *meant && other.key != *key && other.key.parent() == key.parent());

@@ -42,7 +42,7 @@ fn index(index: Node, out: &mut Sink) {
 }
 
 /// `skill-invalid`, for front matter that does not parse.
-pub fn skill_invalid_as_yaml(text: &Text, _: &Facts, out: &mut Sink) {
+pub fn skill_invalid_as_yaml(text: &DocumentText, _: &Facts, out: &mut Sink) {
     if text.kind.is_skill() {
         json::report_yaml_fault(text, out);
     }

@@ -63,7 +63,7 @@ fn header(fault: &HeaderFault, value: Node) -> (String, String) {
 pub fn mcp_tool_schema(listing: &ServerTools, _: &Facts, out: &mut Sink) {
     for found in listing.faults() {
         match &found.fault {
-            Fault::InvalidSchema(role, dialect, violation) => {
+            ToolFaultKind::InvalidSchema(role, dialect, violation) => {
                 let member = role.member();
                 let dialect = dialect.name();
                 let predicate =
@@ -156,7 +156,7 @@ pub(super) fn report<'o>(
     name_clients(finding, &found.impacts)
 }
 
-pub(super) fn skip_unreported_faults(listing: &Listing, out: &mut Sink) {
+pub(super) fn skip_unreported_faults(listing: &ServerTools, out: &mut Sink) {
     let more = listing.tools.left_out;
     if more > 0 {
         let reason = format!("{} in its tools not shown, past {MAX_OF_A_KIND} of a kind", text::count(more, "fault"));

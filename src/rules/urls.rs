@@ -21,7 +21,7 @@ pub fn url_invalid(written: &WrittenUrl, facts: &Facts, out: &mut Sink) {
     let place = written.place.clone();
     let text = written.text();
     match &written.fault {
-        UrlFault::Refused(Refusal::Relative) => {
+        UrlFault::Refused(UrlRefusal::Relative) => {
             let scope = &facts.site.scope;
             let message = format!("the URL {} is relative, but must be absolute", quote(text));
             let help = |example: &str| format!("Write it in full, such as {}.", quote(example));

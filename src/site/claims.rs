@@ -7,7 +7,7 @@ use crate::document::Node;
 
 /// The format of a signature, which depends on the spec and on what is signed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
+pub enum SignatureStyle {
     /// AI Catalog's signature object, on a catalog's root.
     Root,
     /// AI Catalog's signature object, on one of `trustManifests`.

@@ -159,7 +159,7 @@ pub struct Discovery {
     pub robots: Option<RobotsFile>,
     /// The requests for robots.txt and the pages.
     pub sources: Vec<Arc<Fetched>>,
-    pub unknown: Vec<Unknown>,
+    pub unknown: Vec<UnreadMechanisms>,
     /// The places where a script adds a catalog link to a page whose markup has none.
     pub links_in_scripts: Vec<Place>,
     /// Catalogs at paths where no agent looks. They are sought only when the site has no other.

@@ -30,7 +30,7 @@ use crate::transport::{HostedFolder, Skip, Validity};
 
 /// What kind of target a site was collected from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Start {
+pub enum StartingPoint {
     /// The target is a site, whose catalogs were discovered from this base URL.
     Site(Url),
     /// The target is the URL of one catalog.
@@ -67,7 +67,7 @@ pub struct ExpectedBuild {
 ///
 /// Catalogs, entries and artifacts refer to each other by their indexes in the lists here.
 pub struct Site {
-    pub target_kind: TargetKind,
+    pub starting_point: StartingPoint,
     /// The target itself, for findings that have no better place.
     pub address: Address,
     pub scope: SiteScope,
@@ -99,9 +99,9 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn new(target_kind: TargetKind, address: Address, scope: SiteScope) -> Self {
+    pub fn new(starting_point: StartingPoint, address: Address, scope: SiteScope) -> Self {
         Self {
-            target_kind,
+            starting_point,
             address,
             scope,
             live: false,
@@ -151,7 +151,7 @@ impl Site {
 
     /// Whether we wrote this document ourselves, so that no finding should point into it.
     pub fn is_synthetic(&self, document: &Arc<Document>) -> bool {
-        self.target_kind == TargetKind::Artifact && Arc::ptr_eq(&self.catalogs[0].document, document)
+        self.starting_point == StartingPoint::Artifact && Arc::ptr_eq(&self.catalogs[0].document, document)
     }
 
     pub fn artifact_of(&self, entry: usize) -> Option<&Artifact> {

@@ -44,18 +44,20 @@ pub struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
-    /// `sample` says that the signature is in sample data, whose placeholder hosts are never asked for keys.
-    pub fn verify(&self, signature: Signature, sample: bool) -> Status {
+    /// `placeholders` says whether the signature is in sample data, whose placeholder hosts are never asked for keys.
+    pub fn verify(&self, signature: Signature, placeholders: Placeholders) -> Status {
         let outcome = match signature.style {
-            Style::Ard => self.verify_ard(signature, sample),
-            Style::Root if !signature.node.is_object() => {
+            SignatureStyle::Ard => self.verify_ard(signature, placeholders),
+            SignatureStyle::Root if !signature.node.is_object() => {
                 Err(Status::Unverifiable("it is not AI Catalog's signature object, and ARD defines none here".into()))
             }
-            _ => self.verify_ai_catalog(signature, sample),
+            _ => self.verify_ai_catalog(signature, placeholders),
         };
         match outcome {
             // A manifest that names a trust framework of its own may sign other content, in another way.
-            Err(Status::Invalid(cause, _)) if signature.style == Style::Ard && signature.holder.has("trustSchema") => {
+            Err(Status::Invalid(cause, _))
+                if signature.style == SignatureStyle::Ard && signature.holder.has("trustSchema") =>
+            {
                 Status::Unverifiable(format!(
                     "it follows a `trustSchema` that we do not know; read as a detached JWS, {cause}"
                 ))
@@ -65,7 +67,7 @@ impl Verifier<'_> {
         }
     }
 
-    fn verify_ai_catalog(&self, signature: Signature, sample: bool) -> Result<(), Status> {
+    fn verify_ai_catalog(&self, signature: Signature, placeholders: Placeholders) -> Result<(), Status> {
         let member = |name| signature.node.str(name).ok_or(Status::Unusable);
         let signer = member("signer")?;
         let profile = member("profile")?;
@@ -78,7 +80,8 @@ impl Verifier<'_> {
             )));
         }
         let jws = parse_jws(member("jws")?, &["ES256"])?;
-        let typ = if signature.style == Style::Root { "ai-catalog+jws" } else { "ai-catalog-trust-manifest+jws" };
+        let typ =
+            if signature.style == SignatureStyle::Root { "ai-catalog+jws" } else { "ai-catalog-trust-manifest+jws" };
         if jws.header("typ").is_none_or(|found| found.text().trim_start_matches("application/") != typ) {
             return Err(invalid("header", format!("`typ` must be `{typ}`"), FIX_HEADER));
         }
@@ -109,17 +112,17 @@ impl Verifier<'_> {
         if let Some(members) = payload["signature"].as_object_mut() {
             members.remove("jws");
         }
-        let method = did::assertion_method(self.keys(signature, sample)?, signer, kid)
+        let method = did::assertion_method(self.keys(signature, placeholders)?, signer, kid)
             .map_err(|cause| invalid("key", cause, FIX_KEY))?;
         let key = method.get("publicKeyJwk").ok_or_else(|| invalid("key", "it has no `publicKeyJwk`", FIX_KEY))?;
         check_signature(&jws, &[key], &payload, signature)?;
         self.check_times(signature.node)
     }
 
-    fn verify_ard(&self, signature: Signature, sample: bool) -> Result<(), Status> {
+    fn verify_ard(&self, signature: Signature, placeholders: Placeholders) -> Result<(), Status> {
         let text = signature.node.as_str().ok_or(Status::Unusable)?;
         let identity = signature.signer().ok_or(Status::Unusable)?;
-        if signature.key_url(&self.site.scope, sample).is_none() {
+        if signature.key_url(&self.site.scope, placeholders).is_none() {
             return Err(Status::Unverifiable(format!(
                 "the keys of {} cannot be reached from outside",
                 quote(identity.text())
@@ -127,7 +130,7 @@ impl Verifier<'_> {
         }
         let jws = parse_jws(text, &ALGORITHMS)?;
         let payload = payload(signature.holder, "signature")?;
-        let published = self.keys(signature, sample)?;
+        let published = self.keys(signature, placeholders)?;
         let kid = jws.header("kid").map(Node::text);
         let keys: Vec<Node> = if !identity.text().starts_with(did::PREFIX) {
             published.list("keys").filter(|key| kid.is_none() || key.str("kid") == kid).collect()
@@ -166,7 +169,7 @@ impl Verifier<'_> {
             _ => return Err(Status::Unusable),
         };
         let resource = self.site.referenced.get(&url).ok_or(Status::Unusable)?;
-        if matches!(resource.fetched.standing(), FetchOutcome::Skipped(_) | FetchOutcome::Failed(Failure::Timeout(_))) {
+        if matches!(resource.fetched.classify(), FetchOutcome::Skipped(_) | FetchOutcome::Failed(Failure::Timeout(_))) {
             return Err(Status::Unchecked(resource.fetched.cause()));
         }
         let root = resource.document.as_ref().and_then(|document| document.root());
@@ -251,7 +254,7 @@ fn check_signature(jws: &Jws, keys: &[Node], payload: &Value, signature: Signatu
             "Sign again with the IEEE P1363 encoding.",
         ));
     }
-    if signature.style == Style::Ard
+    if signature.style == SignatureStyle::Ard
         && let Some(entry) = signature.holder.parent()
     {
         let mut whole = entry.to_value();

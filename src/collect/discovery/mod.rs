@@ -15,7 +15,7 @@ use super::{Work, site_base};
 use crate::document::{Document, decode};
 use crate::profiles::specs::WELL_KNOWN_PATHS;
 use crate::site::{
-    CatalogForm, CatalogPointer, FetchOutcome, Fetched, Mechanism, RobotsFile, TargetKind, UnreadMechanisms,
+    CatalogForm, CatalogPointer, FetchOutcome, Fetched, Mechanism, RobotsFile, StartingPoint, UnreadMechanisms,
 };
 use crate::web::under;
 
@@ -71,7 +71,7 @@ impl Work<'_> {
         {
             self.find_strays(&base).await;
         }
-        self.site.target_kind = TargetKind::Site(base);
+        self.site.starting_point = StartingPoint::Site(base);
     }
 
     fn add_pointers(&mut self, mut pointers: Vec<CatalogPointer>, uri: &str) {

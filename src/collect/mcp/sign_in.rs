@@ -62,7 +62,7 @@ async fn named_metadata(fetcher: &Fetcher, challenge: &McpExchange) -> Option<Na
 }
 
 async fn issuer(fetcher: &Fetcher, listed: Node<'_>) -> AuthorizationServer {
-    let url = screen(fetcher, listed.text());
+    let url = check_absolute_url(fetcher, listed.text());
     let lookups = look_up_all(fetcher, url.iter().flat_map(issuer_locations).collect()).await;
     let mut issuer = AuthorizationServer { listed: listed.handle(), url, lookups, endpoints: Vec::new() };
     if let Some((lookup, metadata)) = issuer.metadata() {
@@ -74,7 +74,7 @@ async fn issuer(fetcher: &Fetcher, listed: Node<'_>) -> AuthorizationServer {
 
 /// An endpoint on the issuer's origin is not asked: that origin has answered, and a GET shows no more than that.
 async fn endpoint(fetcher: &Fetcher, named: Node<'_>, metadata_url: &Url) -> OauthEndpoint {
-    let url = screen(fetcher, named.text());
+    let url = check_absolute_url(fetcher, named.text());
     let answer = match &url {
         Ok(url) if url.origin() != metadata_url.origin() => Some(fetcher.get(url, Read::Start, "*/*").await),
         _ => None,

@@ -9,12 +9,12 @@ use crate::document::Node;
 use crate::site::artifact::a2a::{A2aBinding, A2aProtocol};
 use crate::text::quote;
 
-pub async fn send(fetcher: &Fetcher, url: &Url, protocol: &Protocol, goal: &str, arguments: &Value) -> Answer {
+pub async fn send(fetcher: &Fetcher, url: &Url, protocol: &A2aProtocol, goal: &str, arguments: &Value) -> Answer {
     let has_arguments = arguments.as_object().is_some_and(|given| !given.is_empty());
     let data = if has_arguments { Some(arguments) } else { None };
     let answer = services::json_answer(fetcher, a2a::message(url, protocol, &message_id(), goal, data)).await;
     let Some(reply) = answer.root() else { return Answer::failure(answer.fetched.cause()) };
-    let result = if protocol.binding == Binding::JsonRpc { reply.get("result") } else { Some(reply) };
+    let result = if protocol.binding == A2aBinding::JsonRpc { reply.get("result") } else { Some(reply) };
     if let Some(result) = result
         && answer.fetched.served().is_some()
     {

@@ -11,7 +11,7 @@ use crate::collect::Fetcher;
 use crate::collect::mcp::{Session, Stop};
 use crate::document::{Node, decode};
 use crate::site::artifact::openapi::Operation;
-use crate::site::mcp::Transport;
+use crate::site::mcp::McpTransport;
 use crate::transport::Request;
 
 /// The characters that are percent-encoded in a path parameter or a cookie.
@@ -72,7 +72,7 @@ fn add_mirrored_headers(schema: Node, value: &Value, headers: &mut Vec<(String, 
 async fn call_tool(
     fetcher: &Fetcher,
     url: &Url,
-    transport: Transport,
+    transport: McpTransport,
     tool: Node<'_>,
     arguments: &Value,
 ) -> Result<Answer, Stop> {
@@ -81,7 +81,7 @@ async fn call_tool(
     if let Some(schema) = tool.get("inputSchema") {
         add_mirrored_headers(schema, arguments, &mut headers);
     }
-    let mut session = Session::open(fetcher, url, transport == Transport::Sse).await?;
+    let mut session = Session::open(fetcher, url, transport == McpTransport::Sse).await?;
     let result = session.request("tools/call", json!({"name": name, "arguments": arguments}), &headers).await;
     session.close().await;
     let result = result?;

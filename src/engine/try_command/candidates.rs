@@ -6,12 +6,12 @@ use foldhash::HashSet;
 use url::Url;
 
 use crate::document::{Handle, Node};
-use crate::site::artifact::a2a::{self, Protocol};
+use crate::site::artifact::a2a::{self, A2aProtocol};
 use crate::site::artifact::openapi::{self, Operation};
-use crate::site::artifact::service::{Plan, Service, is_answer};
+use crate::site::artifact::service::{ServiceProbe, ServiceProbePlan, is_answer};
 use crate::site::artifact::task_lookup::TaskLookupResult;
 use crate::site::artifact::{ArtifactKind, mcp_card};
-use crate::site::mcp::Transport;
+use crate::site::mcp::McpTransport;
 use crate::site::{Artifact, Site};
 
 /// How many of the entries that name one artifact lend it their words.
@@ -22,7 +22,7 @@ const MAX_ENTRIES_IN_CONTEXT: usize = 8;
 pub enum Action<'a> {
     Mcp {
         url: Url,
-        transport: Transport,
+        transport: McpTransport,
         tool: Node<'a>,
     },
     Rest {
@@ -32,7 +32,7 @@ pub enum Action<'a> {
     },
     Agent {
         url: Url,
-        protocol: Protocol,
+        protocol: A2aProtocol,
     },
     /// It cannot be called, for this reason.
     NotCallable(&'static str),
@@ -77,7 +77,7 @@ struct Offered<'a> {
 #[derive(Default)]
 struct AlreadyOffered<'a> {
     servers: HashSet<&'a Url>,
-    documents: HashSet<((usize, u32), Option<Plan>)>,
+    documents: HashSet<((usize, u32), Option<ServiceProbePlan>)>,
 }
 
 /// Joins the text of these members, each of which is a string or a list of strings.
@@ -136,7 +136,7 @@ fn offered_by<'a>(site: &'a Site, artifact: &'a Artifact, already: &mut AlreadyO
     match artifact.kind {
         ArtifactKind::McpCard => live_tools(site, artifact, root, already),
         ArtifactKind::OpenApi | ArtifactKind::A2aCard => {
-            let plan = Plan::of(artifact, &site.scope);
+            let plan = ServiceProbePlan::of(artifact, &site.scope);
             let service = plan.as_ref().and_then(|plan| site.probes.services.get(plan));
             let is_new = already.documents.insert((root.identity(), plan));
             if !is_new {
@@ -174,7 +174,12 @@ fn live_tools<'a>(
     server.tools.iter().map(Handle::node).filter_map(offer).collect()
 }
 
-fn operations<'a>(site: &Site, artifact: &Artifact, root: Node<'a>, service: Option<&Service>) -> Vec<Offered<'a>> {
+fn operations<'a>(
+    site: &Site,
+    artifact: &Artifact,
+    root: Node<'a>,
+    service: Option<&ServiceProbe>,
+) -> Vec<Offered<'a>> {
     let may_answer = |url: &&Url| {
         let attempt = service.and_then(|service| service.attempt(url, None));
         attempt.is_none_or(|attempt| is_answer(&attempt.answer.fetched))
@@ -200,7 +205,7 @@ enum InterfaceHealth {
     NoAnswer,
 }
 
-fn interface_health(service: Option<&Service>, url: &Url, protocol: &Protocol) -> InterfaceHealth {
+fn interface_health(service: Option<&ServiceProbe>, url: &Url, protocol: &A2aProtocol) -> InterfaceHealth {
     let Some(attempt) = service.and_then(|service| service.attempt(url, Some(protocol))) else {
         return InterfaceHealth::NoKnownFault;
     };
@@ -213,7 +218,7 @@ fn interface_health(service: Option<&Service>, url: &Url, protocol: &Protocol) -
     }
 }
 
-fn skills<'a>(site: &Site, artifact: &Artifact, card: Node<'a>, service: Option<&Service>) -> Vec<Offered<'a>> {
+fn skills<'a>(site: &Site, artifact: &Artifact, card: Node<'a>, service: Option<&ServiceProbe>) -> Vec<Offered<'a>> {
     let interfaces = a2a::interfaces(artifact, card, &site.scope);
     let usable = interfaces.iter().filter_map(|interface| interface.endpoint.url().zip(interface.protocol.as_ref()));
     let best = usable.min_by_key(|&(url, protocol)| interface_health(service, url, protocol));

@@ -33,7 +33,7 @@ pub enum SignInCause<'a> {
     /// A later location has the document, but some clients give up at this one.
     Misleading {
         metadata: OauthMetadataKind,
-        miss: &'a MetadataLookup,
+        failed: &'a MetadataLookup,
         found_at: &'a Url,
     },
     /// The challenge's `resource_metadata` is no absolute URL.
@@ -195,7 +195,7 @@ pub(super) fn misleading<'a>(
         return not_found(metadata, [lookup].into_iter(), None);
     }
     let stops_both = metadata == OauthMetadataKind::Issuer && lookup.fetched.status() != Some(200);
-    let cause = SignInCause::Misleading { metadata, miss: lookup, found_at: &reached.fetched.url };
+    let cause = SignInCause::Misleading { metadata, failed: lookup, found_at: &reached.fetched.url };
     SignInFault::new(cause, None, if stops_both { StoppedClients::Everyone } else { StoppedClients::TYPESCRIPT })
 }
 

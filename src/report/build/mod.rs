@@ -23,7 +23,7 @@ use crate::named::Named;
 use crate::policy::{Outcome, fingerprint};
 use crate::rules::Severity;
 use crate::secrets::Secrets;
-use crate::site::TargetKind;
+use crate::site::StartingPoint;
 use crate::text;
 
 /// The parts of a report that are costly on a large site, and that not every format shows.
@@ -104,7 +104,7 @@ pub fn build(
         site_name: fingerprint::site_name(site),
         is_live: site.live,
         has_catalog: site.has_catalog(),
-        is_probe: site.target_kind == TargetKind::Artifact,
+        is_probe: site.starting_point == StartingPoint::Artifact,
         was_cut_short: false,
         changes: builder.changes(facts.release.as_ref(), outcome),
         files: files_read(site, wants.source.as_deref()),

@@ -81,7 +81,7 @@ fn init_command(endpoint: &str, facts: &Facts) -> String {
 }
 
 /// Many cards can name one server, so the time that this takes must not grow with the number of the server's tools.
-fn missing_from_card(listed: &[&str], server: &Server) -> Option<String> {
+fn missing_from_card(listed: &[&str], server: &McpServer) -> Option<String> {
     let listed: HashSet<&str> = listed.iter().copied().collect();
     let in_both = listed.iter().filter(|name| server.distinct_names.contains(**name)).count();
     let missing_count = server.distinct_names.len() - in_both;
@@ -96,7 +96,7 @@ fn missing_from_card(listed: &[&str], server: &Server) -> Option<String> {
     Some(text::list(shown, "and"))
 }
 
-fn missing_from_server(listed: &[&str], server: &Server) -> Option<String> {
+fn missing_from_server(listed: &[&str], server: &McpServer) -> Option<String> {
     if !server.tools_are_whole {
         return None;
     }

@@ -49,7 +49,7 @@ fn unanswered(probed: &ProbedRemote, exchange: &McpExchange) -> Wording {
     Wording::new(message, help)
 }
 
-fn absent(probed: &ProbedRemote, absence: Absence, exchange: &McpExchange) -> Wording {
+fn absent(probed: &ProbedRemote, absence: NoServerCause, exchange: &McpExchange) -> Wording {
     let uri = &probed.conversation.uri;
     let request = request(exchange);
     let answer = answer(exchange);
@@ -66,10 +66,10 @@ fn absent(probed: &ProbedRemote, absence: Absence, exchange: &McpExchange) -> Wo
             format!("the MCP server at {uri} fails: it answers {request} with {answer}"),
             "Its log has the cause. Common ones: a Python server is mounted without running `session_manager.run()` in the app's lifespan; a TypeScript server uses one stateless transport for more than one request.",
         ),
-        Absence::Withheld if exchange.method == OPEN_STREAM => {
+        NoServerCause::NoReply if exchange.method == OPEN_STREAM => {
             Wording::new(format!("{uri} never sends the `endpoint` event: {}", why_no_reply(exchange)), BUFFERING_HELP)
         }
-        Absence::Withheld => Wording::new(
+        NoServerCause::NoReply => Wording::new(
             format!("{uri} takes {request}, but never sends the reply: {}", why_no_reply(exchange)),
             BUFFERING_HELP,
         ),
@@ -129,7 +129,7 @@ pub fn mcp_client_limit(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 
 /// `mcp-redirect`
 pub fn mcp_redirect(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    for fault in &probed.diagnosis.wire {
+    for fault in &probed.diagnosis.connection {
         let ConnectionCause::Redirect(redirect) = &fault.cause else { continue };
         let uri = &probed.conversation.uri;
         let status = fault.exchange.status().unwrap_or_default();
@@ -167,7 +167,7 @@ pub fn mcp_redirect(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 
 /// `private-url`, for an endpoint that redirects to the address behind its proxy.
 pub fn private_url(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
-    for fault in &probed.diagnosis.wire {
+    for fault in &probed.diagnosis.connection {
         if fault.cause == ConnectionCause::RedirectToPrivate
             && let Some(to) = &fault.exchange.moved_to
         {
@@ -197,12 +197,12 @@ pub fn mcp_host_refused(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 
 /// `artifact-blocked`, for an endpoint.
 pub fn artifact_blocked(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
-    let blocked = probed.diagnosis.wire.iter().find(|fault| fault.cause == ConnectionCause::Blocked);
+    let blocked = probed.diagnosis.connection.iter().find(|fault| fault.cause == ConnectionCause::Blocked);
     let Some(ConnectionFault { exchange, .. }) = blocked else { return };
     if probed.lacks_key() {
         return;
     }
-    let words = exchange.words().map(|words| format!(", {}", quote(&words))).unwrap_or_default();
+    let words = exchange.error_message().map(|words| format!(", {}", quote(&words))).unwrap_or_default();
     let message =
         format!("the MCP endpoint at {} was not checked: {}{words}", probed.conversation.uri, exchange.fetched.cause());
     let help = if exchange.status() == Some(429) {
@@ -219,7 +219,7 @@ pub fn artifact_blocked(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
 pub fn mcp_session(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     const STATELESS: &str =
         "run the server stateless (Python: `stateless_http=True`; TypeScript: `sessionIdGenerator: undefined`)";
-    for fault in &probed.diagnosis.wire {
+    for fault in &probed.diagnosis.connection {
         let ConnectionCause::Session(loss) = fault.cause else { continue };
         // Any of the requests may reach the wrong replica, so the message does not say which one did.
         let uri = &probed.conversation.uri;
@@ -258,7 +258,7 @@ pub fn mcp_session(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 pub fn limit_exceeded(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     let uri = &probed.conversation.uri;
     let limits = facts.options.limits;
-    for fault in &probed.diagnosis.wire {
+    for fault in &probed.diagnosis.connection {
         let reply_fault = fault.exchange.reply.as_ref().and_then(|reply| reply.fault.as_ref());
         let wording = match (&fault.cause, reply_fault) {
             (ConnectionCause::ReplyPastLimit, Some(cause)) => Wording::new(
@@ -302,9 +302,7 @@ fn former_rules(fault: &ConnectionFault) -> &'static [Rule] {
     }
     if matches!(
         fault.cause,
-        ConnectionCause::ProtocolViolation(
-            ProtocolViolation::NotificationAnswered | ProtocolViolation::NotificationRefused
-        )
+        ConnectionCause::Violation(ProtocolViolation::NotificationAnswered | ProtocolViolation::NotificationRefused)
     ) {
         return &[];
     }
@@ -312,14 +310,14 @@ fn former_rules(fault: &ConnectionFault) -> &'static [Rule] {
         return &[Rule::McpProtocol, Rule::McpUnreachable];
     }
     match &fault.cause {
-        ConnectionCause::ProtocolViolation(ProtocolViolation::WrongId) => &[Rule::McpProtocol, Rule::McpUnreachable],
-        ConnectionCause::ProtocolViolation(
+        ConnectionCause::Violation(ProtocolViolation::WrongId) => &[Rule::McpProtocol, Rule::McpUnreachable],
+        ConnectionCause::Violation(
             ProtocolViolation::Batch | ProtocolViolation::RepeatedCursor | ProtocolViolation::EndlessList,
         ) => &[Rule::McpProtocol],
-        ConnectionCause::ProtocolViolation(ProtocolViolation::Missing(members)) if members.iter().any(is_essential) => {
+        ConnectionCause::Violation(ProtocolViolation::Missing(members)) if members.iter().any(is_essential) => {
             &[Rule::McpProtocol]
         }
-        ConnectionCause::ProtocolViolation(ProtocolViolation::WrongType { member, .. }) if is_essential(member) => {
+        ConnectionCause::Violation(ProtocolViolation::WrongType { member, .. }) if is_essential(member) => {
             &[Rule::McpProtocol]
         }
         _ => &[],

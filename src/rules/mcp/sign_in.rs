@@ -31,7 +31,9 @@ pub fn mcp_auth_metadata(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
                 "the server answers 401 and asks for a user name and password, which agents cannot give",
                 "Take Basic authentication off this path (nginx: `auth_basic off`), and protect it with OAuth or a key that the card declares. For a staging site, pass --header 'Authorization: Basic …'.",
             ),
-            cause if let Some(wording) = describe_metadata_fault(Metadata::Resource, cause, location) => wording,
+            cause if let Some(wording) = describe_metadata_fault(OauthMetadataKind::Resource, cause, location) => {
+                wording
+            }
             _ => continue,
         };
         let finding = report(probed, fault.at.as_ref(), wording, out);
@@ -57,7 +59,10 @@ pub fn mcp_auth_server(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
                 format!("{} cannot be reached, so no client gets a token: {}", fetched.address.uri, fetched.cause()),
                 "Publish the endpoint's public URL, not its name inside your network, and see that it is running.",
             ),
-            cause if let Some(wording) = describe_metadata_fault(Metadata::Issuer, cause, MetadataLocation::Named) => {
+            cause
+                if let Some(wording) =
+                    describe_metadata_fault(OauthMetadataKind::Issuer, cause, MetadataLocation::Named) =>
+            {
                 wording
             }
             _ => continue,
@@ -112,10 +117,11 @@ pub fn credentials_refused(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
 }
 
 /// `credentials-refused`, for a card or another document. A catalog behind a login is `access-blocked`.
-pub fn credentials_refused_for_document(miss: &FailedRequest, _: &Facts, out: &mut Sink) {
-    if miss.fetched.response().is_some_and(|response| response.refuses_authorization) && !miss.wanted.is_catalog() {
-        let uri = &miss.fetched.address.uri;
-        let cause = miss.fetched.cause();
+pub fn credentials_refused_for_document(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
+    if failed.fetched.response().is_some_and(|response| response.refuses_authorization) && !failed.purpose.is_catalog()
+    {
+        let uri = &failed.fetched.address.uri;
+        let cause = failed.fetched.cause();
         let message = format!("{uri} refuses the credentials that we sent in `authorization`: {cause}");
         out.report(failed.place.clone(), message, RENEWAL_HELP).formerly(
             Rule::ArtifactBlocked,

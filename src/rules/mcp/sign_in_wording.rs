@@ -21,10 +21,14 @@ pub enum MetadataLocation {
 }
 
 /// Describes a fault that either metadata document can have. It is `None` unless the fault is in the document `own`.
-pub fn describe_metadata_fault(own: Metadata, cause: &SignInCause, location: MetadataLocation) -> Option<Wording> {
+pub fn describe_metadata_fault(
+    own: OauthMetadataKind,
+    cause: &SignInCause,
+    location: MetadataLocation,
+) -> Option<Wording> {
     Some(match cause {
         SignInCause::NotFound { metadata, tried } if *metadata == own => not_found(own, tried, location),
-        SignInCause::Misleading { metadata, miss, found_at } if *metadata == own => misleading(own, miss, found_at),
+        SignInCause::Misleading { metadata, failed, found_at } if *metadata == own => misleading(own, failed, found_at),
         SignInCause::Incomplete { metadata, missing } if *metadata == own => incomplete(own, missing),
         SignInCause::WrongType { metadata, member, expected } if *metadata == own => wrong_type(own, member, *expected),
         _ => return None,
@@ -39,13 +43,13 @@ fn noun(metadata: OauthMetadataKind) -> &'static str {
 }
 
 /// Says why a lookup failed, as in "https://… answers 404 Not Found".
-fn describe_lookup(miss: &Lookup) -> String {
-    let fetched = &miss.fetched;
+fn describe_lookup(failed: &MetadataLookup) -> String {
+    let fetched = &failed.fetched;
     let uri = &fetched.address.uri;
-    if miss.leaves_origin() {
+    if failed.leaves_origin() {
         return format!("{uri} redirects to {}, on another origin", without_query(fetched.final_url()));
     }
-    if let FetchOutcome::Served(response) = fetched.standing()
+    if let FetchOutcome::Served(response) = fetched.classify()
         && !response.is_html()
     {
         return format!("{uri} gives no JSON object");
@@ -58,11 +62,11 @@ fn describe_lookup(miss: &Lookup) -> String {
 }
 
 /// The help for a failed lookup, if its answer calls for more than "serve the document".
-fn specific_help(miss: &Lookup) -> Option<&'static str> {
-    if miss.leaves_origin() {
+fn specific_help(failed: &MetadataLookup) -> Option<&'static str> {
+    if failed.leaves_origin() {
         return Some("The official clients do not follow it there. Serve or proxy the document at this URL.");
     }
-    Some(match miss.fetched.standing() {
+    Some(match failed.fetched.classify() {
         FetchOutcome::Blocked(_) => {
             "Clients read it before they have a token. Exempt /.well-known/ from login and firewall rules."
         }
@@ -78,26 +82,26 @@ fn specific_help(miss: &Lookup) -> Option<&'static str> {
     })
 }
 
-fn not_found(metadata: Metadata, tried: &[&Lookup], location: MetadataLocation) -> Wording {
+fn not_found(metadata: OauthMetadataKind, tried: &[&MetadataLookup], location: MetadataLocation) -> Wording {
     let Some(first) = tried.first() else { return Wording::new(format!("{} is nowhere", noun(metadata)), "Serve it.") };
     let others = if tried.len() == 1 { "" } else { ", and no other location has it" };
     let problem = "the server answers 401, but agents cannot learn how to sign in";
     match (metadata, location) {
-        (Metadata::Resource, MetadataLocation::Named) => {
+        (OauthMetadataKind::Resource, MetadataLocation::Named) => {
             let usual = "Serve the protected resource metadata (RFC 9728) at the URL that the challenge names. The SDKs serve it outside the endpoint's path, so a proxy must pass /.well-known/oauth-protected-resource on too.";
             Wording::new(
                 format!("{problem}: {}{others}", describe_lookup(first)),
                 specific_help(first).unwrap_or(usual),
             )
         }
-        (Metadata::Resource, MetadataLocation::Guessed) => Wording::new(
+        (OauthMetadataKind::Resource, MetadataLocation::Guessed) => Wording::new(
             format!("{problem}: its challenge has no `resource_metadata`, {}{others}", describe_lookup(first)),
             format!(
                 "Serve protected resource metadata (RFC 9728), and name it in the 401: `WWW-Authenticate: Bearer resource_metadata=\"…\"`. {API_KEY_HELP}"
             ),
         ),
-        (Metadata::Issuer, _) => {
-            let most_specific = tried.iter().find(|miss| specific_help(miss).is_some()).unwrap_or(first);
+        (OauthMetadataKind::Issuer, _) => {
+            let most_specific = tried.iter().find(|failed| specific_help(failed).is_some()).unwrap_or(first);
             let usual = "List the issuer's identifier here, not one of its endpoints or documents. It must serve /.well-known/oauth-authorization-server or /.well-known/openid-configuration.";
             Wording::new(
                 format!(
@@ -110,12 +114,12 @@ fn not_found(metadata: Metadata, tried: &[&Lookup], location: MetadataLocation) 
     }
 }
 
-fn misleading(metadata: OauthMetadataKind, miss: &MetadataLookup, found_at: &Url) -> Wording {
+fn misleading(metadata: OauthMetadataKind, failed: &MetadataLookup, found_at: &Url) -> Wording {
     Wording::new(
         format!(
             "{} is at {found_at}, but some clients give up before they get there: {}",
             noun(metadata),
-            describe_lookup(miss)
+            describe_lookup(failed)
         ),
         "Serve the same document at the first URL too. A well-known URL that has no document must answer 404, and a challenge must name one that has.",
     )

@@ -55,7 +55,7 @@ pub struct A2aProtocol {
 pub struct A2aInterface<'a> {
     pub endpoint: Endpoint<'a>,
     /// This is `None` for gRPC and custom bindings.
-    pub protocol: Option<Protocol>,
+    pub protocol: Option<A2aProtocol>,
 }
 
 /// The interfaces that a card names, with the preferred one first.

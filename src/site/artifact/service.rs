@@ -23,9 +23,9 @@ pub struct ServiceProbePlan {
 
 /// Interchangeable servers. They are tried in order, until one answers.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Alternatives {
+pub struct AlternativeServers {
     /// The A2A protocol to try. An OpenAPI server has none, and any answer from it will do.
-    pub protocol: Option<Protocol>,
+    pub protocol: Option<A2aProtocol>,
     pub urls: Vec<Url>,
 }
 
@@ -88,9 +88,9 @@ impl PathRequest {
     }
 }
 
-impl Plan {
+impl ServiceProbePlan {
     /// Plans the requests for an artifact. Returns `None` if it names no server that can be probed.
-    pub fn of(artifact: &Artifact, scope: &Scope) -> Option<Self> {
+    pub fn of(artifact: &Artifact, scope: &SiteScope) -> Option<Self> {
         let root = artifact.root_of_kind()?;
         let mut plan = Self::default();
         match artifact.kind {

@@ -66,7 +66,7 @@ pub fn unread_catalogs(site: &Site) -> Option<Unread> {
 
 /// Why a request, if there was one, gave nothing to read.
 fn why_unread(fetched: Option<&Fetched>) -> Unread {
-    match fetched.map(Fetched::standing) {
+    match fetched.map(Fetched::classify) {
         None => Unread::NotAsked,
         Some(FetchOutcome::Skipped(Skip::Offline)) => Unread::NotAsked,
         Some(_) => Unread::Failed,
