@@ -21,13 +21,13 @@ fn main() -> ExitCode {
     // Options of the demo go to the second run, as in `-- --report html=report.html`.
     let extra: Vec<String> = std::env::args().skip(1).collect();
     let second: Vec<&str> = [weather::HOST].into_iter().chain(extra.iter().map(String::as_str)).collect();
-    let rehearsal = ["try", weather::HOST, "what's the weather in Berlin?", "--call", "--arg", "city=Berlin"];
+    let try_command = ["try", weather::HOST, "what's the weather in Berlin?", "--call", "--arg", "city=Berlin"];
     let mut faulty = weather::neglected();
     weather::add_a_dotted_tool(&mut faulty);
     let statuses = [
         show("A healthy site", weather::site(), &[weather::HOST]),
         show("The same site, a few deploys later", faulty, &second),
-        show("What an agent does with the healthy site", weather::site(), &rehearsal),
+        show("What an agent does with the healthy site", weather::site(), &try_command),
     ];
     ExitCode::from(u8::from(statuses != [0, 1, 0].map(ExitCode::from)))
 }

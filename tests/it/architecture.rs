@@ -8,16 +8,22 @@ use crate::support::{Workspace, files_in, project, read};
 const STAGES: &str = "secrets text error named limits pace web document files schema target hosting transport site \
                       trust profiles options collect surface facts rules policy report author engine cli";
 
+/// Whether this path below `src` is compiled only for the tests and the fuzzer, or serves only them.
+fn is_test_code(name: &str) -> bool {
+    name == "testing.rs" || name.starts_with("invariants/") || name.ends_with("/tests.rs") || name.contains("/tests/")
+}
+
 /// Each source file's path below `src`, and its code without its tests.
 fn sources() -> Vec<(String, String)> {
-    let named = |path: std::path::PathBuf| {
+    let mut sources = Vec::new();
+    for path in files_in(project("src")) {
         let name = path.strip_prefix(project("src")).unwrap().to_string_lossy().replace('\\', "/");
-        (name, read(&path).split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned())
-    };
-    let is_product = |(name, _): &(String, String)| {
-        name.ends_with(".rs") && !name.contains("test") && !name.starts_with("invariants")
-    };
-    files_in(project("src")).into_iter().map(named).filter(is_product).collect()
+        if name.ends_with(".rs") && !is_test_code(&name) {
+            let code = read(&path).split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned();
+            sources.push((name, code));
+        }
+    }
+    sources
 }
 
 #[test]

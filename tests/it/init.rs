@@ -144,8 +144,8 @@ fn the_cure_for_an_unlisted_file_works() {
     let workspace = Workspace::offline();
     workspace.build().write("dist/packing/SKILL.md", "---\nname: packing\ndescription: What to pack.\n---\n");
     let finding = workspace.lint("dist --as weather.test").only("artifact-unlisted", "SKILL.md");
-    let cure = finding["help"].as_str().unwrap().split('`').nth(1).unwrap();
-    assert_eq!(workspace.run(cure.strip_prefix("ard-lint").unwrap()).status, 0);
+    let fix = finding["help"].as_str().unwrap().split('`').nth(1).unwrap();
+    assert_eq!(workspace.run(fix.strip_prefix("ard-lint").unwrap()).status, 0);
     assert_eq!(workspace.lint("dist --as weather.test").rules(), ["representative-queries"]);
 }
 

@@ -9,7 +9,7 @@ use crate::docs::assert_generated;
 use crate::publisher::weather::{self, CARD, CATALOG, OLD_PATH};
 use crate::publisher::{Reply, Route, Site};
 use crate::signer::{Signer, sha256};
-use crate::support::{Workspace, catalog, entry, merge, project, read, read_json, site_listing};
+use crate::support::{Workspace, catalog, entry, lint_with, merge, project, read, read_json, site_listing};
 use crate::trust::{endorsed_by, with_string_signature};
 
 #[derive(Deserialize)]
@@ -35,9 +35,13 @@ fn spec_of(key: &str) -> &'static str {
 fn broken_file(case: &Value, spec: &str) -> String {
     let mut entries = vec![entry("a", case.get("entry").cloned().unwrap_or(json!({})))];
     entries.extend(case.get("second").map(|members| entry("a", members.clone())));
-    case["without"].as_str().map(|name| entries[0].as_object_mut().unwrap().remove(name));
+    if let Some(name) = case["without"].as_str() {
+        entries[0].as_object_mut().unwrap().remove(name);
+    }
     let mut root = json!({"specVersion": if spec == "ard-0.9" { "1.0" } else { "0.9" }, "entries": entries});
-    case.get("root").inspect(|members| merge(&mut root, members));
+    if let Some(members) = case.get("root") {
+        merge(&mut root, members);
+    }
     root.to_string()
 }
 
@@ -148,36 +152,80 @@ fn broken_site(key: &str) -> Option<(&'static str, Site)> {
 
 /// Runs each case of a requirement, and gives the rules that fired as they must.
 fn rules_shown_to_check(key: &str, cases: &[Value]) -> Vec<String> {
-    let options = format!("--format json --spec {}", spec_of(key));
+    let spec = spec_of(key);
     let mut runs = Vec::new();
     for case in cases.iter().filter(|case| case["requirement"] == key) {
-        let run =
-            Workspace::offline().pipe(&broken_file(case, spec_of(key)), &format!("- --as weather.test {options}"));
-        runs.push((case["rule"].as_str().unwrap(), run));
+        let line = format!("- --as weather.test --format json --spec {spec}");
+        runs.push((case["rule"].as_str().unwrap(), Workspace::offline().pipe(&broken_file(case, spec), &line)));
     }
-    runs.extend(
-        broken_site(key).map(|(rule, site)| (rule, Workspace::serving(&site).run(&format!("weather.test {options}")))),
-    );
+    if let Some((rule, site)) = broken_site(key) {
+        runs.push((rule, lint_with(&site, &format!("weather.test --spec {spec}"))));
+    }
     for (rule, run) in &runs {
         assert!(run.rules().iter().any(|fired| fired == rule), "{key} gives {:?}, not {rule}", run.rules());
     }
     runs.into_iter().map(|(rule, _)| rule.into()).collect()
 }
 
-#[test]
-fn every_requirement_is_caught_by_a_rule_that_cites_it_or_has_a_reason() {
+fn requirements_of(spec_title: &str) -> Vec<Requirement> {
     let specs: toml::Table = toml::from_str(&read(project("docs/requirements.toml"))).unwrap();
-    let (rules, cases) = (Workspace::offline().lint("rules").json(), read_json(project("fixtures/requirements.json")));
-    let (rules, cases) = (rules.as_array().unwrap(), cases.as_array().unwrap());
-    let (mut page, mut keys) = (String::new(), BTreeSet::new());
-    for spec in ["ARD 0.91", "ARD 0.9", "AI Catalog 0.9"] {
-        page += &format!("## {spec}\n\n| Section | Requirement | Checked by |\n| --- | --- | --- |\n");
-        for Requirement { key, section, text, unchecked } in specs[spec].clone().try_into::<Vec<_>>().unwrap() {
-            let citing =
-                rules.iter().filter(|rule| rule["requirements"].as_array().unwrap().contains(&key.as_str().into()));
-            let citing: Vec<&str> = citing.map(|rule| rule["id"].as_str().unwrap()).collect();
-            let is_caught = rules_shown_to_check(&key, cases).iter().any(|rule| citing.contains(&rule.as_str()));
-            assert_eq!((!citing.is_empty(), is_caught), (unchecked.is_none(), unchecked.is_none()), "{key}");
+    specs[spec_title].clone().try_into().unwrap()
+}
+
+/// Each pair is a requirement's key and a rule that cites it.
+fn citations() -> Vec<(String, String)> {
+    let mut citations = Vec::new();
+    for rule in Workspace::offline().lint("rules").json().as_array().unwrap() {
+        for key in rule["requirements"].as_array().unwrap() {
+            citations.push((key.as_str().unwrap().into(), rule["id"].as_str().unwrap().into()));
+        }
+    }
+    citations
+}
+
+fn rules_citing<'a>(key: &str, citations: &'a [(String, String)]) -> Vec<&'a str> {
+    citations.iter().filter(|(cited, _)| cited == key).map(|(_, rule)| rule.as_str()).collect()
+}
+
+/// Each requirement must be caught by a rule that cites it, or else give the reason why none does.
+fn assert_requirements_are_caught(spec_title: &str) {
+    let citations = citations();
+    let cases = read_json(project("fixtures/requirements.json"));
+    for Requirement { key, unchecked, .. } in requirements_of(spec_title) {
+        let citing = rules_citing(&key, &citations);
+        let fired = rules_shown_to_check(&key, cases.as_array().unwrap());
+        if unchecked.is_some() {
+            assert!(citing.is_empty(), "{key} is said to be unchecked, but {citing:?} cite it");
+        } else {
+            assert!(fired.iter().any(|rule| citing.contains(&rule.as_str())), "no rule that cites {key} catches it");
+        }
+    }
+}
+
+#[test]
+fn the_requirements_of_ard_0_91_are_caught() {
+    assert_requirements_are_caught("ARD 0.91");
+}
+
+#[test]
+fn the_requirements_of_ard_0_9_are_caught() {
+    assert_requirements_are_caught("ARD 0.9");
+}
+
+#[test]
+fn the_requirements_of_ai_catalog_0_9_are_caught() {
+    assert_requirements_are_caught("AI Catalog 0.9");
+}
+
+#[test]
+fn the_coverage_page_lists_every_requirement_that_a_rule_cites() {
+    let citations = citations();
+    let mut page = String::new();
+    let mut keys = BTreeSet::new();
+    for spec_title in ["ARD 0.91", "ARD 0.9", "AI Catalog 0.9"] {
+        page += &format!("## {spec_title}\n\n| Section | Requirement | Checked by |\n| --- | --- | --- |\n");
+        for Requirement { key, section, text, unchecked } in requirements_of(spec_title) {
+            let citing = rules_citing(&key, &citations);
             let links: Vec<String> = citing.iter().map(|rule| format!("[`{rule}`](../rules/{rule}.md)")).collect();
             let checked_by = unchecked.map_or(links.join(", "), |reason| format!("Not checked: {reason}"));
             page += &format!("| {section} | {text} | {checked_by} |\n");
@@ -185,7 +233,7 @@ fn every_requirement_is_caught_by_a_rule_that_cites_it_or_has_a_reason() {
         }
         page.push('\n');
     }
-    for cited in rules.iter().flat_map(|rule| rule["requirements"].as_array().unwrap()).filter_map(Value::as_str) {
+    for (cited, _) in &citations {
         assert!(keys.contains(cited), "{cited} is cited but not listed");
     }
     assert_generated("docs/coverage.md", &page);
