@@ -6,9 +6,20 @@ use foldhash::HashSet;
 
 use crate::files;
 
+/// Why a change was not written.
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    #[error("{name} changed while it was being checked, and was left alone")]
+    ChangedMeanwhile { name: String },
+    #[error("{cause}")]
+    Refused { cause: String },
+}
+
+/// The old and the new content of one document.
 #[derive(Clone)]
 pub struct Change {
     pub name: String,
+    /// A document that was fetched has no path, so its change can only be shown.
     pub path: Option<PathBuf>,
     pub before: String,
     pub after: String,
@@ -42,26 +53,37 @@ impl Change {
     }
 
     /// Writes them all, unless it is plain beforehand that one cannot be.
-    pub fn write_all(changes: &[Self], mut on_written: impl FnMut(&Self)) -> Result<(), String> {
-        changes.iter().filter_map(|change| change.path.as_deref()).try_for_each(files::check_links)?;
-        changes.iter().try_for_each(|change| change.write().map(|()| on_written(change)))
+    pub fn write_all(changes: &[Self], mut on_written: impl FnMut(&Self)) -> Result<(), WriteError> {
+        for path in changes.iter().filter_map(|change| change.path.as_deref()) {
+            files::check_links(path).map_err(|cause| WriteError::Refused { cause })?;
+        }
+        for change in changes {
+            change.write()?;
+            on_written(change);
+        }
+        Ok(())
     }
 
-    /// Refuses a file that changed since it was read. One that is a link to another may be done already.
-    pub fn write(&self) -> Result<(), String> {
+    /// Refuses a file that changed since it was read.
+    fn write(&self) -> Result<(), WriteError> {
         let Some(path) = &self.path else { return Ok(()) };
-        match std::fs::read(path).unwrap_or_default() {
-            current if current == self.after.as_bytes() && path.exists() => Ok(()),
-            current if current == self.before.as_bytes() => files::replace(path, self.after.as_bytes()),
-            _ => Err(format!("{} changed while it was being checked, and was left alone", self.name)),
+        let current = std::fs::read(path).unwrap_or_default();
+        // A file that is a link to another may have been written already.
+        if current == self.after.as_bytes() && path.exists() {
+            return Ok(());
         }
+        if current != self.before.as_bytes() {
+            return Err(WriteError::ChangedMeanwhile { name: self.name.clone() });
+        }
+        files::replace(path, self.after.as_bytes()).map_err(|cause| WriteError::Refused { cause })
     }
 }
 
 /// Git takes no absolute path, no `.` or `..` and no link. A file that is not below the working directory is named from
 /// its repository's root.
 fn name_for_git(path: &Path) -> String {
-    let (real, here) = (files::real_path(path), std::env::current_dir().and_then(|here| here.canonicalize()));
+    let real = files::real_path(path);
+    let here = std::env::current_dir().and_then(|here| here.canonicalize());
     let below_here = here.ok().and_then(|here| real.strip_prefix(here).ok());
     let in_repository = || real.strip_prefix(files::repository_root(&real)?).ok();
     let parts =

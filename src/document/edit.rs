@@ -26,7 +26,8 @@ impl Edit {
 
     /// Adds a string member after the one whose value is `after`, laid out like it.
     pub fn insert_member(after: Node, name: &str, text: &str) -> Option<Self> {
-        let (source, key) = (after.document().text(), after.own_key()?.span());
+        let source = after.document().text();
+        let key = after.own_key()?.span();
         let indent = &source[source[..key.start].trim_ascii_end().len()..key.start];
         let colon = &source[key.end..after.span().start];
         let end = after.span().end;
@@ -36,14 +37,15 @@ impl Edit {
     /// Adds a string member before all others, laid out like the first.
     pub fn prepend_member(object: Node, name: &str, text: &str) -> Option<Self> {
         let (key, value) = object.member(0)?;
-        let (source, start) = (object.document().text(), key.span().start);
+        let source = object.document().text();
+        let start = key.span().start;
         let colon = &source[key.span().end..value.span().start];
         Some(Self::replace(start..start, format!("{}{colon}{},{}", Value::from(name), Value::from(text), lead(key))))
     }
 
     /// The edits that give a JSON node this content, and touch only what differs. What is new is laid out like its
     /// neighbours, with members in this order.
-    pub fn toward(node: Node, wanted: &Value, order: &[&str]) -> Vec<Self> {
+    pub fn to_match(node: Node, wanted: &Value, order: &[&str]) -> Vec<Self> {
         let mut edits = Vec::new();
         Layout::of(node.document().text(), order).edit(node, wanted, &mut edits);
         edits
@@ -54,7 +56,8 @@ impl Edit {
         let mut ordered: Vec<&Self> = edits.iter().collect();
         ordered.sort_by_key(|edit| (edit.span.start, edit.span.end));
         ordered.dedup();
-        let (mut result, mut copied) = (String::with_capacity(source.len()), 0);
+        let mut result = String::with_capacity(source.len());
+        let mut copied = 0;
         for edit in ordered {
             if edit.span.start >= copied {
                 result.push_str(&source[copied..edit.span.start]);
@@ -72,17 +75,22 @@ impl Layout<'_> {
             (Kind::Object, Value::Object(members))
                 if node.len() > 0 && node.members().all(|(key, _)| members.contains_key(key.text())) =>
             {
-                node.members().for_each(|(key, value)| self.edit(value, &members[key.text()], edits));
+                for (key, value) in node.members() {
+                    self.edit(value, &members[key.text()], edits);
+                }
                 let added = self.in_order(members).into_iter().filter(|(name, _)| !node.has(name));
-                let last = node.member(node.len() - 1);
-                edits.extend(
-                    last.and_then(|(key, value)| self.append(key, value, added.map(|(name, new)| (Some(name), new)))),
-                );
+                if let Some((key, value)) = node.member(node.len() - 1) {
+                    edits.extend(self.append(key, value, added.map(|(name, new)| (Some(name), new))));
+                }
             }
             (Kind::Array, Value::Array(items)) if (1..=items.len()).contains(&node.len()) => {
-                node.items().zip(items).for_each(|(item, wanted)| self.edit(item, wanted, edits));
-                let (last, added) = (node.item(node.len() - 1), items[node.len()..].iter().map(|new| (None, new)));
-                edits.extend(last.and_then(|last| self.append(last, last, added)));
+                for (item, wanted) in node.items().zip(items) {
+                    self.edit(item, wanted, edits);
+                }
+                let added = items[node.len()..].iter().map(|new| (None, new));
+                if let Some(last) = node.item(node.len() - 1) {
+                    edits.extend(self.append(last, last, added));
+                }
             }
             _ if node.to_value() == *wanted => {}
             _ => edits.push(Edit::replace(node.span(), self.render(wanted, indent_of(node.own_key().unwrap_or(node))))),
@@ -96,7 +104,9 @@ impl Layout<'_> {
         last: Node,
         added: impl Iterator<Item = (Option<&'v str>, &'v Value)>,
     ) -> Option<Edit> {
-        let (lead, indent, mut text) = (lead(first), indent_of(first), String::new());
+        let lead = lead(first);
+        let indent = indent_of(first);
+        let mut text = String::new();
         for (name, value) in added {
             let name = name.map(|name| format!("{}: ", Value::from(name))).unwrap_or_default();
             text += &format!(",{lead}{name}{}", self.render(value, indent));
@@ -113,8 +123,11 @@ fn lead(node: Node<'_>) -> &str {
 
 /// `None` if the node does not start a line.
 fn indent_of(node: Node<'_>) -> Option<&str> {
-    let is_root = node.parent().is_none();
-    lead(node).rsplit_once(['\r', '\n']).map(|(_, indent)| indent).or(is_root.then_some(""))
+    match lead(node).rsplit_once(['\r', '\n']) {
+        Some((_, indent)) => Some(indent),
+        None if node.parent().is_none() => Some(""),
+        None => None,
+    }
 }
 
 #[cfg(test)]
@@ -126,7 +139,7 @@ mod tests {
 
     fn edited(text: &str, wanted: &Value) -> String {
         let document = Document::of_json("", text.to_owned());
-        Edit::apply(text, &Edit::toward(document.root().unwrap(), wanted, &["z"]))
+        Edit::apply(text, &Edit::to_match(document.root().unwrap(), wanted, &["z"]))
     }
 
     #[test]

@@ -7,12 +7,13 @@ use jiter::{Jiter, JiterError, Peek};
 use super::tree::{Builder, Kind, Tree};
 use super::{Fault, MAX_DEPTH, syntax};
 
-enum Stop {
+/// Why parsing stopped.
+enum ParseError {
     Syntax(JiterError),
     Limit(Fault),
 }
 
-impl From<JiterError> for Stop {
+impl From<JiterError> for ParseError {
     fn from(error: JiterError) -> Self {
         Self::Syntax(error)
     }
@@ -30,8 +31,8 @@ pub fn parse(source: &str, range: Range<usize>, max_nodes: usize) -> Result<Tree
     };
     match parser.document() {
         Ok(()) => Ok(parser.tree.finish()),
-        Err(Stop::Limit(fault)) => Err(fault),
-        Err(Stop::Syntax(error)) => Err(syntax::diagnose(source, range, &error)),
+        Err(ParseError::Limit(fault)) => Err(fault),
+        Err(ParseError::Syntax(error)) => Err(syntax::diagnose(source, range, &error)),
     }
 }
 
@@ -50,17 +51,17 @@ impl Parser<'_> {
         self.base + self.tokens.current_index()
     }
 
-    fn document(&mut self) -> Result<(), Stop> {
+    fn document(&mut self) -> Result<(), ParseError> {
         let first = self.tokens.peek()?;
         self.value(first, 0)?;
         Ok(self.tokens.finish()?)
     }
 
-    fn value(&mut self, peek: Peek, depth: usize) -> Result<(), Stop> {
+    fn value(&mut self, peek: Peek, depth: usize) -> Result<(), ParseError> {
         let start = self.offset();
-        self.tree.check_size(start).map_err(Stop::Limit)?;
+        self.tree.check_size(start).map_err(ParseError::Limit)?;
         let kind = match peek {
-            Peek::Array | Peek::Object if depth == MAX_DEPTH => return Err(Stop::Limit(Fault::too_deep(start))),
+            Peek::Array | Peek::Object if depth == MAX_DEPTH => return Err(ParseError::Limit(Fault::too_deep(start))),
             Peek::Array => return self.array(depth),
             Peek::Object => return self.object(depth),
             Peek::String => {
@@ -77,7 +78,7 @@ impl Parser<'_> {
 
     /// Records the string at `start`, which jiter has accepted, with `length` bytes between its quotes.
     #[inline]
-    fn string(&mut self, start: usize, length: usize) -> Result<(), Stop> {
+    fn string(&mut self, start: usize, length: usize) -> Result<(), ParseError> {
         let span = start..start + length + 2;
         if self.next_escape <= start {
             let rest = &self.source.as_bytes()[start..self.end];
@@ -91,19 +92,21 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn array(&mut self, depth: usize) -> Result<(), Stop> {
-        let (start, mark) = (self.offset(), self.tree.stack.len());
+    fn array(&mut self, depth: usize) -> Result<(), ParseError> {
+        let start = self.offset();
+        let stack_start = self.tree.stack.len();
         let mut next = self.tokens.known_array()?;
         while let Some(peek) = next {
             self.value(peek, depth + 1)?;
             next = self.tokens.array_step()?;
         }
-        self.tree.close(Kind::Array, start..self.offset(), mark);
+        self.tree.close(Kind::Array, start..self.offset(), stack_start);
         Ok(())
     }
 
-    fn object(&mut self, depth: usize) -> Result<(), Stop> {
-        let (start, mark) = (self.offset(), self.tree.stack.len());
+    fn object(&mut self, depth: usize) -> Result<(), ParseError> {
+        let start = self.offset();
+        let stack_start = self.tree.stack.len();
         let mut before_key = start;
         let mut next = self.tokens.next_object_bytes()?.map(<[u8]>::len);
         while let Some(length) = next {
@@ -114,7 +117,7 @@ impl Parser<'_> {
             before_key = self.offset();
             next = self.tokens.next_key_bytes()?.map(<[u8]>::len);
         }
-        self.tree.close(Kind::Object, start..self.offset(), mark);
+        self.tree.close(Kind::Object, start..self.offset(), stack_start);
         Ok(())
     }
 }

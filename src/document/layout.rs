@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+/// The line ends, the indentation and the order of members with which JSON is written.
 pub struct Layout<'a> {
     line_end: &'static str,
     /// One level of indentation.
@@ -10,6 +11,7 @@ pub struct Layout<'a> {
     order: &'a [&'a str],
 }
 
+/// The line end that a text uses.
 pub fn line_end(text: &str) -> &'static str {
     ["\r\n", "\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n")
 }
@@ -27,7 +29,7 @@ impl<'a> Layout<'a> {
         Self::of("", order).render(value, Some("")) + "\n"
     }
 
-    /// For a value whose line has this indentation. With `None`, it stays on one line.
+    /// Writes a value whose line has this indentation. With `None`, it stays on one line.
     pub(super) fn render(&self, value: &Value, indent: Option<&str>) -> String {
         let deeper = indent.map(|indent| format!("{indent}{}", self.step));
         let inner = |value| self.render(value, deeper.as_deref());

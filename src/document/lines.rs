@@ -6,7 +6,7 @@ use super::BOM;
 
 const STRIDE: usize = 256;
 
-/// Counted from 1.
+/// A line and a column, both counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
     pub line: u32,
@@ -25,6 +25,7 @@ impl Position {
             match bytes[at] {
                 b'\r' if bytes.get(at + 1) == Some(&b'\n') => {}
                 b'\n' | b'\r' => self = Self { line: self.line + 1, ..Self::START },
+                // These bytes continue a character in UTF-8.
                 0x80..0xC0 => {}
                 lead => {
                     self.column += 1;

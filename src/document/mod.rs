@@ -52,6 +52,7 @@ impl Address {
     }
 }
 
+/// How a text is parsed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     Json,
@@ -95,6 +96,7 @@ impl Fault {
     }
 }
 
+/// A text with its address and, if it could be parsed, its tree.
 #[derive(Debug)]
 pub struct Document {
     pub address: Address,
@@ -113,7 +115,7 @@ pub fn decode(bytes: &[u8]) -> String {
     UTF_8.decode(bytes).0.into_owned()
 }
 
-/// A body from its first telling byte on, past any byte order mark and white space.
+/// A body from its first significant byte on, past any byte order mark and white space.
 pub fn opening(body: &[u8]) -> &[u8] {
     body.strip_prefix(BOM.as_bytes()).unwrap_or(body).trim_ascii_start()
 }
@@ -133,13 +135,15 @@ impl Document {
                 Err(error) => return Self::misencoded(address, &bytes, error.valid_up_to()),
             },
         };
-        let range = match language {
-            Language::FrontMatter => match yaml::front_matter(&text) {
+        let range = if language == Language::FrontMatter {
+            match yaml::front_matter(&text) {
                 Ok(range) => range,
                 Err(fault) => return Self::build(address, text, 0..0, language, Err(fault)),
-            },
-            _ if text.starts_with(BOM) => BOM.len()..text.len(),
-            _ => 0..text.len(),
+            }
+        } else if text.starts_with(BOM) {
+            BOM.len()..text.len()
+        } else {
+            0..text.len()
         };
         Self::parse_range(address, text, range, language, max_nodes)
     }
@@ -180,7 +184,7 @@ impl Document {
     fn misencoded(address: Address, bytes: &[u8], valid_up_to: usize) -> Arc<Self> {
         let help = "Save the file as UTF-8, without a byte order mark.";
         let (offset, message, help) = match Encoding::for_bom(bytes) {
-            _ if bytes.starts_with(GZIP_MARK) => {
+            None if bytes.starts_with(GZIP_MARK) => {
                 (0, "this is gzip data, not JSON".into(), "Unpack it, or serve it with `Content-Encoding: gzip`.")
             }
             Some((encoding, _)) if encoding != UTF_8 => {

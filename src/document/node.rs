@@ -8,6 +8,7 @@ use serde_json::{Number, Value};
 use super::tree::Slot;
 use super::{Document, Kind, Place};
 
+/// A value or a key in a document. Asking it for what its kind does not have gives `None`, or nothing to iterate.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     document: &'a Arc<Document>,
@@ -102,8 +103,11 @@ impl<'a> Node<'a> {
 
     /// A number too large for a double becomes the largest one.
     pub fn as_number(self) -> Option<Number> {
+        if self.kind() != Kind::Number {
+            return None;
+        }
         let largest = || Number::from_f64(if self.text().starts_with('-') { f64::MIN } else { f64::MAX });
-        (self.kind() == Kind::Number).then(|| self.text().parse().ok().or_else(largest))?
+        self.text().parse().ok().or_else(largest)
     }
 
     /// The number of an array's items or an object's members.
@@ -140,13 +144,17 @@ impl<'a> Node<'a> {
         self.children(Kind::Object).nth(2 * index).map(|id| (self.at(id), self.at(id + 1)))
     }
 
+    /// The key node of a member, for a finding about its name.
     #[inline]
     pub fn key(self, name: &str) -> Option<Self> {
         let document = self.document;
-        let id = self.is_object().then(|| document.tree.find_key(&document.text, self.slot(), name))?;
-        id.map(|id| self.at(id))
+        if !self.is_object() {
+            return None;
+        }
+        document.tree.find_key(&document.text, self.slot(), name).map(|id| self.at(id))
     }
 
+    /// The value of a member.
     #[inline]
     pub fn get(self, name: &str) -> Option<Self> {
         self.key(name).map(|key| self.at(key.id + 1))
@@ -161,6 +169,7 @@ impl<'a> Node<'a> {
         self.get(name).filter(|value| value.kind() == Kind::String)
     }
 
+    /// The text of a member that is a string.
     pub fn str(self, name: &str) -> Option<&'a str> {
         self.get(name)?.as_str()
     }
@@ -203,9 +212,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn pointer_from(self, ancestor: Option<Self>) -> String {
-        let Some(parent) = self.parent().filter(|_| Some(self) != ancestor) else {
+        if Some(self) == ancestor {
             return String::new();
-        };
+        }
+        let Some(parent) = self.parent() else { return String::new() };
         let mut pointer = parent.pointer_from(ancestor);
         pointer.push('/');
         match self.own_key().map(Self::text) {

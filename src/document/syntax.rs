@@ -11,14 +11,16 @@ const FENCE: &str = "```";
 pub(super) fn diagnose(source: &str, range: Range<usize>, error: &JiterError) -> Fault {
     let body = &source[range.clone()];
     let at = body.floor_char_boundary(error.index);
-    let (before, rest) = body.split_at(at);
+    let before = &body[..at];
     let fault = |at: usize, message: &str, help| Fault::syntax(range.start + at, message, help);
     let kind = match &error.error_type {
         JiterErrorType::JsonError(kind) => kind,
         JiterErrorType::WrongType { .. } => &Error::ExpectedSomeValue,
     };
+    if body.trim().is_empty() {
+        return fault(0, "the document is empty", "Check the step that writes or serves it.");
+    }
     match kind {
-        _ if body.trim().is_empty() => fault(0, "the document is empty", "Check the step that writes or serves it."),
         Error::TrailingComma => {
             fault(before.rfind(',').unwrap_or(at), "JSON allows no trailing comma", "Remove the comma.")
         }
@@ -43,31 +45,8 @@ pub(super) fn diagnose(source: &str, range: Range<usize>, error: &JiterError) ->
             "a string holds an invalid escape",
             "Write a backslash as \\\\, and \\u with four hex digits that form a whole character.",
         ),
-        _ if rest.starts_with(FENCE) => {
-            fault(at, "the JSON is wrapped in a Markdown code fence", "Remove the ``` lines.")
-        }
-        _ if rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#') => {
-            fault(at, "JSON allows no comments", "Remove the comment.")
-        }
-        _ if rest.starts_with(['“', '”', '„', '‘', '’', '«', '»']) => fault(
-            at,
-            "curly quotes stand where JSON needs straight ones",
-            "Replace them with \". Word processors and chat apps put them in.",
-        ),
-        _ if rest.starts_with('\'') => {
-            fault(at, "single quotes stand where JSON needs double ones", "Replace them with \".")
-        }
-        _ if body.trim_start().starts_with('<') => {
-            fault(at, "this is HTML or XML, not JSON", "Save or serve the JSON itself.")
-        }
-        _ if body.trim_start().starts_with("---") => {
-            fault(0, "this starts with YAML or front matter, not JSON", "Check the built file, not its template.")
-        }
-        _ if let Some(odd) = rest.chars().next().filter(|&c| is_invisible(c)) => fault(
-            at,
-            &format!("the invisible character U+{:04X} stands outside a string", odd as u32),
-            "Remove it or type a plain space. If there are many, save the file as UTF-8.",
-        ),
+        // The remaining errors only say what the parser expected, so a likelier cause comes first.
+        _ if let Some(found) = foreign_syntax(body, at) => fault(found.offset, &found.message, found.help),
         Error::TrailingCharacters => fault(
             at,
             "more text follows the end of the JSON",
@@ -93,6 +72,30 @@ pub(super) fn diagnose(source: &str, range: Range<usize>, error: &JiterError) ->
     }
 }
 
+/// Names text that is not JSON at all, from what stands at the offset `at` of the parser's error.
+fn foreign_syntax(body: &str, at: usize) -> Option<Fault> {
+    let rest = &body[at..];
+    let fault = if rest.starts_with(FENCE) {
+        Fault::syntax(at, "the JSON is wrapped in a Markdown code fence", "Remove the ``` lines.")
+    } else if rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#') {
+        Fault::syntax(at, "JSON allows no comments", "Remove the comment.")
+    } else if rest.starts_with(['“', '”', '„', '‘', '’', '«', '»']) {
+        let help = "Replace them with \". Word processors and chat apps put them in.";
+        Fault::syntax(at, "curly quotes stand where JSON needs straight ones", help)
+    } else if rest.starts_with('\'') {
+        Fault::syntax(at, "single quotes stand where JSON needs double ones", "Replace them with \".")
+    } else if body.trim_start().starts_with('<') {
+        Fault::syntax(at, "this is HTML or XML, not JSON", "Save or serve the JSON itself.")
+    } else if body.trim_start().starts_with("---") {
+        Fault::syntax(0, "this starts with YAML or front matter, not JSON", "Check the built file, not its template.")
+    } else {
+        let invisible = rest.chars().next().filter(|&c| is_invisible(c))?;
+        let message = format!("the invisible character U+{:04X} stands outside a string", invisible as u32);
+        Fault::syntax(at, message, "Remove it or type a plain space. If there are many, save the file as UTF-8.")
+    };
+    Some(fault)
+}
+
 /// What pasting left on the line of a YAML or TOML error, or on the line before. Their parsers name only its effect.
 pub fn pasting_fault(source: &str, offset: usize) -> Option<Fault> {
     let offset = source.floor_char_boundary(offset);
@@ -115,10 +118,11 @@ fn is_invisible(c: char) -> bool {
 
 /// Edits that remove a fence, comments and trailing commas, if valid JSON is what remains.
 pub fn repair(document: &Document, max_nodes: usize) -> Option<Vec<Edit>> {
-    let (source, range) = (document.text(), document.parsed_range());
+    let source = document.text();
+    let range = document.parsed_range();
     let mut removals = Vec::new();
     let inner = remove_fence(source, range.clone(), &mut removals);
-    remove_extras(source, inner, &mut removals)?;
+    remove_comments_and_commas(source, inner, &mut removals)?;
     let edits: Vec<Edit> = removals.into_iter().map(|span| Edit::replace(span, "")).collect();
     let repaired = Edit::apply(&source[..range.end], &edits);
     json::parse(&repaired, range.start..repaired.len(), max_nodes).is_ok().then_some(edits)
@@ -147,8 +151,11 @@ fn skip_line_end(text: &str) -> &str {
     text.strip_prefix('\n').unwrap_or(text)
 }
 
-fn remove_extras(source: &str, range: Range<usize>, removals: &mut Vec<Range<usize>>) -> Option<()> {
-    let (mut at, mut comma, mut after_value) = (range.start, None, false);
+/// Finds comments and trailing commas. Gives `None` if removing them is not safe.
+fn remove_comments_and_commas(source: &str, range: Range<usize>, removals: &mut Vec<Range<usize>>) -> Option<()> {
+    let mut at = range.start;
+    let mut comma = None;
+    let mut after_value = false;
     let mut removed_to = range.start;
     while at < range.end {
         let rest = &source.as_bytes()[at..range.end];

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::Fault;
 
 /// Objects with more members than this get a sorted index, so that no lookup is linear in a stranger's input.
-const NARROW: usize = 24;
+const MAX_UNINDEXED_MEMBERS: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -33,6 +33,7 @@ impl Kind {
     }
 }
 
+/// What is stored of one node. `start` and `end` are its span in the source.
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
     pub start: u32,
@@ -41,7 +42,14 @@ pub struct Slot {
     pub first: u32,
     pub len: u32,
     pub kind: Kind,
-    in_source: bool,
+    storage: Storage,
+}
+
+/// Where the value of a scalar is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Storage {
+    Decoded,
+    Source,
 }
 
 impl Slot {
@@ -50,10 +58,11 @@ impl Slot {
     }
 }
 
+/// The nodes of a document. A node's id is its index in `slots`, and the root comes last.
 #[derive(Debug, Default)]
 pub struct Tree {
     pub slots: Vec<Slot>,
-    /// In the order of the text.
+    /// The keys that an object repeats, in the order of the text.
     pub repeated_keys: Vec<u32>,
     /// Values that differ from their spelling in the source.
     decoded: String,
@@ -69,14 +78,14 @@ impl Tree {
 
     #[inline]
     pub fn scalar<'a>(&'a self, source: &'a str, slot: &Slot) -> &'a str {
-        &(if slot.in_source { source } else { &self.decoded })[slot.content()]
+        &(if slot.storage == Storage::Source { source } else { &self.decoded })[slot.content()]
     }
 
     /// The key node of an object's member. Its value is the next node.
     #[inline]
     pub fn find_key(&self, source: &str, object: &Slot, name: &str) -> Option<u32> {
         let key = |id: u32| &self.slots[id as usize];
-        if object.len as usize <= 2 * NARROW {
+        if object.len as usize <= 2 * MAX_UNINDEXED_MEMBERS {
             let mut ids = (object.first..object.first + object.len).step_by(2);
             return ids.find(|&id| key(id).len as usize == name.len() && self.scalar(source, key(id)) == name);
         }
@@ -90,8 +99,10 @@ impl Tree {
         let parents = self.parents.get_or_init(|| {
             let mut parents = vec![u32::MAX; self.slots.len()];
             for (parent, slot) in self.slots.iter().enumerate() {
-                let children = matches!(slot.kind, Kind::Array | Kind::Object).then(|| slot.content());
-                for child in &mut parents[children.unwrap_or_default()] {
+                if !matches!(slot.kind, Kind::Array | Kind::Object) {
+                    continue;
+                }
+                for child in &mut parents[slot.content()] {
                     if *child == u32::MAX || slot.start < self.slots[*child as usize].start {
                         *child = parent as u32;
                     }
@@ -128,19 +139,25 @@ impl<'a> Builder<'a> {
     /// A scalar whose value is a slice of the source.
     #[inline]
     pub fn verbatim(&mut self, kind: Kind, span: Range<usize>, value: Range<usize>) {
-        self.push(kind, span, value, true);
+        self.push(kind, span, value, Storage::Source);
     }
 
     pub fn decoded(&mut self, kind: Kind, span: Range<usize>, value: &str) {
         let first = self.tree.decoded.len();
         self.tree.decoded.push_str(value);
-        self.push(kind, span, first..first + value.len(), false);
+        self.push(kind, span, first..first + value.len(), Storage::Decoded);
     }
 
     #[inline]
-    fn push(&mut self, kind: Kind, span: Range<usize>, content: Range<usize>, in_source: bool) {
-        let (first, len) = (content.start as u32, content.len() as u32);
-        self.stack.push(Slot { start: span.start as u32, end: span.end as u32, first, len, kind, in_source });
+    fn push(&mut self, kind: Kind, span: Range<usize>, content: Range<usize>, storage: Storage) {
+        self.stack.push(Slot {
+            start: span.start as u32,
+            end: span.end as u32,
+            first: content.start as u32,
+            len: content.len() as u32,
+            kind,
+            storage,
+        });
     }
 
     pub fn value_of(&self, slot: &Slot) -> &str {
@@ -151,34 +168,36 @@ impl<'a> Builder<'a> {
         &self.tree.slots[slot.content()]
     }
 
-    /// Closes the container whose children start at `mark` on the stack.
-    pub fn close(&mut self, kind: Kind, span: Range<usize>, mark: usize) {
+    /// Closes the container whose children start at `stack_start` on the stack.
+    pub fn close(&mut self, kind: Kind, span: Range<usize>, stack_start: usize) {
         let first = self.tree.slots.len();
-        if kind == Kind::Object && !self.is_narrow_and_distinct(mark) {
-            self.move_members(mark);
+        if kind == Kind::Object && !self.is_small_and_distinct(stack_start) {
+            self.move_members(stack_start);
         } else {
-            self.tree.slots.extend_from_slice(&self.stack[mark..]);
+            self.tree.slots.extend_from_slice(&self.stack[stack_start..]);
         }
-        self.stack.truncate(mark);
-        self.push(kind, span, first..self.tree.slots.len(), true);
+        self.stack.truncate(stack_start);
+        self.push(kind, span, first..self.tree.slots.len(), Storage::Source);
     }
 
-    fn is_narrow_and_distinct(&self, mark: usize) -> bool {
-        let members = self.stack[mark..].as_chunks::<2>().0;
+    fn is_small_and_distinct(&self, stack_start: usize) -> bool {
+        let members = self.stack[stack_start..].as_chunks::<2>().0;
         let same = |a: &Slot, b: &Slot| a.len == b.len && self.value_of(a) == self.value_of(b);
-        members.len() <= NARROW
+        members.len() <= MAX_UNINDEXED_MEMBERS
             && members.iter().enumerate().all(|(n, [key, _])| !members[..n].iter().any(|[other, _]| same(key, other)))
     }
 
     /// Keeps the last of each repeated key, as most JSON readers do.
-    fn move_members(&mut self, mark: usize) {
-        let members = self.stack[mark..].as_chunks::<2>().0;
+    fn move_members(&mut self, stack_start: usize) {
+        let members = self.stack[stack_start..].as_chunks::<2>().0;
         let name = |index: usize| self.tree.scalar(self.source, &members[index][0]);
         let mut order: Vec<usize> = (0..members.len()).collect();
         order.sort_by_key(|&index| name(index));
-        let (mut dropped, mut repeats) = (vec![false; members.len()], vec![false; members.len()]);
+        let mut dropped = vec![false; members.len()];
+        let mut repeats = vec![false; members.len()];
         for pair in order.windows(2).filter(|pair| name(pair[0]) == name(pair[1])) {
-            (dropped[pair[0]], repeats[pair[1]]) = (true, true);
+            dropped[pair[0]] = true;
+            repeats[pair[1]] = true;
         }
         let first = self.tree.slots.len() as u32;
         let mut ids = vec![0; members.len()];

@@ -28,24 +28,28 @@ pub fn front_matter(text: &str) -> Result<Range<usize>, Fault> {
 
 /// How much a value amounts to once its aliases are expanded.
 #[derive(Clone, Copy, Default)]
-struct Weight {
+struct ExpandedSize {
     nodes: usize,
     bytes: usize,
     depth: usize,
 }
 
-struct Open {
+/// A list or a mapping whose end has not been read yet.
+struct OpenContainer {
     kind: Kind,
     start: usize,
-    mark: usize,
+    /// The index of its first child on the stack.
+    stack_start: usize,
+    /// The id of its anchor, or 0 if it has none.
     anchor: usize,
-    weight: Weight,
+    size: ExpandedSize,
 }
 
 struct Reader<'a> {
     tree: Builder<'a>,
-    open: Vec<Open>,
-    anchors: HashMap<usize, (Slot, Weight)>,
+    open: Vec<OpenContainer>,
+    anchors: HashMap<usize, (Slot, ExpandedSize)>,
+    /// How many nodes the aliases so far expand to.
     aliased: usize,
 }
 
@@ -68,11 +72,11 @@ pub fn parse(source: &str, range: Range<usize>, max_nodes: usize) -> Result<Tree
 }
 
 fn fault(source: &str, error: &ScanError, offset: usize) -> Fault {
-    match error.kind() {
-        ErrorKind::RecursionLimitExceeded => Fault::too_deep(offset),
-        _ if let Some(fault) = syntax::pasting_fault(source, offset) => fault,
-        _ => Fault::syntax(offset, format!("invalid YAML: {}", error.info()), HELP),
+    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+        return Fault::too_deep(offset);
     }
+    syntax::pasting_fault(source, offset)
+        .unwrap_or_else(|| Fault::syntax(offset, format!("invalid YAML: {}", error.info()), HELP))
 }
 
 impl Reader<'_> {
@@ -83,11 +87,12 @@ impl Reader<'_> {
                 let is_text = !matches!(style, ScalarStyle::Plain { .. })
                     || self.expects_key()
                     || tag.as_ref().is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
-                match resolve(value).filter(|_| !is_text) {
+                let resolved = if is_text { None } else { resolve(value) };
+                match resolved {
                     Some((kind, canonical)) => self.tree.decoded(kind, span, &canonical),
                     None => self.tree.decoded(Kind::String, span, value),
                 }
-                self.finish_value(*anchor_id, Weight { nodes: 1, bytes: value.len(), depth: 0 });
+                self.finish_value(*anchor_id, ExpandedSize { nodes: 1, bytes: value.len(), depth: 0 });
             }
             Event::SequenceStart { anchor_id, .. } => self.start(Kind::Array, span.start, *anchor_id)?,
             Event::MappingStart { anchor_id, .. } => self.start(Kind::Object, span.start, *anchor_id)?,
@@ -99,9 +104,9 @@ impl Reader<'_> {
     }
 
     fn expects_key(&self) -> bool {
-        self.open
-            .last()
-            .is_some_and(|open| open.kind == Kind::Object && (self.tree.stack.len() - open.mark).is_multiple_of(2))
+        self.open.last().is_some_and(|open| {
+            open.kind == Kind::Object && (self.tree.stack.len() - open.stack_start).is_multiple_of(2)
+        })
     }
 
     fn check_key(&self, kind: Kind, offset: usize) -> Result<(), Fault> {
@@ -116,30 +121,30 @@ impl Reader<'_> {
         if self.open.len() == MAX_DEPTH {
             return Err(Fault::too_deep(start));
         }
-        self.open.push(Open {
+        self.open.push(OpenContainer {
             kind,
             start,
-            mark: self.tree.stack.len(),
+            stack_start: self.tree.stack.len(),
             anchor,
-            weight: Weight { nodes: 1, bytes: 0, depth: 1 },
+            size: ExpandedSize { nodes: 1, bytes: 0, depth: 1 },
         });
         Ok(())
     }
 
     fn end(&mut self, span: Range<usize>) {
         let Some(open) = self.open.pop() else { return };
-        let last_child = self.tree.stack[open.mark..].last().map_or(open.start, |child| child.end as usize);
+        let last_child = self.tree.stack[open.stack_start..].last().map_or(open.start, |child| child.end as usize);
         let end = if span.is_empty() { last_child } else { span.end };
         if open.kind == Kind::Object {
-            self.merge_keys(open.mark);
+            self.merge_keys(open.stack_start);
         }
-        self.tree.close(open.kind, open.start..end.max(open.start), open.mark);
-        self.finish_value(open.anchor, open.weight);
+        self.tree.close(open.kind, open.start..end.max(open.start), open.stack_start);
+        self.finish_value(open.anchor, open.size);
     }
 
     /// `<<` left the language in 1.2, but the readers that people use still expand it.
-    fn merge_keys(&mut self, mark: usize) {
-        let members = self.tree.stack[mark..].as_chunks::<2>().0;
+    fn merge_keys(&mut self, stack_start: usize) {
+        let members = self.tree.stack[stack_start..].as_chunks::<2>().0;
         let is_merge = |[key, value]: &[Slot; 2]| {
             self.tree.value_of(key) == "<<" && matches!(value.kind, Kind::Array | Kind::Object)
         };
@@ -156,12 +161,12 @@ impl Reader<'_> {
                 kept.extend(inherited.iter().filter(|[key, _]| names.insert(self.tree.value_of(key))));
             }
         }
-        self.tree.stack.truncate(mark);
+        self.tree.stack.truncate(stack_start);
         self.tree.stack.extend(kept.into_iter().flatten());
     }
 
     fn alias(&mut self, anchor: usize, span: Range<usize>) -> Result<(), Fault> {
-        let Some(&(mut slot, weight)) = self.anchors.get(&anchor) else {
+        let Some(&(mut slot, size)) = self.anchors.get(&anchor) else {
             return Err(Fault::syntax(
                 span.start,
                 "a YAML alias refers to a value that contains it",
@@ -170,7 +175,7 @@ impl Reader<'_> {
         };
         self.check_key(slot.kind, span.start)?;
         // Long text is charged by size, so that one large string cannot be multiplied either.
-        self.aliased += weight.nodes.max(weight.bytes / 64);
+        self.aliased += size.nodes.max(size.bytes / 64);
         if self.aliased > MAX_ALIAS_NODES {
             let message = format!("YAML aliases expand past the limit of {MAX_ALIAS_NODES} nodes");
             return Err(Fault::limit(
@@ -179,24 +184,27 @@ impl Reader<'_> {
                 "Use $ref in place of aliases. No option raises this limit.",
             ));
         }
-        if self.open.len() + weight.depth > MAX_DEPTH {
+        if self.open.len() + size.depth > MAX_DEPTH {
             return Err(Fault::too_deep(span.start));
         }
-        (slot.start, slot.end) = (span.start as u32, span.end as u32);
+        slot.start = span.start as u32;
+        slot.end = span.end as u32;
         self.tree.stack.push(slot);
-        self.finish_value(0, weight);
+        self.finish_value(0, size);
         Ok(())
     }
 
-    fn finish_value(&mut self, anchor: usize, weight: Weight) {
-        if let Some(&slot) = self.tree.stack.last().filter(|_| anchor != 0) {
-            self.anchors.insert(anchor, (slot, weight));
+    fn finish_value(&mut self, anchor: usize, size: ExpandedSize) {
+        if anchor != 0
+            && let Some(&slot) = self.tree.stack.last()
+        {
+            self.anchors.insert(anchor, (slot, size));
         }
-        if let Some(Open { weight: total, .. }) = self.open.last_mut() {
-            *total = Weight {
-                nodes: total.nodes + weight.nodes,
-                bytes: total.bytes + weight.bytes,
-                depth: total.depth.max(weight.depth + 1),
+        if let Some(OpenContainer { size: total, .. }) = self.open.last_mut() {
+            *total = ExpandedSize {
+                nodes: total.nodes + size.nodes,
+                bytes: total.bytes + size.bytes,
+                depth: total.depth.max(size.depth + 1),
             };
         }
     }
@@ -204,15 +212,26 @@ impl Reader<'_> {
 
 /// The core schema's reading of a plain scalar, in JSON's spelling. `None` means text.
 fn resolve(plain: &str) -> Option<(Kind, String)> {
-    let radix = |prefix, radix| u64::from_str_radix(plain.strip_prefix(prefix)?, radix).ok();
-    let number = match plain {
-        "" | "~" | "null" | "Null" | "NULL" => return Some((Kind::Null, "null".into())),
-        "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => return Some((Kind::Boolean, plain.to_lowercase())),
-        _ if let Some(integer) = radix("0x", 16).or_else(|| radix("0o", 8)) => integer.to_string(),
-        _ if !plain.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) => return None,
-        _ if plain.parse::<serde_json::Number>().is_ok() => plain.into(),
-        _ if let Ok(integer) = plain.parse::<i64>() => integer.to_string(),
-        _ => serde_json::Number::from_f64(plain.parse().ok()?)?.to_string(),
-    };
-    Some((Kind::Number, number))
+    match plain {
+        "" | "~" | "null" | "Null" | "NULL" => Some((Kind::Null, "null".into())),
+        "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Some((Kind::Boolean, plain.to_lowercase())),
+        _ => Some((Kind::Number, as_json_number(plain)?)),
+    }
+}
+
+fn as_json_number(plain: &str) -> Option<String> {
+    let in_radix = |prefix, radix| u64::from_str_radix(plain.strip_prefix(prefix)?, radix).ok();
+    if let Some(integer) = in_radix("0x", 16).or_else(|| in_radix("0o", 8)) {
+        return Some(integer.to_string());
+    }
+    if !plain.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) {
+        return None;
+    }
+    if plain.parse::<serde_json::Number>().is_ok() {
+        return Some(plain.into());
+    }
+    if let Ok(integer) = plain.parse::<i64>() {
+        return Some(integer.to_string());
+    }
+    Some(serde_json::Number::from_f64(plain.parse().ok()?)?.to_string())
 }

@@ -81,8 +81,8 @@ pub fn read_snapshot(path: &Path) -> Result<Option<Surface>, EngineError> {
     }
     match snapshot::parse(&document) {
         Ok(surface) => Ok(Some(surface)),
-        Err(damage) => {
-            Err(EngineError::DamagedSnapshot { path: path.into(), line: damage.line, cause: damage.cause.to_string() })
+        Err(error) => {
+            Err(EngineError::DamagedSnapshot { path: path.into(), line: error.line, cause: error.cause.to_string() })
         }
     }
 }

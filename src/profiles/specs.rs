@@ -8,6 +8,7 @@ use crate::site::Mechanism;
 use crate::site::urn::UrnGrammar;
 
 named_enum! {
+    /// A revision of a spec for catalogs.
     pub enum Spec {
         Ard091 = "ard-0.91",
         Ard09 = "ard-0.9",
@@ -21,6 +22,7 @@ pub const WELL_KNOWN_PATHS: [&str; 2] = [ARD_PATH, AI_CATALOG_PATH];
 pub const LINK_RELATIONS: [&str; 2] = ["ard", "ai-catalog"];
 pub const ARD_CONTEXT: &str = "https://agenticresourcediscovery.org/context/v1";
 
+/// What one spec requires, and how its readers find a catalog.
 pub struct Profile {
     pub name: &'static str,
     /// Who reads by it, in words that publishers know.

@@ -150,8 +150,8 @@ fn describe_schema_limit(feature: Feature, found: &ToolFault) -> (String, String
         ),
         Feature::OutputPattern => (
             format!(
-                "an output `pattern` with {}, which JavaScript refuses in Unicode mode",
-                quote(refused_by_javascript(found.node.text()).unwrap_or_default())
+                "an output `pattern` that JavaScript refuses in Unicode mode ({})",
+                refused_by_javascript(found.node.text()).unwrap_or_default()
             ),
             "Close every bracket, escape only characters that have a meaning, and use no inline flags or Python-style groups.",
         ),

@@ -4,7 +4,7 @@ use super::{Finding, Sink};
 use crate::document::Place;
 use crate::facts::{Facts, Subject};
 use crate::site::Site;
-use crate::surface::{Change, Difference, Effect, Event};
+use crate::surface::{Change, Difference, DifferenceKind, Effect};
 use crate::text::{self, quote};
 
 /// A message names at most this many changes. The others go in the finding's detail.
@@ -15,11 +15,11 @@ pub fn breaking_change(site: &Site, facts: &Facts, out: &mut Sink) {
     for difference in differences(facts, out).iter().filter(|difference| difference.breaks()) {
         let (breaking, others): (Vec<&Change>, Vec<&Change>) =
             difference.changes.iter().partition(|change| change.effect == Effect::Breaking);
-        let advice = match &difference.event {
-            Event::Removed(Some(successor)) => {
+        let advice = match &difference.kind {
+            DifferenceKind::Removed(Some(successor)) => {
                 format!("If it is now {}, keep the old one too until callers have moved.", quote(successor))
             }
-            Event::Removed(None) => "Bring it back, and mark it as deprecated before it goes.".into(),
+            DifferenceKind::Removed(None) => "Bring it back, and mark it as deprecated before it goes.".into(),
             _ => "Keep the old calls working, and offer the new behaviour beside them.".into(),
         };
         let help = format!(
@@ -41,7 +41,7 @@ pub fn surface_changed(site: &Site, facts: &Facts, out: &mut Sink) {
         // any case, so that someone reads it even if the break is ignored.
         let is_reported_here = |change: &&Change| change.rewording.is_some() || !difference.breaks();
         let mut changes: Vec<&Change> = difference.changes.iter().filter(is_reported_here).collect();
-        if changes.is_empty() && difference.event != Event::Added {
+        if changes.is_empty() && difference.kind != DifferenceKind::Added {
             continue;
         }
         // Reworded descriptions come first.
@@ -91,10 +91,10 @@ fn report<'s>(
     if let Some(more) = text::beyond(changes.len(), MAX_IN_MESSAGE) {
         summary += &format!("; and {more} more");
     }
-    let message = match &difference.event {
-        Event::Added => format!("{subject} is new"),
-        Event::Removed(_) => format!("{subject} is gone"),
-        Event::Changed => format!("{subject} has changed: {summary}"),
+    let message = match &difference.kind {
+        DifferenceKind::Added => format!("{subject} is new"),
+        DifferenceKind::Removed(_) => format!("{subject} is gone"),
+        DifferenceKind::Changed => format!("{subject} has changed: {summary}"),
     };
     // The changes go into the fingerprint, so that a baseline of this finding hides no later change to the same tool.
     let texts = changes.iter().map(|change| (&change.text, change.rewording.as_ref().map(|rewording| &rewording.new)));

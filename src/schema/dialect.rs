@@ -7,14 +7,15 @@ use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;
 use serde_json::json;
 
-use super::view::{Tree, View, Viewing};
-use super::{MAX_VISITS, Problem, Schema, Violation, sentence};
+use super::view::{Tree, ValidationRun, View};
+use super::{MAX_VISITS, Problem, Schema, Violation, violation};
 use crate::document::{Kind, Node};
 use crate::text::quote;
 
 const MAX_VIOLATIONS: usize = 20;
 const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "object", "array", "null"];
 
+/// A version of JSON Schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     Draft4,
@@ -63,15 +64,15 @@ impl Dialect {
         })
     }
 
-    /// One for each value at fault, in document order.
+    /// Gives a violation for each value at fault, in document order.
     pub fn violations(self, schema: Node<'_>) -> Vec<Violation<'_>> {
         let meta = self.meta_schema();
         if meta.accepts(schema) {
             return Vec::new();
         }
-        let viewing = Viewing { visits_left: Cell::new(MAX_VISITS), nulls: meta.nulls };
+        let run = ValidationRun { visits_left: Cell::new(MAX_VISITS), nulls: meta.nulls };
         let mut found = Vec::new();
-        for error in meta.validator.iter_errors(View::new(schema, &viewing)) {
+        for error in meta.validator.iter_errors(View::new(schema, &run)) {
             explain_deepest(&error, meta, schema, &mut found);
         }
         if found.is_empty() {
@@ -91,24 +92,27 @@ fn explain_deepest<'a>(error: &ValidationError, meta: &Schema, root: Node<'a>, f
     if let ValidationErrorKind::AnyOf { context } = error.kind()
         && let Some(branch) = context.iter().find(|branch| branch.iter().any(|inner| depth(inner) > depth(error)))
     {
-        return branch.iter().for_each(|inner| explain_deepest(inner, meta, root, found));
+        for inner in branch {
+            explain_deepest(inner, meta, root, found);
+        }
+        return;
     }
     let mut explained = Vec::new();
-    sentence::explain(error, &meta.source, root, "the schema", &mut explained);
+    violation::explain(error, &meta.source, root, "the schema", &mut explained);
     for violation in explained {
         if found.iter().all(|earlier| earlier.node != violation.node) {
-            found.push(with_known_cure(violation, root));
+            found.push(with_specific_help(violation, root));
         }
     }
 }
 
-/// The usual slips, each with what its author most likely meant.
-fn with_known_cure<'a>(mut violation: Violation<'a>, root: Node<'a>) -> Violation<'a> {
+/// Gives a common mistake the help that says what its author most likely meant.
+fn with_specific_help<'a>(mut violation: Violation<'a>, root: Node<'a>) -> Violation<'a> {
     let node = violation.node;
     let owner = |node: Node<'a>| node.own_key().map(Node::text);
     let keyword = owner(node).or_else(|| owner(node.parent()?)).unwrap_or_default();
     let is_property = node.parent().and_then(owner) == Some("properties") && violation.problem == Problem::Type;
-    let called = quote(&sentence::path(root, node));
+    let called = quote(&violation::path(root, node));
     violation.help = match (keyword, node.kind()) {
         (_, Kind::String) if is_property => "Give a schema there, such as {\"type\": \"string\"}.".into(),
         ("type", kind) if !is_property && kind != Kind::Array => {
@@ -176,7 +180,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_is_located_once_and_gets_its_own_cure() {
+    fn a_mistake_is_located_once_and_gets_its_own_help() {
         for (property, pointer, words) in [
             (json!({"items": {"items": {"type": "int"}}}), "/items/items/type ", "Write \"integer\""),
             (json!({"type": ["string", "None"]}), "/type/1 ", "must name a JSON type, not `None`"),

@@ -3,25 +3,27 @@
 mod dialect;
 pub mod pattern;
 pub mod references;
-mod sentence;
 mod view;
+mod violation;
 pub mod walk;
 
 use std::cell::Cell;
 
-use jsonschema::{Draft, Validator};
+use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::{Value, json};
 
 pub use dialect::Dialect;
-pub use sentence::{Problem, Violation};
+pub use violation::{Problem, Violation};
 
 use crate::document::Node;
-use view::{Nulls, Tree, View, Viewing};
+use pattern::{JAVASCRIPT_KEYWORD, JavaScriptPattern};
+use view::{Nulls, Tree, ValidationRun, View};
 
 /// The validator gathers every error at once, so it is shown only this many items of an invalid value.
 const MAX_VISITS: usize = 500_000;
 const MAX_VIOLATIONS: usize = 1000;
 
+/// A compiled JSON Schema.
 pub struct Schema {
     source: Value,
     validator: Validator<Tree>,
@@ -32,22 +34,32 @@ fn embedded(text: &str) -> Value {
     serde_json::from_str(text).expect("our schemas are JSON")
 }
 
+fn compile_foreign(source: &Value) -> Result<Validator<Tree>, ValidationError<'static>> {
+    let options = || {
+        jsonschema::options_for::<Tree>().offline().with_keyword(JAVASCRIPT_KEYWORD, |_, pattern, _| {
+            Ok(Box::new(JavaScriptPattern::compile(pattern.as_str().unwrap_or_default())?))
+        })
+    };
+    // OpenAPI before 3.1 uses draft 4's keywords and does not say so.
+    options().build(source).or_else(|error| options().with_draft(Draft::Draft4).build(source).map_err(|_| error))
+}
+
 impl Schema {
     fn of(validator: Validator<Tree>, source: Value) -> Self {
         Self { source, validator, nulls: Nulls::AreValues }
     }
 
-    /// For the JSON form of Protocol Buffers, where a member that is null is not set.
+    /// Suits the JSON form of Protocol Buffers, where a member that is null is not set.
     pub fn with_null_as_absent(self) -> Self {
         Self { nulls: Nulls::AreAbsent, ..self }
     }
 
-    /// One of the files in `schemas/`.
+    /// Compiles one of the files in `schemas/`.
     pub fn new(text: &str) -> Self {
         Self::ours(embedded(text))
     }
 
-    /// One of the `$defs` of a file in `schemas/`.
+    /// Compiles one of the `$defs` of a file in `schemas/`.
     pub fn definition(text: &str, name: &str) -> Self {
         let definitions = embedded(text)["$defs"].take();
         let mut source = definitions[name].clone();
@@ -64,18 +76,20 @@ impl Schema {
         Self::of(validator, source)
     }
 
-    /// A stranger's schema, such as a tool's. Nothing that it refers to is fetched.
-    pub fn foreign(source: Value) -> Result<Self, String> {
-        let options = || jsonschema::options_for::<Tree>().offline();
-        // OpenAPI before 3.1 uses draft 4's keywords and does not say so.
-        let built = options()
-            .build(&source)
-            .or_else(|error| options().with_draft(Draft::Draft4).build(&source).map_err(|_| error));
-        Ok(Self::of(built.map_err(|error| error.to_string())?, source))
+    /// Compiles a stranger's schema, such as a tool's. Nothing that it refers to is fetched.
+    ///
+    /// Its patterns may take very long to match, so run it under a time limit.
+    pub fn foreign(mut source: Value) -> Result<Self, ValidationError<'static>> {
+        if let Ok(validator) = compile_foreign(&source) {
+            return Ok(Self::of(validator, source));
+        }
+        pattern::move_unsupported(&mut source);
+        Ok(Self::of(compile_foreign(&source)?, source))
     }
 
     pub fn accepts(&self, node: Node) -> bool {
-        self.validator.is_valid(View::new(node, &Viewing { visits_left: Cell::new(usize::MAX), nulls: self.nulls }))
+        self.validator
+            .is_valid(View::new(node, &ValidationRun { visits_left: Cell::new(usize::MAX), nulls: self.nulls }))
     }
 
     /// `name` is what the sentences call the node itself, such as "the card".
@@ -83,11 +97,11 @@ impl Schema {
         if self.accepts(node) {
             return Vec::new();
         }
-        let viewing = Viewing { visits_left: Cell::new(MAX_VISITS), nulls: self.nulls };
+        let run = ValidationRun { visits_left: Cell::new(MAX_VISITS), nulls: self.nulls };
         let mut violations = Vec::new();
-        for error in self.validator.iter_errors(View::new(node, &viewing)) {
+        for error in self.validator.iter_errors(View::new(node, &run)) {
             if violations.len() < MAX_VIOLATIONS {
-                sentence::explain(&error, &self.source, node, name, &mut violations);
+                violation::explain(&error, &self.source, node, name, &mut violations);
             }
         }
         if violations.is_empty() {

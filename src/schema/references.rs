@@ -50,7 +50,8 @@ impl<'a> Names<'a> {
 }
 
 pub fn unresolved(root: Node<'_>) -> Unresolved<'_> {
-    let (mut names, mut references) = (Names::default(), Vec::new());
+    let mut names = Names::default();
+    let mut references = Vec::new();
     each_subschema(root, |schema| {
         names.learn(schema.node);
         references.extend(schema.node.string("$ref").map(|reference| (reference, schema)));
@@ -59,7 +60,9 @@ pub fn unresolved(root: Node<'_>) -> Unresolved<'_> {
     for (reference, holder) in references {
         let (document, fragment) = reference.text().split_once('#').unwrap_or((reference.text(), ""));
         if document.is_empty() {
-            found.dangling.extend((!names.has_fragment(fragment, holder, root)).then_some(reference));
+            if !names.has_fragment(fragment, holder, root) {
+                found.dangling.push(reference);
+            }
         } else if names.resources.contains(last_segment(document)) || document.contains("://json-schema.org/") {
             // It is embedded here, or is a meta-schema, which every validator carries.
         } else if document.contains(':') || holder.resource.str("$id").is_some_and(|id| id.contains("://")) {
@@ -95,7 +98,7 @@ mod tests {
         for dangling in ["#/$defs/gone", "#/definitions/old", "#$defs/old", "#nowhere", "$defs/old", "berth.json"] {
             assert_eq!(with(dangling), (1, 0), "{dangling}");
         }
-        assert_eq!(with("https://shop.test/berth.json#/a"), (0, 1));
+        assert_eq!(with("https://other.example/berth.json#/a"), (0, 1));
     }
 
     #[test]

@@ -13,25 +13,27 @@ use crate::document::{Kind, Node};
 /// Objects up to this size are always shown whole, or a required member could seem to be missing.
 const SMALL_OBJECT: usize = 64;
 
+/// Whether a member that is null counts as being there.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Nulls {
     AreValues,
     AreAbsent,
 }
 
-/// What holds for one run of a validator.
-pub struct Viewing {
+/// The state of one run of a validator.
+pub struct ValidationRun {
     pub visits_left: Cell<usize>,
     pub nulls: Nulls,
 }
 
-impl Viewing {
+impl ValidationRun {
     #[inline]
     fn shows(&self, member: Node) -> bool {
         self.nulls == Nulls::AreValues || member.kind() != Kind::Null
     }
 }
 
+/// Names our tree as a representation of JSON, for jsonschema's type parameters.
 pub struct Tree;
 
 impl Json for Tree {
@@ -51,6 +53,7 @@ impl Json for Tree {
     }
 }
 
+/// A value as the validator sees it.
 #[derive(Clone, Copy)]
 pub enum View<'a> {
     Node(Cursor<'a>),
@@ -63,12 +66,12 @@ pub enum View<'a> {
 pub struct Cursor<'a> {
     node: Node<'a>,
     next: usize,
-    viewing: &'a Viewing,
+    run: &'a ValidationRun,
 }
 
 impl<'a> View<'a> {
-    pub fn new(node: Node<'a>, viewing: &'a Viewing) -> Self {
-        Self::Node(Cursor { node, next: 0, viewing })
+    pub fn new(node: Node<'a>, run: &'a ValidationRun) -> Self {
+        Self::Node(Cursor { node, next: 0, run })
     }
 
     fn of_kind(self, kind: Kind) -> Option<Cursor<'a>> {
@@ -80,13 +83,19 @@ impl<'a> View<'a> {
 }
 
 impl Cursor<'_> {
-    fn advance(&mut self, charged: bool) -> Option<usize> {
-        if charged {
-            let visits_left = &self.viewing.visits_left;
-            visits_left.set(visits_left.get().checked_sub(1)?);
-        }
+    /// Gives the index of the next child.
+    #[inline]
+    fn advance(&mut self) -> usize {
         self.next += 1;
-        Some(self.next - 1)
+        self.next - 1
+    }
+
+    /// Gives the index of the next child, unless the run has no visits left.
+    #[inline]
+    fn advance_within_budget(&mut self) -> Option<usize> {
+        let visits_left = &self.run.visits_left;
+        visits_left.set(visits_left.get().checked_sub(1)?);
+        Some(self.advance())
     }
 }
 
@@ -173,9 +182,10 @@ impl<'a> Iterator for Members<'a> {
     fn next(&mut self) -> Option<Self::Item> {
         let object = self.0.node;
         loop {
-            let (key, value) = object.member(self.0.advance(object.len() > SMALL_OBJECT)?)?;
-            if self.0.viewing.shows(value) {
-                return Some((key.text(), View::new(value, self.0.viewing)));
+            let index = if object.len() > SMALL_OBJECT { self.0.advance_within_budget()? } else { self.0.advance() };
+            let (key, value) = object.member(index)?;
+            if self.0.run.shows(value) {
+                return Some((key.text(), View::new(value, self.0.run)));
             }
         }
     }
@@ -191,7 +201,7 @@ impl<'a> json::Object<'a, Tree> for Cursor<'a> {
     }
 
     fn get(&self, key: &String) -> Option<View<'a>> {
-        self.node.get(key).filter(|&value| self.viewing.shows(value)).map(|value| View::new(value, self.viewing))
+        self.node.get(key).filter(|&value| self.run.shows(value)).map(|value| View::new(value, self.run))
     }
 
     fn members(&self) -> Members<'a> {
@@ -207,7 +217,7 @@ impl<'a> Iterator for Elements<'a> {
     #[inline]
     fn next(&mut self) -> Option<View<'a>> {
         let array = self.0.node;
-        array.item(self.0.advance(true)?).map(|item| View::new(item, self.0.viewing))
+        array.item(self.0.advance_within_budget()?).map(|item| View::new(item, self.0.run))
     }
 }
 

@@ -14,6 +14,7 @@ pub enum Route {
     Aside,
 }
 
+/// A schema inside another, or the root itself.
 #[derive(Clone, Copy)]
 pub struct Subschema<'a> {
     /// Always an object.
@@ -23,26 +24,27 @@ pub struct Subschema<'a> {
     pub resource: Node<'a>,
 }
 
-enum Holds {
+/// What the value of a keyword holds.
+enum KeywordValue {
     /// A schema, or a list of them.
     Schemas,
     NamedSchemas,
 }
 
-fn applicator(keyword: &str) -> Option<(Holds, Route)> {
+fn applicator(keyword: &str) -> Option<(KeywordValue, Route)> {
     Some(match keyword {
-        "properties" => (Holds::NamedSchemas, Route::Properties),
-        "patternProperties" | "dependencies" => (Holds::NamedSchemas, Route::InPlace),
-        "$defs" | "definitions" | "dependentSchemas" => (Holds::NamedSchemas, Route::Aside),
-        "items" | "additionalProperties" | "contains" => (Holds::Schemas, Route::InPlace),
-        "anyOf" | "allOf" | "oneOf" | "not" | "if" | "then" | "else" => (Holds::Schemas, Route::InPlace),
-        "prefixItems" | "additionalItems" | "propertyNames" | "contentSchema" => (Holds::Schemas, Route::Aside),
-        "unevaluatedItems" | "unevaluatedProperties" => (Holds::Schemas, Route::Aside),
+        "properties" => (KeywordValue::NamedSchemas, Route::Properties),
+        "patternProperties" | "dependencies" => (KeywordValue::NamedSchemas, Route::InPlace),
+        "$defs" | "definitions" | "dependentSchemas" => (KeywordValue::NamedSchemas, Route::Aside),
+        "items" | "additionalProperties" | "contains" => (KeywordValue::Schemas, Route::InPlace),
+        "anyOf" | "allOf" | "oneOf" | "not" | "if" | "then" | "else" => (KeywordValue::Schemas, Route::InPlace),
+        "prefixItems" | "additionalItems" | "propertyNames" | "contentSchema" => (KeywordValue::Schemas, Route::Aside),
+        "unevaluatedItems" | "unevaluatedProperties" => (KeywordValue::Schemas, Route::Aside),
         _ => return None,
     })
 }
 
-/// In document order, the root first. References are not followed.
+/// Visits them in document order, the root first. References are not followed.
 pub fn each_subschema<'a>(root: Node<'a>, mut visit: impl FnMut(Subschema<'a>)) {
     descend(Subschema { node: root, route: Route::Root, resource: root }, &mut visit);
 }
@@ -56,12 +58,12 @@ fn descend<'a>(mut schema: Subschema<'a>, visit: &mut impl FnMut(Subschema<'a>))
     }
     visit(schema);
     for (keyword, value) in schema.node.members() {
-        let Some((holds, route)) = applicator(keyword.text()) else { continue };
+        let Some((content, route)) = applicator(keyword.text()) else { continue };
         let mut enter = |node| descend(Subschema { node, route: route.max(schema.route), ..schema }, visit);
-        match holds {
-            Holds::NamedSchemas => value.members().for_each(|(_, named)| enter(named)),
-            Holds::Schemas if value.is_array() => value.items().for_each(enter),
-            Holds::Schemas => enter(value),
+        match content {
+            KeywordValue::NamedSchemas => value.members().for_each(|(_, named)| enter(named)),
+            KeywordValue::Schemas if value.is_array() => value.items().for_each(enter),
+            KeywordValue::Schemas => enter(value),
         }
     }
 }

@@ -1,12 +1,12 @@
 //! One difference between two releases, and what it does to callers.
 
-use super::snapshot::revealed;
+use super::snapshot::escape_invisible;
 
 const CONTEXT_WORDS: usize = 20;
 const LINE_WIDTH: usize = 180;
 const MAX_OLD_LINES: usize = 4;
 
-/// From the least to the most grave.
+/// What a change does to existing callers, from the mildest to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
     /// Every call that worked still does.
@@ -30,40 +30,54 @@ pub struct Rewording {
 impl Rewording {
     /// The passage that differs, with some words on each side, as the lines of a diff. The new text is never cut.
     pub fn lines(&self) -> Vec<String> {
-        let [old, new] = [&self.old, &self.new].map(|text| revealed(text));
-        let [old, new] = [&old, &new].map(|text| Vec::from_iter(text.split_whitespace()));
-        let before = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-        let after =
-            old[before..].iter().rev().zip(new[before..].iter().rev()).take_while(|(old, new)| old == new).count();
-        let [before, after] = [before, after].map(|same| same.saturating_sub(CONTEXT_WORDS));
+        let old_text = escape_invisible(&self.old);
+        let new_text = escape_invisible(&self.new);
+        let old: Vec<&str> = old_text.split_whitespace().collect();
+        let new: Vec<&str> = new_text.split_whitespace().collect();
+        let common_start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+        let from_the_end = old[common_start..].iter().rev().zip(new[common_start..].iter().rev());
+        let common_end = from_the_end.take_while(|(old, new)| old == new).count();
+        let cut_start = common_start.saturating_sub(CONTEXT_WORDS);
+        let cut_end = common_end.saturating_sub(CONTEXT_WORDS);
         let passage = |sign: char, words: &[&str]| {
-            let [lead, tail] = [before, after].map(|left_out| (left_out > 0).then_some("…"));
-            wrapped(sign, lead.into_iter().chain(words[before..words.len() - after].iter().copied()).chain(tail))
+            let mut shown = words[cut_start..words.len() - cut_end].to_vec();
+            if cut_start > 0 {
+                shown.insert(0, "…");
+            }
+            if cut_end > 0 {
+                shown.push("…");
+            }
+            wrapped(sign, &shown)
         };
         let mut lines = passage('-', &old);
         if lines.len() > MAX_OLD_LINES {
-            lines.splice(MAX_OLD_LINES - 1.., ["- …".to_owned()]);
+            lines.truncate(MAX_OLD_LINES - 1);
+            lines.push("- …".into());
         }
         lines.extend(passage('+', &new));
         lines
     }
 }
 
-fn wrapped<'a>(sign: char, words: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let (mut lines, mut room) = (Vec::<String>::new(), 0);
+fn wrapped(sign: char, words: &[&str]) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    let mut room = 0;
     // Text in a script without spaces is one long word.
-    for piece in words.flat_map(pieces) {
+    for piece in words.iter().copied().flat_map(pieces) {
         let width = 1 + piece.chars().count();
-        if width > room {
-            lines.push(sign.into());
-            room = LINE_WIDTH + 1;
+        match lines.last_mut() {
+            Some(line) if width <= room => line.extend([" ", piece]),
+            _ => {
+                lines.push(format!("{sign} {piece}"));
+                room = LINE_WIDTH + 1;
+            }
         }
         room -= width;
-        lines.last_mut().into_iter().for_each(|line| line.extend([" ", piece]));
     }
     lines
 }
 
+/// Cuts a word into pieces that each fit on a line.
 fn pieces(word: &str) -> impl Iterator<Item = &str> {
     let mut rest = word;
     std::iter::from_fn(move || {
@@ -73,6 +87,7 @@ fn pieces(word: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// One thing that differs between two releases of an entry, a tool, an operation or a skill.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     pub effect: Effect,
@@ -95,12 +110,12 @@ impl Change {
     }
 
     pub fn of_text(noun: &str, old: &str, new: &str) -> Option<Self> {
-        let mut change = match new {
-            _ if old == new => return None,
-            "" => Self::safe(format!("has lost its {noun}")),
-            _ => Self::safe(format!("has a new {noun}")),
-        };
-        change.show(old, new);
+        if old == new {
+            return None;
+        }
+        let text = if new.is_empty() { format!("has lost its {noun}") } else { format!("has a new {noun}") };
+        let mut change = Self::safe(text);
+        change.attach_texts(old, new);
         Some(change)
     }
 
@@ -110,16 +125,17 @@ impl Change {
     }
 
     /// Attaches text for a reviewer to read, if it differs.
-    pub fn show(&mut self, old: &str, new: &str) {
+    pub fn attach_texts(&mut self, old: &str, new: &str) {
         self.rewording = (old != new).then(|| Rewording { old: old.into(), new: new.into() });
     }
 
+    /// Puts a subject before the text.
     pub fn about(self, subject: &str) -> Self {
         Self { text: format!("{subject} {}", self.text), ..self }
     }
 
     /// The same change, where it is not certain to break anything.
-    pub fn in_doubt(self) -> Self {
+    pub fn into_uncertain(self) -> Self {
         Self { effect: if self.effect == Effect::Breaking { Effect::Unknown } else { self.effect }, ..self }
     }
 }

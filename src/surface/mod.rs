@@ -8,6 +8,6 @@ mod schemas;
 pub mod snapshot;
 
 pub use change::{Change, Effect};
-pub use compare::{Comparison, Difference, Event, compare};
-pub use model::{Surface, Unread};
+pub use compare::{Comparison, Difference, DifferenceKind, compare};
+pub use model::{Surface, UnreadReason};
 pub use read::{read, unread_catalogs};

@@ -8,37 +8,40 @@ use serde_json::Value;
 
 use crate::document::Place;
 
+/// Everything that agents can call on one release of a site.
 pub struct Surface {
     /// In the order of their identifiers and versions.
     pub entries: Vec<Entry>,
     /// Why some catalog was not read, so that there may be more entries.
-    pub unread: Option<Unread>,
-    /// The list of entries.
-    pub source: Source,
+    pub unread: Option<UnreadReason>,
+    /// Where the list of entries was read.
+    pub source: SourcePlace,
 }
 
 /// Where something was read. It is never stored, and is no part of what is compared.
 #[derive(Clone, Default)]
-pub struct Source(pub Option<Place>);
+pub struct SourcePlace(pub Option<Place>);
 
-impl PartialEq for Source {
+impl PartialEq for SourcePlace {
     fn eq(&self, _: &Self) -> bool {
         true
     }
 }
 
-/// From the least to the most grave.
+/// Why a catalog or an API was not read, from the mildest reason to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Unread {
+pub enum UnreadReason {
     /// The run was offline or made no probes, or the address is a template.
     NotAsked,
+    /// It is behind a login.
     Login,
     /// It was asked for, and gave nothing usable. No snapshot is written of this.
     #[serde(skip)]
     Failed,
 }
 
+/// A catalog entry, with the API that it leads to.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Entry {
@@ -53,18 +56,19 @@ pub struct Entry {
     pub description: String,
     /// Entries that lead to one server or document share this.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub offers: Arc<Offer>,
-    /// Only in the file, in place of `offers`: the label of the earlier entry that holds them.
+    pub offers: Arc<Api>,
+    /// The file has this in place of `offers` if an earlier entry has the same API. It is the label of that entry.
     #[serde(default, skip_serializing_if = "is_default")]
     pub same_as: Option<String>,
     /// Its index among the site's entries.
     #[serde(skip)]
     pub index: Option<usize>,
     #[serde(skip)]
-    pub source: Source,
+    pub source: SourcePlace,
 }
 
 impl Entry {
+    /// The identifier and the version, which together are unique.
     pub fn label(&self) -> String {
         self.version
             .as_ref()
@@ -72,13 +76,13 @@ impl Entry {
     }
 }
 
-/// What an entry leads to.
+/// The MCP server, OpenAPI document, A2A agent or skills that an entry leads to. Each kind fills only its own fields.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Offer {
+pub struct Api {
     /// Why some or all of it was not read.
     #[serde(skip_serializing_if = "is_default")]
-    pub unread: Option<Unread>,
+    pub unread: Option<UnreadReason>,
     /// Whether an MCP server turns away a client without credentials, if that was seen.
     #[serde(skip_serializing_if = "is_default")]
     pub needs_login: Option<bool>,
@@ -91,12 +95,12 @@ pub struct Offer {
     /// An A2A agent's bindings and optional capabilities.
     #[serde(skip_serializing_if = "is_default")]
     pub features: BTreeSet<String>,
-    /// An A2A agent's.
+    /// The credentials that an A2A agent accepts.
     #[serde(skip_serializing_if = "is_default")]
     pub security: Security,
     #[serde(skip_serializing_if = "is_default")]
     pub tools: BTreeMap<String, Tool>,
-    /// By method and path.
+    /// The keys are a method and a path, such as `GET /orders`.
     #[serde(skip_serializing_if = "is_default")]
     pub operations: BTreeMap<String, Operation>,
     /// Paths whose operations are in another file.
@@ -108,7 +112,7 @@ pub struct Offer {
     #[serde(skip_serializing_if = "is_default")]
     pub skills: BTreeMap<String, Skill>,
     #[serde(skip)]
-    pub source: Source,
+    pub source: SourcePlace,
 }
 
 /// The ways to be let in, any one of which will do. With none, anyone is.
@@ -117,6 +121,7 @@ pub type Security = BTreeSet<Credentials>;
 /// Schemes, named by what a client sends, each with the scopes that it needs.
 pub type Credentials = BTreeMap<String, BTreeSet<String>>;
 
+/// A tool of an MCP server.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Tool {
@@ -131,9 +136,10 @@ pub struct Tool {
     #[serde(skip_serializing_if = "is_default")]
     pub hints: BTreeMap<String, bool>,
     #[serde(skip)]
-    pub source: Source,
+    pub source: SourcePlace,
 }
 
+/// An operation of an OpenAPI document.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Operation {
@@ -147,21 +153,22 @@ pub struct Operation {
     pub deprecated: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub security: Security,
-    /// By place and name, such as `query year`.
+    /// The keys are a location and a name, such as `query year`.
     #[serde(skip_serializing_if = "is_default")]
     pub parameters: BTreeMap<String, Parameter>,
     #[serde(skip_serializing_if = "is_default")]
     pub body: Option<Message>,
-    /// By status.
+    /// The keys are status codes.
     #[serde(skip_serializing_if = "is_default")]
     pub responses: BTreeMap<String, Message>,
     /// Parts that are in another file: `parameters`, `body`, or a status.
     #[serde(skip_serializing_if = "is_default")]
     pub unread_parts: BTreeSet<String>,
     #[serde(skip)]
-    pub source: Source,
+    pub source: SourcePlace,
 }
 
+/// An operation's input in the path, the query, a header or a cookie.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Parameter {
@@ -188,11 +195,12 @@ pub struct Message {
     /// A schema for each media type.
     #[serde(skip_serializing_if = "is_default")]
     pub content: BTreeMap<String, Value>,
-    /// Those that a response promises.
+    /// The headers that a response promises.
     #[serde(skip_serializing_if = "is_default")]
     pub headers: BTreeSet<String>,
 }
 
+/// A skill of an A2A agent, or of a skills index.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Skill {
@@ -211,7 +219,7 @@ pub struct Skill {
     #[serde(skip_serializing_if = "is_default")]
     pub security: Security,
     #[serde(skip)]
-    pub source: Source,
+    pub source: SourcePlace,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -22,23 +22,24 @@ pub struct Server {
     /// Its `serverInfo`.
     pub info: Option<Handle>,
     pub instructions: Option<Handle>,
-    /// As a card spells it.
+    /// Its transport, as a card spells it.
     pub transport: &'static str,
     pub protocol_versions: Vec<String>,
-    /// `None` if they could not all be listed.
+    /// Its tools, or `None` if they could not all be listed.
     pub tools: Option<Vec<Handle>>,
     /// The headers that it was opened with, if it needs a key and offers no sign-in.
     pub key_headers: Vec<String>,
 }
 
-pub struct Writer<'a> {
+/// Writes or refreshes the card of one server.
+pub struct CardWriter<'a> {
     pub server: &'a Server,
     pub mask: &'a dyn Fn(&str) -> String,
 }
 
-impl Writer<'_> {
-    /// One line of at most the length that a card allows.
-    fn said(&self, node: Option<Node>) -> Option<String> {
+impl CardWriter<'_> {
+    /// Makes the server's text one masked line of at most the length that a card allows.
+    fn one_line(&self, node: Option<Node>) -> Option<String> {
         let masked = (self.mask)(node?.as_str()?);
         let words =
             masked.split(|c: char| c.is_whitespace() || crate::text::is_control(c)).filter(|word| !word.is_empty());
@@ -48,7 +49,7 @@ impl Writer<'_> {
     }
 
     fn info(&self, member: &str) -> Option<String> {
-        self.said(self.server.info.as_ref()?.node().get(member))
+        self.one_line(self.server.info.as_ref()?.node().get(member))
     }
 
     pub fn slug(&self) -> String {
@@ -61,7 +62,7 @@ impl Writer<'_> {
 
     fn description(&self) -> String {
         let first_sentence = || {
-            let instructions = self.said(self.server.instructions.as_ref().map(Handle::node))?;
+            let instructions = self.one_line(self.server.instructions.as_ref().map(Handle::node))?;
             Some(instructions.split_inclusive(". ").next()?.trim_end().to_owned())
         };
         let plain = || format!("The {} MCP server.", crate::text::clip(&self.title(), 80));
@@ -103,7 +104,9 @@ impl Writer<'_> {
     pub fn refreshed(&self, old: Node) -> Value {
         let mut card = old.to_value();
         let mut set = |node: Node, value: Value| {
-            card.pointer_mut(&node.pointer_from(Some(old))).into_iter().for_each(|slot| *slot = value.clone());
+            if let Some(slot) = card.pointer_mut(&node.pointer_from(Some(old))) {
+                *slot = value;
+            }
         };
         if let Some((stated, live)) = mcp_card::server_version(old).zip(self.version())
             && stated.text().trim_start_matches('v') != live.trim_start_matches('v')
@@ -112,8 +115,9 @@ impl Writer<'_> {
         }
         for (member, text) in [("title", self.title()), ("description", self.description())] {
             let derived = old.get("_meta").and_then(|meta| meta.get(DERIVED)?.string(member));
-            if let Some((own, derived)) =
-                old.string(member).zip(derived).filter(|(own, derived)| own.text() == derived.text())
+            if let Some(own) = old.string(member)
+                && let Some(derived) = derived
+                && own.text() == derived.text()
             {
                 set(own, text.as_str().into());
                 set(derived, text.into());
@@ -127,15 +131,16 @@ impl Writer<'_> {
         {
             set(transport, self.server.transport.into());
         }
-        let remotes = card
-            .get_mut("remotes")
-            .and_then(Value::as_array_mut)
-            .filter(|_| mcp_card::shape(old) != McpCardShape::Superseded);
-        let is_ours = |remote: &&mut Value| {
-            let url = remote["url"].as_str().and_then(|url| Url::parse(url).ok());
-            url.is_some_and(|url| identity::address_key(&url) == identity::address_key(&self.server.endpoint))
-        };
-        remotes.into_iter().flatten().filter(is_ours).for_each(|remote| self.refresh_remote(remote));
+        if mcp_card::shape(old) != McpCardShape::Superseded
+            && let Some(Value::Array(remotes)) = card.get_mut("remotes")
+        {
+            for remote in remotes {
+                let url = remote["url"].as_str().and_then(|url| Url::parse(url).ok());
+                if url.is_some_and(|url| identity::address_key(&url) == identity::address_key(&self.server.endpoint)) {
+                    self.refresh_remote(remote);
+                }
+            }
+        }
         card
     }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::folder::Folder;
-use super::{Note, Plan};
+use super::{EditError, Note, Plan};
 use crate::author::Change;
 use crate::document::{Address, Document, Edit, Language, Layout, Node};
 use crate::profiles::specs::{AI_CATALOG_PATH, ARD_PATH, WELL_KNOWN_PATHS};
@@ -31,20 +31,22 @@ const ORDER: [&str; 11] = [
 ];
 
 /// Members that one family of specs defines and the other does not, or does differently.
-const OF_ONE_FAMILY: [&str; 8] =
+const SPEC_SPECIFIC_MEMBERS: [&str; 8] =
     ["trustManifest", "trustManifests", "digest", "publisher", "extensions", "metadata", "@context", "@id"];
 
-enum Copy {
+/// What stands at one of the well-known paths.
+enum CatalogFile {
     Absent,
     /// Another kind of file, or a catalog that only nests the other copy.
     LeftAlone,
     Catalog(Arc<Document>),
 }
 
+/// The two copies of the catalog, which `init` keeps in step.
 pub struct Catalogs {
     /// `ard.json`, then `ai-catalog.json`.
-    copies: Vec<(PathBuf, Copy)>,
-    /// Those of the first copy that is a catalog.
+    copies: Vec<(PathBuf, CatalogFile)>,
+    /// The entries of the first copy that is a catalog.
     entries: Vec<Value>,
     is_merged: bool,
 }
@@ -58,24 +60,24 @@ fn key_of(entry: &Value) -> (String, String) {
 }
 
 impl Catalogs {
-    pub fn read(folder: &Folder, notes: &mut Vec<Note>) -> Result<Self, String> {
+    pub fn read(folder: &Folder, notes: &mut Vec<Note>) -> Result<Self, EditError> {
         let mut copies = Vec::new();
         for name in [ARD_PATH, AI_CATALOG_PATH] {
             let path = folder.root.join(name);
             let Some(text) = folder.read(&path)?.filter(|text| !text.is_empty()) else {
-                copies.push((path, Copy::Absent));
+                copies.push((path, CatalogFile::Absent));
                 continue;
             };
             let document = Document::parse(Address::of_file(path.clone()), text.into(), Language::Json, usize::MAX);
             let copy = match document.root().and_then(|root| root.get("entries")).filter(|list| list.is_array()) {
-                Some(list) if list.items().any(|entry| is_well_known(folder, entry)) => Copy::LeftAlone,
-                Some(_) => Copy::Catalog(document.clone()),
+                Some(list) if list.items().any(|entry| is_well_known(folder, entry)) => CatalogFile::LeftAlone,
+                Some(_) => CatalogFile::Catalog(document.clone()),
                 None if name == ARD_PATH || document.text().contains("\"entries\"") => {
                     return Err(no_catalog(&document));
                 }
                 None => {
                     notes.push(Note::NoCatalog(path.clone()));
-                    Copy::LeftAlone
+                    CatalogFile::LeftAlone
                 }
             };
             copies.push((path, copy));
@@ -89,7 +91,7 @@ impl Catalogs {
     fn documents(&self) -> impl Iterator<Item = &Arc<Document>> {
         self.copies
             .iter()
-            .filter_map(|(_, copy)| if let Copy::Catalog(document) = copy { Some(document) } else { None })
+            .filter_map(|(_, copy)| if let CatalogFile::Catalog(document) = copy { Some(document) } else { None })
     }
 
     pub fn are_new(&self) -> bool {
@@ -108,7 +110,7 @@ impl Catalogs {
     }
 
     /// Whether the copies are written for different specs, and so may differ in what only one of them knows.
-    fn are_of_two_families(&self) -> bool {
+    fn follow_different_specs(&self) -> bool {
         let mut versions = self.documents().map(|document| document.root().and_then(|root| root.str("specVersion")));
         versions.next().zip(versions.next()).is_some_and(|(first, second)| first != second)
     }
@@ -116,10 +118,11 @@ impl Catalogs {
     /// Takes in what only the second copy says. Where the two disagree, a person's words win over those that were
     /// `derived`, and otherwise the first copy does.
     pub fn merge(&mut self, derived: &HashSet<&str>, notes: &mut Vec<Note>) {
-        let (others, is_split) = (self.documents().nth(1).map(entries_of), self.are_of_two_families());
+        let others = self.documents().nth(1).map(entries_of).unwrap_or_default();
+        let specs_differ = self.follow_different_specs();
         self.is_merged = true;
         let positions: HashMap<_, usize> = self.entries.iter().map(key_of).zip(0..).collect();
-        for other in others.into_iter().flatten() {
+        for other in others {
             let Some(&position) = positions.get(&key_of(&other)) else {
                 self.entries.push(other);
                 continue;
@@ -127,12 +130,14 @@ impl Catalogs {
             let (Some(own), Some(members)) = (self.entries[position].as_object_mut(), other.as_object()) else {
                 continue;
             };
-            for (name, value) in
-                members.iter().filter(|(name, _)| !(is_split && OF_ONE_FAMILY.contains(&name.as_str())))
-            {
-                let has_rival =
+            for (name, value) in members {
+                if specs_differ && SPEC_SPECIFIC_MEMBERS.contains(&name.as_str()) {
+                    continue;
+                }
+                // An entry has `url` or `data`, and never both.
+                let has_url_or_data =
                     ["url", "data"].contains(&name.as_str()) && (own.contains_key("url") || own.contains_key("data"));
-                if !has_rival {
+                if !has_url_or_data {
                     own.entry(name).or_insert_with(|| value.clone());
                 }
                 let is_derived = |value: &Value| value.as_str().is_some_and(|text| derived.contains(text));
@@ -163,35 +168,40 @@ impl Catalogs {
         };
         for ((path, copy), name) in self.copies.iter().zip([ARD_PATH, AI_CATALOG_PATH]) {
             let (before, after) = match copy {
-                Copy::LeftAlone => continue,
-                Copy::Absent => ("", first_text.clone()),
-                Copy::Catalog(own) if first.is_some_and(|first| first.text() == own.text()) => {
+                CatalogFile::LeftAlone => continue,
+                CatalogFile::Absent => ("", first_text.clone()),
+                CatalogFile::Catalog(own) if first.is_some_and(|first| first.text() == own.text()) => {
                     (own.text(), first_text.clone())
                 }
-                Copy::Catalog(own) if !self.is_merged => (own.text(), own.text().into()),
-                Copy::Catalog(own) => (own.text(), with_entries(own, self.in_own_family(own, &entries))),
+                CatalogFile::Catalog(own) if !self.is_merged => (own.text(), own.text().into()),
+                CatalogFile::Catalog(own) => {
+                    (own.text(), with_entries(own, self.entries_for_second_copy(own, &entries)))
+                }
             };
             plan.served.push(under(folder.base, name));
             if before != after {
                 let is_signed =
-                    matches!(copy, Copy::Catalog(own) if own.root().is_some_and(|root| root.has("signature")));
-                plan.notes.extend(is_signed.then(|| Note::Sealed(path.display().to_string())));
+                    matches!(copy, CatalogFile::Catalog(own) if own.root().is_some_and(|root| root.has("signature")));
+                if is_signed {
+                    plan.notes.push(Note::BreaksSignature(path.display().to_string()));
+                }
                 plan.changes.push(Change::of_file(path.clone(), before, after));
             }
         }
     }
 
-    /// The entries as the second copy should have them.
-    fn in_own_family(&self, copy: &Arc<Document>, entries: &[Value]) -> Vec<Value> {
+    /// Gives the entries as the second copy should have them, with its own values for the members of its spec.
+    fn entries_for_second_copy(&self, copy: &Arc<Document>, entries: &[Value]) -> Vec<Value> {
         let mut entries = entries.to_vec();
-        if !self.are_of_two_families() {
+        if !self.follow_different_specs() {
             return entries;
         }
         let own: HashMap<_, Value> = entries_of(copy).into_iter().map(|entry| (key_of(&entry), entry)).collect();
         for entry in &mut entries {
             let (Some(own), Some(members)) = (own.get(&key_of(entry)), entry.as_object_mut()) else { continue };
-            members.retain(|name, _| !OF_ONE_FAMILY.contains(&name.as_str()));
-            members.extend(OF_ONE_FAMILY.iter().filter_map(|name| Some(((*name).into(), own.get(name)?.clone()))));
+            members.retain(|name, _| !SPEC_SPECIFIC_MEMBERS.contains(&name.as_str()));
+            members
+                .extend(SPEC_SPECIFIC_MEMBERS.iter().filter_map(|name| Some(((*name).into(), own.get(name)?.clone()))));
         }
         entries
     }
@@ -201,13 +211,13 @@ fn is_well_known(folder: &Folder, entry: Node) -> bool {
     entry.str("url").is_some_and(|url| WELL_KNOWN_PATHS.iter().any(|path| under(folder.base, path).as_str() == url))
 }
 
-fn no_catalog(document: &Document) -> String {
+fn no_catalog(document: &Document) -> EditError {
     let cause = document.fault.as_ref().map_or("it has no `entries` array", |fault| &fault.message);
-    format!("{} is no usable catalog: {cause}; mend it, as `ard-lint --fix` may, or remove it", document.address.uri)
+    EditError::UnusableCatalog { name: document.address.uri.clone(), cause: cause.into() }
 }
 
 fn with_entries(document: &Arc<Document>, entries: Vec<Value>) -> String {
     let list = document.root().and_then(|root| root.get("entries"));
-    let edits = list.map(|list| Edit::toward(list, &entries.into(), &ORDER)).unwrap_or_default();
+    let edits = list.map(|list| Edit::to_match(list, &entries.into(), &ORDER)).unwrap_or_default();
     Edit::apply(document.text(), &edits)
 }

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::EditError;
 use crate::files::Repository;
 use crate::web::below;
 
+/// The folder that is served at the URL `base`.
 pub struct Folder<'a> {
     pub root: &'a Path,
     pub base: &'a Url,
@@ -17,8 +19,8 @@ pub struct Folder<'a> {
 
 impl<'a> Folder<'a> {
     /// `project` is the folder that the user named, which is `root` or holds it.
-    pub fn open(project: &Path, root: &'a Path, base: &'a Url) -> Result<Self, String> {
-        root.read_dir().map_err(|error| format!("cannot read the directory {}: {error}", root.display()))?;
+    pub fn open(project: &Path, root: &'a Path, base: &'a Url) -> Result<Self, EditError> {
+        root.read_dir().map_err(|error| EditError::UnreadableFolder { path: root.into(), error })?;
         Ok(Self { root, base, repository: Repository::around(project) })
     }
 
@@ -29,25 +31,27 @@ impl<'a> Folder<'a> {
         for segment in below_root.split('/') {
             let name = percent_decode_str(segment).decode_utf8().ok()?;
             let is_served = !name.contains(['/', '\\', ':']) && (!name.starts_with('.') || name == ".well-known");
-            path.push(is_served.then_some(&*name)?);
+            if !is_served {
+                return None;
+            }
+            path.push(&*name);
         }
         Some(path)
     }
 
     /// `None` if the file is not there. One that cannot be edited without loss is an error.
-    pub fn read(&self, path: &Path) -> Result<Option<String>, String> {
-        let name = path.display();
+    pub fn read(&self, path: &Path) -> Result<Option<String>, EditError> {
         if !self.repository.holds(path) {
-            return Err(format!("{name} leads out of the directory"));
+            return Err(EditError::OutsideFolder(path.into()));
         }
         if path.exists() && !path.is_file() {
-            return Err(format!("{name} is not a file"));
+            return Err(EditError::NotAFile(path.into()));
         }
         match std::fs::read_to_string(path) {
             Ok(text) => Ok(Some(text)),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) if error.kind() == ErrorKind::InvalidData => Err(format!("{name} is not saved as UTF-8")),
-            Err(error) => Err(format!("cannot read {name}: {error}")),
+            Err(error) if error.kind() == ErrorKind::InvalidData => Err(EditError::NotUtf8(path.into())),
+            Err(error) => Err(EditError::UnreadableFile { path: path.into(), error }),
         }
     }
 }

@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::card::{self, Server, Writer};
+use super::card::{self, CardWriter, Server};
 use super::folder::Folder;
 use super::names::{Names, slug};
-use super::{Note, Plan, Request, Source};
+use super::{EditError, Note, Plan, Request, Source};
 use crate::author::Change;
 use crate::collect::published;
 use crate::document::{Address, Document, Edit, Language, Layout, Node};
@@ -23,22 +23,23 @@ const MAX_NESTING: usize = 4;
 
 /// An entry that stands for a service.
 #[derive(Clone)]
-struct Listed {
+struct ListedEntry {
     identifier: String,
-    /// Among the entries of the root catalog, unless a nested one has it.
+    /// Its index among the entries of the root catalog, unless a nested one has it.
     position: Option<usize>,
     /// Its card or document, if that is a file of the site.
     file: Option<Arc<Document>>,
 }
 
+/// The catalog's entries while `init` adds to them and refreshes them.
 pub struct Listing<'a> {
     request: &'a Request<'a>,
     folder: &'a Folder<'a>,
     published: &'a [Arc<Document>],
     plan: &'a mut Plan,
     entries: Vec<Value>,
-    /// By URL, and by each of the marks that tell one service from another.
-    listed: HashMap<String, Listed>,
+    /// The keys are URLs, and all else that tells one service from another.
+    listed: HashMap<String, ListedEntry>,
     files: HashMap<PathBuf, Option<Arc<Document>>>,
     identifiers: Names,
     card_names: Names,
@@ -54,9 +55,17 @@ impl<'a> Listing<'a> {
     ) -> Self {
         let files =
             published.iter().filter_map(|file| Some((file.address.path.clone()?, Some(file.clone())))).collect();
-        let (listed, identifiers, card_names) = Default::default();
-        let mut listing =
-            Self { request, folder, published, plan, entries: Vec::new(), listed, files, identifiers, card_names };
+        let mut listing = Self {
+            request,
+            folder,
+            published,
+            plan,
+            entries: Vec::new(),
+            listed: HashMap::default(),
+            files,
+            identifiers: Names::default(),
+            card_names: Names::default(),
+        };
         let existing = Document::of_json("", Value::from(entries.clone()).to_string());
         for (position, entry) in existing.root().into_iter().flat_map(Node::items).enumerate() {
             listing.remember_entry(entry, Some(position), 0);
@@ -74,14 +83,20 @@ impl<'a> Listing<'a> {
             return;
         }
         let kind = ArtifactKind::of_media_type(entry.str("type").unwrap_or_default());
-        let file = url.as_ref().filter(|_| kind.is_parsed() || kind.is_generic()).and_then(|url| self.file_at(url));
+        let file = match &url {
+            Some(url) if kind.is_parsed() || kind.is_generic() => self.file_at(url),
+            _ => None,
+        };
         let elsewhere = url.as_ref().and_then(|url| self.request.cards_elsewhere.get(url)).cloned();
         let root = entry.get("data").or_else(|| file.as_ref().or(elsewhere.as_ref())?.root());
-        self.remember(url.as_ref(), root, Listed { identifier: identifier.into(), position, file: file.clone() });
-        if kind == ArtifactKind::Catalog && depth < MAX_NESTING {
-            root.into_iter()
-                .flat_map(|root| root.list("entries"))
-                .for_each(|inner| self.remember_entry(inner, None, depth + 1));
+        self.remember(url.as_ref(), root, ListedEntry { identifier: identifier.into(), position, file: file.clone() });
+        if kind == ArtifactKind::Catalog
+            && depth < MAX_NESTING
+            && let Some(root) = root
+        {
+            for nested in root.list("entries") {
+                self.remember_entry(nested, None, depth + 1);
+            }
         }
     }
 
@@ -95,19 +110,20 @@ impl<'a> Listing<'a> {
         self.files.entry(path.clone()).or_insert_with(read).clone()
     }
 
-    fn remember(&mut self, url: Option<&Url>, root: Option<Node>, listed: Listed) {
-        if let Some(url) =
-            url.filter(|_| listed.file.is_some() && root.and_then(recognise).is_some_and(|found| found.kind.is_card()))
+    fn remember(&mut self, url: Option<&Url>, root: Option<Node>, listed: ListedEntry) {
+        if let Some(url) = url
+            && listed.file.is_some()
+            && root.and_then(recognise).is_some_and(|found| found.kind.is_card())
         {
             self.plan.served.push(url.clone());
         }
-        for mark in identity::covered_keys(root, url) {
-            self.listed.entry(mark).or_insert_with(|| listed.clone());
+        for key in identity::covered_keys(root, url) {
+            self.listed.entry(key).or_insert_with(|| listed.clone());
         }
     }
 
-    fn entry_for(&self, url: Option<&Url>, root: Option<Node>) -> Option<Listed> {
-        identity::keys(root, url).iter().find_map(|mark| self.listed.get(mark)).cloned()
+    fn entry_for(&self, url: Option<&Url>, root: Option<Node>) -> Option<ListedEntry> {
+        identity::keys(root, url).iter().find_map(|key| self.listed.get(key)).cloned()
     }
 
     /// Lists each service that the folder describes, once. A skills index stands for its skills.
@@ -121,11 +137,13 @@ impl<'a> Listing<'a> {
         }
     }
 
-    pub fn add(&mut self, source: &Source) -> Result<(), String> {
+    pub fn add(&mut self, source: &Source) -> Result<(), EditError> {
         match source {
             Source::Server(server) => self.add_server(server)?,
             Source::Document(url, document) => {
-                document.root().into_iter().for_each(|root| self.add_document(url, root))
+                if let Some(root) = document.root() {
+                    self.add_document(url, root);
+                }
             }
         }
         Ok(())
@@ -133,11 +151,13 @@ impl<'a> Listing<'a> {
 
     fn add_document(&mut self, url: &Url, root: Node) {
         let addresses = identity::servers(root, Some(url));
-        if let Some(address) = addresses.first().filter(|_| addresses.iter().all(hosts::is_local)) {
+        if let Some(address) = addresses.first()
+            && addresses.iter().all(hosts::is_local)
+        {
             self.plan.notes.push(Note::NamesLocalAddress { url: url.to_string(), address: address.to_string() });
         }
         match self.entry_for(Some(url), Some(root)) {
-            Some(Listed { identifier, .. }) => {
+            Some(ListedEntry { identifier, .. }) => {
                 self.plan.notes.push(Note::AlreadyListed { url: url.to_string(), identifier })
             }
             None => {
@@ -150,8 +170,8 @@ impl<'a> Listing<'a> {
     fn add_entry(&mut self, url: &Url, root: Node, file: Option<Arc<Document>>) {
         let Some(found) = recognise(root) else { return };
         let about = root.get("info").or(root.get("serverInfo")).unwrap_or(root);
-        let said = |name: &str| about.str(name).or(root.str(name)).map(str::trim).filter(|text| !text.is_empty());
-        let text = |name: &str| said(name).map(self.request.mask);
+        let stated = |name: &str| about.str(name).or(root.str(name)).map(str::trim).filter(|text| !text.is_empty());
+        let text = |name: &str| stated(name).map(self.request.mask);
         let name =
             text("name").and_then(|name| Some(name.rsplit('/').next()?.to_owned())).filter(|name| !name.is_empty());
         let name = name.or(text("title")).unwrap_or_else(|| found.kind.noun().into());
@@ -163,22 +183,23 @@ impl<'a> Listing<'a> {
         if let Some(description) = text("description").or_else(|| text("summary")) {
             entry["description"] = description.into();
         }
-        self.remember(Some(url), Some(root), Listed { identifier, position: Some(self.entries.len()), file });
+        self.remember(Some(url), Some(root), ListedEntry { identifier, position: Some(self.entries.len()), file });
         self.entries.push(entry);
         self.plan.notes.push(Note::Added { url: url.to_string(), media_type: found.media_type });
     }
 
-    fn add_server(&mut self, server: &Server) -> Result<(), String> {
-        let (writer, endpoint) = (Writer { server, mask: self.request.mask }, &server.endpoint);
-        let mark = identity::mcp_server_key(endpoint);
-        if !self.listed.contains_key(&mark) {
-            self.list_published_card(&mark);
+    fn add_server(&mut self, server: &Server) -> Result<(), EditError> {
+        let writer = CardWriter { server, mask: self.request.mask };
+        let endpoint = &server.endpoint;
+        let key = identity::mcp_server_key(endpoint);
+        if !self.listed.contains_key(&key) {
+            self.list_published_card(&key);
         }
-        if let Some(listed) = self.listed.get(&mark).cloned() {
+        if let Some(listed) = self.listed.get(&key).cloned() {
             return self.refresh(&writer, listed);
         }
         let beside = format!("{}/server-card", identity::address_key(endpoint).trim_end_matches('/'));
-        if let Some(Listed { identifier, .. }) = self.listed.get(&beside).cloned() {
+        if let Some(ListedEntry { identifier, .. }) = self.listed.get(&beside).cloned() {
             self.plan.notes.push(Note::AlreadyListed { url: endpoint.to_string(), identifier });
             return Ok(());
         }
@@ -190,23 +211,23 @@ impl<'a> Listing<'a> {
         self.folder.read(&path)?;
         self.plan.changes.push(Change::of_file(path, "", text.clone()));
         let card = Document::of_json("", text);
-        match (cardless.or(orphan), card.root()) {
-            (Some(position), root) => {
-                (self.entries[position]["url"], self.entries[position]["type"]) =
-                    (url.as_str().into(), media_type::MCP_CARD.into());
-                let identifier = self.entries[position]["identifier"].as_str().unwrap_or_default().into();
-                self.remember(Some(&url), root, Listed { identifier, position: None, file: None });
-            }
-            (None, root) => root.into_iter().for_each(|root| self.add_entry(&url, root, None)),
+        if let Some(position) = cardless.or(orphan) {
+            let entry = &mut self.entries[position];
+            entry["url"] = url.as_str().into();
+            entry["type"] = media_type::MCP_CARD.into();
+            let identifier = entry["identifier"].as_str().unwrap_or_default().into();
+            self.remember(Some(&url), card.root(), ListedEntry { identifier, position: None, file: None });
+        } else if let Some(root) = card.root() {
+            self.add_entry(&url, root, None);
         }
         self.plan.served.push(url);
         Ok(())
     }
 
-    fn list_published_card(&mut self, mark: &str) {
+    fn list_published_card(&mut self, key: &str) {
         for document in identity::best_first(self.published) {
             if let Some((url, root)) = document.address.url.as_ref().zip(document.root())
-                && identity::keys(Some(root), Some(url)).iter().any(|own| own == mark)
+                && identity::keys(Some(root), Some(url)).iter().any(|own| own == key)
             {
                 return self.add_entry(url, root, Some(document.clone()));
             }
@@ -220,7 +241,8 @@ impl<'a> Listing<'a> {
         let stem = slug(&format!("{host} {}", endpoint.path())).unwrap_or_else(|| "mcp".into());
         loop {
             let below_root = PathBuf::from("cards").join(format!("{}.json", self.card_names.claim(&stem)));
-            let (url, path) = (published::url_of(self.folder.base, &below_root), self.folder.root.join(below_root));
+            let url = published::url_of(self.folder.base, &below_root);
+            let path = self.folder.root.join(below_root);
             let listed = self.listed.get(&identity::address_key(&url));
             let is_for_a_card = |&position: &usize| self.entries[position]["type"] == media_type::MCP_CARD;
             let orphan = listed.and_then(|listed| listed.position).filter(is_for_a_card);
@@ -230,7 +252,7 @@ impl<'a> Listing<'a> {
         }
     }
 
-    fn refresh(&mut self, writer: &Writer, listed: Listed) -> Result<(), String> {
+    fn refresh(&mut self, writer: &CardWriter, listed: ListedEntry) -> Result<(), EditError> {
         let entry = listed.position.map(|position| &mut self.entries[position]);
         let inline =
             entry.as_ref().and_then(|entry| entry.get("data")).map(|data| Document::of_json("", data.to_string()));
@@ -249,16 +271,19 @@ impl<'a> Listing<'a> {
                     entry[own] = new[cards].clone();
                 }
             }
-            let is_sealed = ["digest", "trustManifests"].iter().any(|name| entry.get(name).is_some())
+            let is_signed = ["digest", "trustManifests"].iter().any(|name| entry.get(name).is_some())
                 || entry["trustManifest"].get("subject").is_some();
-            self.plan.notes.extend(is_sealed.then(|| Note::Sealed(format!("the card of {}", listed.identifier))));
+            if is_signed {
+                self.plan.notes.push(Note::BreaksSignature(format!("the card of {}", listed.identifier)));
+            }
             if inline.is_some() {
                 entry["data"] = new.clone();
             }
         }
         if let Some(path) = &old.document().address.path {
             self.folder.read(path)?;
-            let (before, edits) = (old.document().text(), Edit::toward(old, &new, &card::ORDER));
+            let before = old.document().text();
+            let edits = Edit::to_match(old, &new, &card::ORDER);
             self.plan.changes.push(Change::of_file(path.clone(), before, Edit::apply(before, &edits)));
         }
         Ok(())

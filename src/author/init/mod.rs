@@ -3,6 +3,7 @@
 
 mod card;
 mod catalogs;
+mod error;
 mod folder;
 mod listing;
 mod names;
@@ -17,6 +18,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 pub use card::Server;
+pub use error::EditError;
 
 use super::Change;
 use crate::collect::published;
@@ -28,6 +30,7 @@ use catalogs::Catalogs;
 use folder::Folder;
 use listing::Listing;
 
+/// What `init` is asked to work on.
 pub struct Request<'a> {
     /// The folder that the user named.
     pub project: &'a Path,
@@ -49,6 +52,7 @@ pub enum Source {
     Document(Url, Arc<Document>),
 }
 
+/// The files that `init` would write, and what it has to tell the user.
 #[derive(Default)]
 pub struct Plan {
     /// Cards come before the catalogs that list them, and those before what points to them.
@@ -64,50 +68,31 @@ pub struct Plan {
 
 /// Something that the user should be told.
 pub enum Note {
-    Added {
-        url: String,
-        media_type: &'static str,
-    },
+    /// A new entry lists this URL.
+    Added { url: String, media_type: &'static str },
     /// It is, or its server is, in the catalog already as this entry.
-    AlreadyListed {
-        url: String,
-        identifier: String,
-    },
+    AlreadyListed { url: String, identifier: String },
     /// The catalog was there, and no `--from` asked for this file.
-    Unlisted {
-        url: String,
-        path: PathBuf,
-    },
-    Damaged {
-        path: String,
-        cause: String,
-    },
+    Unlisted { url: String, path: PathBuf },
+    /// A file that may describe a service could not be parsed.
+    Damaged { path: String, cause: String },
     /// The file at a well-known path is something else, and was left alone.
     NoCatalog(PathBuf),
     /// The two copies disagreed on this member, and that of `ard.json` was kept.
-    Overruled {
-        identifier: String,
-        member: String,
-        lost: String,
-    },
+    Overruled { identifier: String, member: String, lost: String },
     /// A signature or digest covers this file, and will need to be made again.
-    Sealed(String),
+    BreaksSignature(String),
     /// The document sends agents to an address that they cannot reach.
-    NamesLocalAddress {
-        url: String,
-        address: String,
-    },
-    ByHand {
-        cause: String,
-        place: &'static str,
-        text: String,
-    },
+    NamesLocalAddress { url: String, address: String },
+    /// The user must add this text, because the file could not be edited.
+    ByHand { cause: EditError, place: &'static str, text: String },
 }
 
-/// An error says why a file cannot be edited without loss.
-pub fn plan(request: &Request) -> Result<Plan, String> {
+/// Works out every change, and makes none.
+pub fn plan(request: &Request) -> Result<Plan, EditError> {
     let root = request.deployment.folder();
-    let (folder, mut plan) = (Folder::open(request.project, &root, request.base)?, Plan::default());
+    let folder = Folder::open(request.project, &root, request.base)?;
+    let mut plan = Plan::default();
     let found = published::scan(&root, request.base, request.limits);
     for document in &found.damaged {
         let cause = document.fault.as_ref().map(|fault| fault.message.clone()).unwrap_or_default();
@@ -115,7 +100,7 @@ pub fn plan(request: &Request) -> Result<Plan, String> {
     }
     let mut catalogs = Catalogs::read(&folder, &mut plan.notes)?;
     if !request.sources.is_empty() {
-        catalogs.merge(&derived_words(request, &found.documents), &mut plan.notes);
+        catalogs.merge(&derived_texts(request, &found.documents), &mut plan.notes);
     }
     let is_new = catalogs.are_new();
     let mut listing = Listing::new(request, &folder, &found.documents, catalogs.take_entries(), &mut plan);
@@ -139,7 +124,7 @@ pub fn plan(request: &Request) -> Result<Plan, String> {
 }
 
 /// The cards that the catalog lists and the folder lacks. One of them may be for a server that `--from` names.
-pub fn cards_elsewhere(request: &Request) -> Result<BTreeSet<Url>, String> {
+pub fn cards_elsewhere(request: &Request) -> Result<BTreeSet<Url>, EditError> {
     if !request.sources.iter().any(|source| matches!(source, Source::Server(_))) {
         return Ok(BTreeSet::new());
     }
@@ -149,21 +134,17 @@ pub fn cards_elsewhere(request: &Request) -> Result<BTreeSet<Url>, String> {
 }
 
 /// What the site's documents say of themselves, and an entry may only repeat.
-fn derived_words<'a>(request: &'a Request, published: &'a [Arc<Document>]) -> HashSet<&'a str> {
+fn derived_texts<'a>(request: &'a Request, published: &'a [Arc<Document>]) -> HashSet<&'a str> {
     let named = request.sources.iter().filter_map(|source| match source {
         Source::Document(_, document) => Some(document),
         Source::Server(_) => None,
     });
-    let abouts = published
-        .iter()
-        .chain(named)
-        .filter_map(|document| document.root())
-        .map(|root| root.get("info").unwrap_or(root));
-    abouts
-        .flat_map(|about| ["title", "name", "description"].map(|member| about.str(member)))
-        .flatten()
-        .map(str::trim)
-        .collect()
+    let mut texts = HashSet::default();
+    for root in published.iter().chain(named).filter_map(|document| document.root()) {
+        let about = root.get("info").unwrap_or(root);
+        texts.extend(["title", "name", "description"].iter().filter_map(|member| about.str(member)).map(str::trim));
+    }
+    texts
 }
 
 /// Makes a known host upload the catalogs and cards, and send the headers that they need.

@@ -16,6 +16,7 @@ pub fn slug(text: &str) -> Option<String> {
     Some(slug.trim_end_matches(['.', '-']).to_owned()).filter(|slug| !slug.is_empty())
 }
 
+/// Hands out names that differ from each other, whatever their case.
 #[derive(Default)]
 pub struct Names {
     taken: HashSet<String>,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::folder::Folder;
-use super::{Note, Plan};
+use super::{EditError, Note, Plan};
 use crate::author::Change;
 use crate::collect::discovery::page;
 use crate::document::{BOM, line_end};
@@ -17,7 +17,7 @@ pub fn add(folder: &Folder, home_page: &Path, plan: &mut Plan) {
     let link = format!("<link rel=\"ard\" href=\"{}\">", catalog.path());
     let outcomes = [
         (agentmap(folder, &line), "robots.txt", line),
-        (linked(folder, home_page, &link), "the home page's head", link),
+        (add_link(folder, home_page, &link), "the home page's head", link),
     ];
     for (outcome, place, text) in outcomes {
         match outcome {
@@ -27,26 +27,28 @@ pub fn add(folder: &Folder, home_page: &Path, plan: &mut Plan) {
     }
 }
 
-fn agentmap(folder: &Folder, line: &str) -> Result<Option<Change>, String> {
+fn agentmap(folder: &Folder, line: &str) -> Result<Option<Change>, EditError> {
     if folder.base.path() != "/" {
-        return Err("robots.txt counts only at the root of the domain".into());
+        return Err(EditError::NotAtRoot);
     }
     let path = folder.root.join("robots.txt");
     let before = folder.read(&path)?.unwrap_or_default();
     if robots::lines(before.trim_start_matches(BOM)).any(|line| line.key.eq_ignore_ascii_case("agentmap")) {
         return Ok(None);
     }
-    let (end, is_open) = (line_end(&before), !before.is_empty() && !before.ends_with(['\r', '\n']));
-    Ok(Some(Change::of_file(path, &before, format!("{before}{}{line}{end}", if is_open { end } else { "" }))))
+    let end = line_end(&before);
+    let lacks_last_line_end = !before.is_empty() && !before.ends_with(['\r', '\n']);
+    let separator = if lacks_last_line_end { end } else { "" };
+    Ok(Some(Change::of_file(path, &before, format!("{before}{separator}{line}{end}"))))
 }
 
-fn linked(folder: &Folder, path: &Path, link: &str) -> Result<Option<Change>, String> {
-    let before = folder.read(path)?.ok_or("there is no index.html")?;
+fn add_link(folder: &Folder, path: &Path, link: &str) -> Result<Option<Change>, EditError> {
+    let before = folder.read(path)?.ok_or(EditError::NoHomePage)?;
     let markup = page::scan(&before);
     if markup.links.iter().any(|link| link.relations.contains(&"ard")) {
         return Ok(None);
     }
-    let anchor = markup.head_anchor.ok_or("index.html has no <head>")?;
+    let anchor = markup.head_anchor.ok_or(EditError::NoHead)?;
     let (head, tail) = before.split_at(anchor.end);
     // Of the anchor's line and the next, the deeper is a child of the head.
     let indent = [&head[..anchor.start], &tail[..tail.len() - tail.trim_start().len()]]

@@ -29,7 +29,9 @@ pub fn describe_note(note: &Note) -> String {
             quote(identifier),
             quote(lost)
         ),
-        Note::Sealed(what) => format!("warning: {what} changes, so its signature or digest must be made again"),
+        Note::BreaksSignature(what) => {
+            format!("warning: {what} changes, so its signature or digest must be made again")
+        }
         Note::NamesLocalAddress { url, address } => {
             format!("warning: {url} sends agents to {address}; in production it must name a public address")
         }

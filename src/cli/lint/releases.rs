@@ -7,7 +7,8 @@ use crate::cli::settings::Settings;
 use crate::cli::{CommandError, CommandResult, Status, print_and_pass, tell};
 use crate::engine::{EarlierRelease, Engine, read_snapshot};
 use crate::files::{self, Destination, Identity};
-use crate::surface::{Surface, Unread, snapshot};
+use crate::surface::snapshot::WriteError;
+use crate::surface::{Surface, UnreadReason, snapshot};
 use crate::text::{self, count, quote};
 
 /// Whether the snapshot that is compared with is also the one to write, as when the configuration names it.
@@ -44,34 +45,38 @@ pub fn not_written(path: &Path, cause: &str) -> Status {
 pub fn write_snapshot(path: &Path, surface: &Surface) -> CommandResult {
     let file = match render_replacement(path, surface) {
         Ok(file) => file,
-        Err(cause) => return Ok(not_written(path, &cause)),
+        Err(cause) => return Ok(not_written(path, &cause.to_string())),
     };
     if path == "-" {
         return print_and_pass(&file);
     }
     files::replace(path, file.as_bytes())?;
     tell(&format!("recorded {} in {}", count(surface.entries.len(), "entry"), path.display()));
-    warn_of_unread(surface, Unread::NotAsked, "it was not asked; run against the live site, or pass --online or --map");
-    warn_of_unread(surface, Unread::Login, "it needs a login; pass --header");
+    warn_of_unread(
+        surface,
+        UnreadReason::NotAsked,
+        "it was not asked; run against the live site, or pass --online or --map",
+    );
+    warn_of_unread(surface, UnreadReason::Login, "it needs a login; pass --header");
     Ok(Status::Passed)
 }
 
 /// Gives the text of the new snapshot, or the reason why it must not replace what is at `path`.
-fn render_replacement(path: &Path, surface: &Surface) -> Result<String, String> {
-    let file = snapshot::render(surface).map_err(|snapshot::Incomplete(cause)| cause)?;
+fn render_replacement(path: &Path, surface: &Surface) -> Result<String, WriteError> {
+    let file = snapshot::render(surface)?;
     if path != "-"
         && Destination::of(path) == Destination::File
         && let Ok(Some(old)) = read_snapshot(path)
     {
-        snapshot::check_renewal(&old, surface).map_err(|snapshot::Incomplete(cause)| cause)?;
+        snapshot::check_renewal(&old, surface)?;
     }
     if file.len() > files::MAX_SIZE {
-        return Err(format!("it would be larger than the limit of {}", text::size(files::MAX_SIZE)));
+        return Err(WriteError::TooLarge { limit: files::MAX_SIZE });
     }
     Ok(file)
 }
 
-fn warn_of_unread(surface: &Surface, reason: Unread, explanation: &str) {
+fn warn_of_unread(surface: &Surface, reason: UnreadReason, explanation: &str) {
     let unread = surface.entries.iter().filter(|entry| entry.offers.unread == Some(reason));
     let mut names: Vec<String> = unread.map(|entry| quote(&entry.label())).collect();
     if surface.unread == Some(reason) {

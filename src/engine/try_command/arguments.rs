@@ -1,5 +1,9 @@
 //! Turns each `--arg NAME=VALUE` into JSON, and checks the result against the tool's own schema.
 
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
 use serde_json::{Map, Value, json};
 
 use super::candidates::{Action, Candidate};
@@ -13,6 +17,8 @@ const MAX_PARAMETERS: usize = 1000;
 /// The search of a schema is bounded, because its references may form a cycle.
 const MAX_SCHEMA_DEPTH: usize = 4;
 const MAX_ALTERNATIVES: usize = 16;
+const MAX_CHECK_SECONDS: u64 = 5;
+const CHECK_STACK_SIZE: usize = 8 << 20;
 
 /// Why the given arguments cannot be sent to a tool.
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +29,8 @@ pub enum ArgumentError {
     Unknown { tool: String, name: String, known: Vec<String> },
     #[error("the schema of {} cannot be used to check a call: {cause}", quote(.tool))]
     UnusableSchema { tool: String, cause: String },
+    #[error("checking the arguments against the schema of {} did not end within {MAX_CHECK_SECONDS} s", quote(.tool))]
+    CheckTimedOut { tool: String },
     #[error("the arguments do not fit {}: {}", quote(.tool), .violations.join("; "))]
     Invalid { tool: String, violations: Vec<String> },
 }
@@ -183,12 +191,19 @@ fn validate(arguments: &Value, schema: Value, tool: String) -> Result<(), Argume
         Err(cause) => return Err(ArgumentError::UnusableSchema { tool, cause: cause.to_string() }),
     };
     let document = Document::of_json("--arg", arguments.to_string());
-    let mut violations = Vec::new();
-    if let Some(root) = document.root() {
-        for violation in schema.violations(root, "the call") {
-            violations.push(violation.sentence);
-        }
+    // A stranger's pattern may backtrack for years and cannot be interrupted, so it runs on a thread that can be left behind.
+    let (sender, receiver) = mpsc::channel();
+    let check = move || {
+        let violations = document.root().map(|root| schema.violations(root, "the call")).unwrap_or_default();
+        let sentences: Vec<String> = violations.into_iter().map(|violation| violation.sentence).collect();
+        let _ = sender.send(sentences);
+    };
+    if let Err(cause) = thread::Builder::new().stack_size(CHECK_STACK_SIZE).spawn(check) {
+        return Err(ArgumentError::UnusableSchema { tool, cause: cause.to_string() });
     }
+    let Ok(violations) = receiver.recv_timeout(Duration::from_secs(MAX_CHECK_SECONDS)) else {
+        return Err(ArgumentError::CheckTimedOut { tool });
+    };
     if violations.is_empty() { Ok(()) } else { Err(ArgumentError::Invalid { tool, violations }) }
 }
 

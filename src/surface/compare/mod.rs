@@ -1,9 +1,9 @@
 //! What changed for agents between two surfaces.
 
-mod offers;
+mod apis;
 mod operations;
+mod renames;
 mod security;
-mod successors;
 #[cfg(test)]
 mod tests;
 
@@ -13,12 +13,13 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::change::{Change, Effect};
-use super::model::{Entry, Source, Surface, Unread};
+use super::model::{Entry, SourcePlace, Surface, UnreadReason};
 use crate::document::Place;
 use crate::site::artifact::ArtifactKind;
 use crate::text::{self, quote};
-use successors::Likeness;
+use renames::RenameCandidate;
 
+/// All that differs between two releases, and what could not be compared.
 #[derive(Default)]
 pub struct Comparison {
     pub differences: Vec<Difference>,
@@ -27,55 +28,59 @@ pub struct Comparison {
 
 /// What happened to one entry, tool, operation or skill.
 pub struct Difference {
-    /// The entry's.
+    /// The identifier of the entry that it belongs to.
     pub identifier: String,
     /// The entry's index in the new site, unless it is gone.
     pub entry: Option<usize>,
     /// "entry", "tool", "operation" or "skill".
     pub noun: &'static str,
     pub name: String,
-    pub event: Event,
-    /// Whole clauses, the gravest first.
+    pub kind: DifferenceKind,
+    /// Each has a whole clause for its text. The worst comes first.
     pub changes: Vec<Change>,
-    /// In the new site.
+    /// Where to report it in the new site.
     pub place: Option<Place>,
 }
 
 impl Difference {
     pub fn breaks(&self) -> bool {
-        matches!(self.event, Event::Removed(_)) || self.changes.iter().any(|change| change.effect == Effect::Breaking)
+        matches!(self.kind, DifferenceKind::Removed(_))
+            || self.changes.iter().any(|change| change.effect == Effect::Breaking)
     }
 
     /// A few words for a summary.
     pub fn headline(&self) -> String {
-        let what = match &self.event {
-            Event::Added => "is new".into(),
-            Event::Removed(Some(successor)) => format!("is gone, perhaps to be {}", quote(successor)),
-            Event::Removed(None) => "is gone".into(),
-            Event::Changed if self.breaks() => "breaks its callers".into(),
-            Event::Changed if self.changes.iter().all(|change| change.rewording.is_some()) => "has new text".into(),
-            Event::Changed => "has changed".into(),
+        let what = match &self.kind {
+            DifferenceKind::Added => "is new".into(),
+            DifferenceKind::Removed(Some(successor)) => format!("is gone, perhaps to be {}", quote(successor)),
+            DifferenceKind::Removed(None) => "is gone".into(),
+            DifferenceKind::Changed if self.breaks() => "breaks its callers".into(),
+            DifferenceKind::Changed if self.changes.iter().all(|change| change.rewording.is_some()) => {
+                "has new text".into()
+            }
+            DifferenceKind::Changed => "has changed".into(),
         };
-        let entry = self.identifier.splitn(4, ':').last().filter(|_| self.noun != "entry");
-        format!(
-            "{}{} {} {what}",
-            entry.map(|entry| format!("{}: ", text::clip(entry, 100))).unwrap_or_default(),
-            self.noun,
-            quote(&self.name)
-        )
+        let headline = format!("{} {} {what}", self.noun, quote(&self.name));
+        if self.noun == "entry" {
+            return headline;
+        }
+        let entry_name = self.identifier.splitn(4, ':').last().unwrap_or_default();
+        format!("{}: {headline}", text::clip(entry_name, 100))
     }
 }
 
+/// Whether something was added, removed or changed.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Event {
+pub enum DifferenceKind {
     Added,
-    /// With the name that it has probably been given instead.
+    /// It holds the name that it has probably been given instead.
     Removed(Option<String>),
     Changed,
 }
 
+/// Something that was not compared, and why.
 pub struct Skipped {
-    /// An entry's, or `None` for the list of entries.
+    /// The identifier of an entry, or `None` for the list of entries.
     pub identifier: Option<String>,
     pub reason: String,
 }
@@ -91,41 +96,37 @@ pub fn compare(old: &Surface, new: &Surface, is_late: &dyn Fn() -> bool) -> Comp
         let is_same_kind = changes.iter().all(|change| change.effect != Effect::Breaking);
         // What several entries share is reported once, under the first.
         if is_same_kind && compared.insert((Arc::as_ptr(&old.offers), Arc::as_ptr(&new.offers))) {
-            changes.extend(offers::compare(&old.offers, &new.offers, &mut recorder));
+            changes.extend(apis::compare(&old.offers, &new.offers, &mut recorder));
         }
-        recorder.record("entry", new.label(), Event::Changed, changes, &new.source);
+        recorder.record("entry", new.label(), DifferenceKind::Changed, changes, &new.source);
     }
 
     if new.unread.is_none() {
-        let [gone, come] =
-            [&removed, &added].map(|entries| Vec::from_iter(entries.iter().map(|entry| likeness(entry))));
-        for (entry, successor) in removed.iter().zip(successors::find(&gone, &come)) {
-            let event = Event::Removed(successor.map(|index| added[index].label()));
-            Recorder { comparison: &mut comparison, entry }.record(
-                "entry",
-                entry.label(),
-                event,
-                Vec::new(),
-                &new.source,
-            );
-            comparison.differences.last_mut().into_iter().for_each(|difference| difference.entry = None);
+        let gone: Vec<_> = removed.iter().map(|entry| rename_candidate(entry)).collect();
+        let arrived: Vec<_> = added.iter().map(|entry| rename_candidate(entry)).collect();
+        for (entry, successor) in removed.iter().zip(renames::find(&gone, &arrived)) {
+            comparison.differences.push(Difference {
+                identifier: entry.identifier.clone(),
+                entry: None,
+                noun: "entry",
+                name: entry.label(),
+                kind: DifferenceKind::Removed(successor.map(|index| added[index].label())),
+                changes: Vec::new(),
+                place: new.source.0.clone(),
+            });
         }
     } else if !removed.is_empty() {
         let names = text::list(removed.iter().map(|entry| quote(&entry.label())), "and");
         let reason = format!("a catalog was not read, so it may still list {names}");
         comparison.skipped.push(Skipped { identifier: None, reason });
     }
-    for entry in added.iter().filter(|_| old.unread.is_none()) {
-        let changes = Vec::from_iter(Change::of_text("description", "", &entry.description));
-        Recorder { comparison: &mut comparison, entry }.record(
-            "entry",
-            entry.label(),
-            Event::Added,
-            changes,
-            &entry.source,
-        );
-    }
-    if old.unread.is_some() {
+    if old.unread.is_none() {
+        for entry in added {
+            let changes = Vec::from_iter(Change::of_text("description", "", &entry.description));
+            let mut recorder = Recorder { comparison: &mut comparison, entry };
+            recorder.record("entry", entry.label(), DifferenceKind::Added, changes, &entry.source);
+        }
+    } else {
         let reason = "a catalog of the earlier release was not read, so its entries were not compared".into();
         comparison.skipped.push(Skipped { identifier: None, reason });
     }
@@ -139,7 +140,7 @@ struct Paired<'a> {
     added: Vec<&'a Entry>,
 }
 
-/// By identifier and version. A version that takes the place of another is the same entry, released again.
+/// Pairs entries by identifier and version. A version that takes the place of another is the same entry, released again.
 fn pair_entries<'a>(old: &'a Surface, new: &'a Surface) -> Paired<'a> {
     type Versions<'a> = BTreeMap<Option<&'a str>, &'a Entry>;
     let mut by_identifier: BTreeMap<&str, [Versions; 2]> = BTreeMap::new();
@@ -149,11 +150,19 @@ fn pair_entries<'a>(old: &'a Surface, new: &'a Surface) -> Paired<'a> {
         }
     }
     let mut paired = Paired::default();
-    for [mut old, mut new] in by_identifier.into_values() {
-        old.retain(|version, old| new.remove(version).map(|new| paired.pairs.push((old, new))).is_none());
-        let (mut old, mut new) = (Vec::from_iter(old.into_values()), Vec::from_iter(new.into_values()));
-        let replaced = old.len().min(new.len());
-        paired.pairs.extend(old.split_off(old.len() - replaced).into_iter().zip(new.drain(..replaced)));
+    for [old_versions, mut new_versions] in by_identifier.into_values() {
+        let mut old = Vec::new();
+        for (version, before) in old_versions {
+            match new_versions.remove(&version) {
+                Some(after) => paired.pairs.push((before, after)),
+                None => old.push(before),
+            }
+        }
+        // Of the versions that are left, the first new ones replace the last old ones.
+        let mut new = Vec::from_iter(new_versions.into_values());
+        let count = old.len().min(new.len());
+        let replaced = old.split_off(old.len() - count);
+        paired.pairs.extend(replaced.into_iter().zip(new.drain(..count)));
         paired.removed.extend(old);
         paired.added.extend(new);
     }
@@ -165,12 +174,13 @@ fn entry_changes(old: &Entry, new: &Entry) -> Vec<Change> {
     let [old_kind, new_kind] = [old, new].map(|entry| ArtifactKind::of_media_type(&entry.media_type));
     let is_callable = |kind: ArtifactKind| kind.is_card() || kind == ArtifactKind::OpenApi;
     if old.media_type != new.media_type {
-        let is_vague = ArtifactKind::is_generic;
-        let is_another_kind = old_kind != new_kind && is_callable(old_kind) && !is_vague(new_kind);
+        let is_another_kind = old_kind != new_kind && is_callable(old_kind) && !new_kind.is_generic();
         let text = format!("is now of type {} (it was {})", quote(&new.media_type), quote(&old.media_type));
         changes.push(Change::new(if is_another_kind { Effect::Breaking } else { Effect::Safe }, text));
     }
-    if let Some(version) = new.version.as_ref().filter(|_| old.version != new.version) {
+    if let Some(version) = &new.version
+        && old.version != new.version
+    {
         changes.push(Change::safe(format!("is now at version {}", quote(version))));
     }
     changes.extend(Change::of_text("name", &old.display_name, &new.display_name));
@@ -178,40 +188,54 @@ fn entry_changes(old: &Entry, new: &Entry) -> Vec<Change> {
     changes.into_iter().map(|change| change.about("it")).collect()
 }
 
-fn likeness(entry: &Entry) -> Likeness<'_> {
+fn rename_candidate(entry: &Entry) -> RenameCandidate<'_> {
     let endpoints = Vec::from_iter(entry.offers.endpoints.iter().take(4).map(String::as_str)).join(" ");
     let name = entry.identifier.rsplit(':').next().unwrap_or_default();
-    Likeness { name, clues: vec![entry.description.clone(), entry.display_name.clone(), endpoints] }
+    RenameCandidate { name, clues: vec![entry.description.clone(), entry.display_name.clone(), endpoints] }
 }
 
-/// Files what is found under one entry.
+/// Adds differences to a comparison, all under one entry.
 struct Recorder<'a> {
     comparison: &'a mut Comparison,
     entry: &'a Entry,
 }
 
 impl Recorder<'_> {
-    fn record(&mut self, noun: &'static str, name: String, event: Event, mut changes: Vec<Change>, source: &Source) {
+    fn record(
+        &mut self,
+        noun: &'static str,
+        name: String,
+        kind: DifferenceKind,
+        mut changes: Vec<Change>,
+        source: &SourcePlace,
+    ) {
         for change in changes.extract_if(.., |change| change.effect == Effect::NotCompared) {
             self.skip(format!("the {noun} {}: {}", quote(&name), change.text));
         }
-        if event == Event::Changed && changes.is_empty() {
+        if kind == DifferenceKind::Changed && changes.is_empty() {
             return;
         }
         changes.sort_by_key(|change| std::cmp::Reverse(change.effect));
-        let (identifier, entry, place) = (self.entry.identifier.clone(), self.entry.index, source.0.clone());
-        self.comparison.differences.push(Difference { identifier, entry, noun, name, event, changes, place });
+        self.comparison.differences.push(Difference {
+            identifier: self.entry.identifier.clone(),
+            entry: self.entry.index,
+            noun,
+            name,
+            kind,
+            changes,
+            place: source.0.clone(),
+        });
     }
 
     fn skip(&mut self, reason: String) {
         self.comparison.skipped.push(Skipped { identifier: Some(self.entry.identifier.clone()), reason });
     }
 
-    fn skip_unread(&mut self, side: &str, why: Unread) {
+    fn skip_unread(&mut self, side: &str, why: UnreadReason) {
         let cause = match why {
-            Unread::NotAsked => "did not ask for it",
-            Unread::Login => "met a login",
-            Unread::Failed => "could not read all of it",
+            UnreadReason::NotAsked => "did not ask for it",
+            UnreadReason::Login => "met a login",
+            UnreadReason::Failed => "could not read all of it",
         };
         self.skip(format!("what {} offers was not compared in full, since {side} {cause}", quote(&self.entry.label())));
     }

@@ -2,10 +2,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Event, compare};
+use super::{DifferenceKind, compare};
 use crate::document::Document;
-use crate::surface::model::Offer;
-use crate::surface::read::offer_of_document;
+use crate::surface::model::Api;
+use crate::surface::read::api_of_document;
 use crate::surface::{Effect, Surface, snapshot};
 
 fn surface(entries: Value) -> Surface {
@@ -13,9 +13,9 @@ fn surface(entries: Value) -> Surface {
 }
 
 /// Through the file, so that what is stored is what is tested.
-fn offering(offer: Offer) -> Surface {
+fn offering(api: Api) -> Surface {
     let mut surface = surface(json!([{"identifier": "a", "type": "t"}]));
-    surface.entries[0].offers = Arc::new(offer);
+    surface.entries[0].offers = Arc::new(api);
     snapshot::parse(&Document::of_json("", snapshot::render(&surface).unwrap())).unwrap()
 }
 
@@ -23,7 +23,7 @@ fn offering(offer: Offer) -> Surface {
 fn breaks(old: &Surface, new: &Surface) -> Vec<String> {
     let mut lines = Vec::new();
     for difference in compare(old, new, &|| false).differences {
-        if let Event::Removed(successor) = &difference.event {
+        if let DifferenceKind::Removed(successor) = &difference.kind {
             lines.push(format!("{} is gone, for {}", difference.name, successor.as_deref().unwrap_or("good")));
         }
         let breaking = difference.changes.iter().filter(|change| change.effect == Effect::Breaking);
@@ -33,7 +33,7 @@ fn breaks(old: &Surface, new: &Surface) -> Vec<String> {
 }
 
 fn of_document(document: &Value) -> Surface {
-    offering(offer_of_document(Document::of_json("", document.to_string()).root().unwrap()))
+    offering(api_of_document(Document::of_json("", document.to_string()).root().unwrap()))
 }
 
 fn api() -> Value {

@@ -13,9 +13,10 @@ const MAX_DEPTH: usize = 100;
 const MAX_BYTES: usize = 128 << 20;
 const BYTES_PER_VALUE: usize = 16;
 
-/// They allow and refuse nothing, and examples often hold the time, or someone's data.
+/// These keywords allow and refuse nothing, and examples often hold the time, or someone's data.
 const LEFT_OUT: [&str; 5] = ["example", "examples", "$comment", "xml", "externalDocs"];
 
+/// Copies text and schemas out of documents, masks their secrets, and bounds their total size.
 pub struct Copier<'m> {
     mask: &'m dyn Fn(&str) -> String,
     bytes: usize,
@@ -28,7 +29,7 @@ impl<'m> Copier<'m> {
         Self { mask, bytes: 0, references: Vec::new() }
     }
 
-    /// Once it is, what is copied is cut short.
+    /// Whether the size limit was passed. From then on, what is copied is cut short.
     pub fn is_full(&self) -> bool {
         self.bytes > MAX_BYTES
     }
@@ -38,7 +39,7 @@ impl<'m> Copier<'m> {
         if self.is_full() { String::new() } else { (self.mask)(text) }
     }
 
-    /// Empty if the member is not there.
+    /// Copies a string member, or gives an empty string if it is not there.
     pub fn member(&mut self, holder: Node, name: &str) -> String {
         self.text(holder.str(name).unwrap_or_default())
     }
@@ -47,7 +48,7 @@ impl<'m> Copier<'m> {
         nodes.filter_map(Node::as_str).map(|text| self.text(text)).collect()
     }
 
-    /// Without a query or a login, which are where keys go.
+    /// Copies a URL without its query and its login, which are where keys go.
     pub fn address(&mut self, url: &str) -> String {
         let url = url.split(['?', '#']).next().unwrap_or_default();
         let without_login = || {
@@ -65,7 +66,9 @@ impl<'m> Copier<'m> {
 
     fn named_schema(&mut self, name: &str, node: Node, depth: usize) -> Value {
         let mut schema = self.subschema(node, depth);
-        if let Some(keywords) = schema.as_object_mut().filter(|_| secrets::is_credential(name)) {
+        if let Some(keywords) = schema.as_object_mut()
+            && secrets::is_credential(name)
+        {
             keywords.retain(|keyword, value| !(keyword == "default" && value.is_string()));
         }
         schema
@@ -114,8 +117,10 @@ impl<'m> Copier<'m> {
 
     fn value(&mut self, node: Node, depth: usize) -> Value {
         self.bytes += BYTES_PER_VALUE;
+        if self.is_full() {
+            return Value::Null;
+        }
         match node.kind() {
-            _ if self.is_full() => Value::Null,
             Kind::String => self.text(node.text()).into(),
             // As text, it is still seen to change.
             Kind::Array | Kind::Object if depth >= MAX_DEPTH => self.text(&node.to_value().to_string()).into(),

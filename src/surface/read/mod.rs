@@ -10,20 +10,21 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::model::{Entry, Offer, Source, Surface, Unread};
+use super::model::{Api, Entry, SourcePlace, Surface, UnreadReason};
 use crate::document::Node;
 use crate::site::artifact::{ArtifactKind, mcp_card, skills::is_known_version};
 use crate::site::{Artifact, Catalog, EntryView, FetchOutcome, Fetched, Placeholders, Site};
 use crate::transport::{Failure, Skip};
 use copy::Copier;
 
-/// `mask` takes the secrets out of a text.
+/// Reads what agents can call on a site. `mask` takes the secrets out of a text.
 pub fn read(site: &Site, mask: &dyn Fn(&str) -> String) -> Surface {
     let mut reader =
         Reader { site, copier: Copier::new(mask), by_artifact: HashMap::default(), by_servers: HashMap::default() };
-    let (mut entries, mut seen) = (Vec::new(), HashSet::default());
+    let mut entries = Vec::new();
+    let mut seen = HashSet::default();
     for view in (0..site.entries.len()).map(|index| site.entry(index)) {
-        // How entries are spread over catalogs is nothing to a caller.
+        // How entries are spread over catalogs does not matter to a caller.
         if reader.kind_of(&view) != ArtifactKind::Catalog && view.key().is_some_and(|key| seen.insert(key)) {
             entries.extend(reader.entry(&view));
         }
@@ -31,14 +32,14 @@ pub fn read(site: &Site, mask: &dyn Fn(&str) -> String) -> Surface {
     entries.sort_by(|a, b| (&a.identifier, &a.version).cmp(&(&b.identifier, &b.version)));
     entries.dedup_by_key(|entry| entry.label());
     let list = site.catalogs.iter().find_map(|catalog| catalog.root()?.key("entries"));
-    let unread = if reader.copier.is_full() { Some(Unread::Failed) } else { unread_catalogs(site) };
-    Surface { entries, unread, source: Source(list.map(Into::into)) }
+    let unread = if reader.copier.is_full() { Some(UnreadReason::Failed) } else { unread_catalogs(site) };
+    Surface { entries, unread, source: SourcePlace(list.map(Into::into)) }
 }
 
 /// Why there may be entries that were not seen.
-pub fn unread_catalogs(site: &Site) -> Option<Unread> {
+pub fn unread_catalogs(site: &Site) -> Option<UnreadReason> {
     if !site.has_catalog() || site.truncated || !site.catalogs.iter().all(Catalog::is_readable) {
-        return Some(Unread::Failed);
+        return Some(UnreadReason::Failed);
     }
     let opened: HashSet<usize> =
         site.catalogs.iter().flat_map(|catalog| &catalog.nests).map(|&(entry, _)| entry).collect();
@@ -65,20 +66,19 @@ pub fn unread_catalogs(site: &Site) -> Option<Unread> {
 }
 
 /// Why a request, if there was one, gave nothing to read.
-fn why_unread(fetched: Option<&Fetched>) -> Unread {
+fn why_unread(fetched: Option<&Fetched>) -> UnreadReason {
     match fetched.map(Fetched::classify) {
-        None => Unread::NotAsked,
-        Some(FetchOutcome::Skipped(Skip::Offline)) => Unread::NotAsked,
-        Some(_) => Unread::Failed,
+        None | Some(FetchOutcome::Skipped(Skip::Offline)) => UnreadReason::NotAsked,
+        Some(_) => UnreadReason::Failed,
     }
 }
 
 struct Reader<'s, 'm> {
     site: &'s Site,
     copier: Copier<'m>,
-    by_artifact: HashMap<u32, Arc<Offer>>,
+    by_artifact: HashMap<u32, Arc<Api>>,
     /// Many cards may name one MCP server.
-    by_servers: HashMap<Vec<&'s str>, Arc<Offer>>,
+    by_servers: HashMap<Vec<&'s str>, Arc<Api>>,
 }
 
 impl<'s> Reader<'s, '_> {
@@ -94,28 +94,28 @@ impl<'s> Reader<'s, '_> {
             media_type: self.copier.text(view.media_type.map_or("", Node::text)),
             display_name: self.copier.member(view.node, "displayName"),
             description: self.copier.member(view.node, "description"),
-            offers: self.artifact_facts_of(view),
+            offers: self.api_of(view),
             same_as: None,
             index: Some(view.index),
-            source: Source(Some(identifier.into())),
+            source: SourcePlace(Some(identifier.into())),
         })
     }
 
-    fn artifact_facts_of(&mut self, entry: &EntryView) -> Arc<Offer> {
+    fn api_of(&mut self, entry: &EntryView) -> Arc<Api> {
         let site = self.site;
         let Some(index) = site.entries[entry.index].artifact else {
-            return Arc::new(unread(entry.kind(), Unread::NotAsked));
+            return Arc::new(unread(entry.kind(), UnreadReason::NotAsked));
         };
-        if let Some(offer) = self.by_artifact.get(&index) {
-            return offer.clone();
+        if let Some(api) = self.by_artifact.get(&index) {
+            return api.clone();
         }
-        let offer = self.read_offer(&site.artifacts[index as usize]);
-        self.by_artifact.entry(index).or_insert(offer).clone()
+        let api = self.read_api(&site.artifacts[index as usize]);
+        self.by_artifact.entry(index).or_insert(api).clone()
     }
 
-    fn read_offer(&mut self, artifact: &'s Artifact) -> Arc<Offer> {
+    fn read_api(&mut self, artifact: &'s Artifact) -> Arc<Api> {
         let copier = &mut self.copier;
-        let offer = match (artifact.kind, artifact.root_of_kind().filter(|root| root.is_object())) {
+        let api = match (artifact.kind, artifact.root_of_kind().filter(|root| root.is_object())) {
             (ArtifactKind::McpCard, Some(card)) if mcp_card::shape(card) != mcp_card::McpCardShape::NoCard => {
                 return self.tools(artifact, card);
             }
@@ -129,48 +129,51 @@ impl<'s> Reader<'s, '_> {
                 skills::of_index(index, copier)
             }
             (ArtifactKind::Skill | ArtifactKind::AnySkill, Some(front_matter)) => {
-                Offer { description: copier.member(front_matter, "description"), ..Offer::default() }
+                Api { description: copier.member(front_matter, "description"), ..Api::default() }
             }
-            (kind, _) => unread(kind, artifact.fetched().map_or(Unread::Failed, |fetched| why_unread(Some(fetched)))),
+            (kind, _) => {
+                unread(kind, artifact.fetched().map_or(UnreadReason::Failed, |fetched| why_unread(Some(fetched))))
+            }
         };
-        self.finished(offer)
+        self.finished(api)
     }
 
-    fn tools(&mut self, artifact: &'s Artifact, card: Node<'s>) -> Arc<Offer> {
+    fn tools(&mut self, artifact: &'s Artifact, card: Node<'s>) -> Arc<Api> {
         let remotes = mcp_card::remotes(artifact, card, &self.site.scope);
         let is_as_written = |remote: &mcp_card::McpRemote| {
             remote.endpoint.url().is_some_and(|url| url.as_str() == remote.endpoint.node.text())
         };
         let servers: Vec<&str> = remotes.iter().map(|remote| remote.endpoint.node.text()).collect();
         let is_shareable = !remotes.is_empty() && remotes.iter().all(is_as_written);
-        if let Some(offer) = self.by_servers.get(&servers).filter(|_| is_shareable) {
-            return offer.clone();
+        if is_shareable && let Some(api) = self.by_servers.get(&servers) {
+            return api.clone();
         }
-        let offer = tools::read(self.site, card, &remotes, &mut self.copier);
-        let offer = self.finished(offer);
+        let api = tools::read(self.site, card, &remotes, &mut self.copier);
+        let api = self.finished(api);
         if is_shareable {
-            self.by_servers.insert(servers, offer.clone());
+            self.by_servers.insert(servers, api.clone());
         }
-        offer
+        api
     }
 
-    fn finished(&self, offer: Offer) -> Arc<Offer> {
-        Arc::new(if self.copier.is_full() { Offer { unread: Some(Unread::Failed), ..Offer::default() } } else { offer })
+    /// Discards an API that the copier had to cut short.
+    fn finished(&self, api: Api) -> Arc<Api> {
+        Arc::new(if self.copier.is_full() { Api { unread: Some(UnreadReason::Failed), ..Api::default() } } else { api })
     }
 }
 
-/// Of other kinds, such as an archive, the entry is all that is recorded, so nothing is missed.
-fn unread(kind: ArtifactKind, why: Unread) -> Offer {
+/// Stands for an artifact that was not read. Nothing is missed of a kind whose content is never recorded, such as an archive.
+fn unread(kind: ArtifactKind, why: UnreadReason) -> Api {
     use ArtifactKind::{A2aCard, McpCard, OpenApi, Skill, SkillIndex};
     let has_content = matches!(kind, McpCard | OpenApi | A2aCard | Skill | SkillIndex);
     // Plain JSON that was not fetched may be any of those.
-    let why = if kind.is_generic() { Unread::NotAsked } else { why };
-    Offer { unread: (has_content || kind.is_generic()).then_some(why), ..Offer::default() }
+    let why = if kind.is_generic() { UnreadReason::NotAsked } else { why };
+    Api { unread: (has_content || kind.is_generic()).then_some(why), ..Api::default() }
 }
 
 /// What an OpenAPI document or an A2A card offers.
 #[cfg(test)]
-pub fn offer_of_document(root: Node) -> Offer {
+pub fn api_of_document(root: Node) -> Api {
     let mut copier = Copier::new(&|text| text.into());
     if root.has("paths") { operations::read(root, &mut copier) } else { skills::of_agent(root, &mut copier) }
 }

@@ -9,24 +9,24 @@ use super::security;
 use crate::document::Node;
 use crate::site::artifact::openapi::{self, dereference, local_target};
 use crate::site::media_type;
-use crate::surface::model::{Message, Offer, Operation, Parameter, Source};
+use crate::surface::model::{Api, Message, Operation, Parameter, SourcePlace};
 
 /// What OpenAPI 2.0 writes beside a parameter's schema keywords.
 const NOT_OF_THE_SCHEMA: [&str; 6] = ["name", "in", "required", "description", "collectionFormat", "allowEmptyValue"];
 
-pub fn read(root: Node, copier: &mut Copier) -> Offer {
-    let mut offer = Offer {
+pub fn read(root: Node, copier: &mut Copier) -> Api {
+    let mut api = Api {
         description: root.get("info").map(|info| copier.member(info, "description")).unwrap_or_default(),
-        source: Source(Some(root.key("paths").unwrap_or(root).into())),
-        ..Offer::default()
+        source: SourcePlace(Some(root.key("paths").unwrap_or(root).into())),
+        ..Api::default()
     };
     let servers = root.list("servers").filter_map(|server| server.str("url").map(String::from));
     let base_path = root.str("basePath").unwrap_or_default();
     let swagger_server = root.str("host").map_or(base_path.into(), |host| format!("https://{host}{base_path}"));
-    offer.endpoints =
+    api.endpoints =
         servers.chain([swagger_server]).map(|url| copier.address(&url)).filter(|url| !url.is_empty()).collect();
     let elsewhere = root.map("paths").filter(|(_, item)| dereference(root, *item).has("$ref"));
-    offer.unread_paths = elsewhere.map(|(path, _)| copier.text(path.text())).collect();
+    api.unread_paths = elsewhere.map(|(path, _)| copier.text(path.text())).collect();
 
     copier.references.clear();
     let mut reader = Reader { root, copier };
@@ -34,11 +34,11 @@ pub fn read(root: Node, copier: &mut Copier) -> Offer {
         if reader.copier.is_full() {
             break;
         }
-        offer.operations.insert(reader.copier.text(&operation.route()), reader.operation(operation));
+        api.operations.insert(reader.copier.text(&operation.route()), reader.operation(operation));
     }
     let schemas = reader.referenced_schemas();
-    offer.schemas = if schemas.is_empty() { Value::Null } else { schemas.into() };
-    offer
+    api.schemas = if schemas.is_empty() { Value::Null } else { schemas.into() };
+    api
 }
 
 struct Reader<'a, 'c, 'm> {
@@ -48,7 +48,8 @@ struct Reader<'a, 'c, 'm> {
 
 impl<'a> Reader<'a, '_, '_> {
     fn operation(&mut self, found: openapi::Operation<'a>) -> Operation {
-        let (root, node) = (self.root, found.node);
+        let root = self.root;
+        let node = found.node;
         let definitions = root.find("/components/securitySchemes").or(root.get("securityDefinitions"));
         let scheme = |name: &str| Some(dereference(root, definitions?.get(name)?));
         let requirements = node.get("security").or(root.get("security"));
@@ -58,7 +59,7 @@ impl<'a> Reader<'a, '_, '_> {
             description: self.copier.member(node, "description"),
             deprecated: is_set(node, "deprecated"),
             security: requirements.map(|listed| security::read(listed, scheme, self.copier)).unwrap_or_default(),
-            source: Source(Some(found.method.into())),
+            source: SourcePlace(Some(found.method.into())),
             ..Operation::default()
         };
         // The operation's own parameters come last, and so replace the path's.
@@ -83,7 +84,7 @@ impl<'a> Reader<'a, '_, '_> {
         operation
     }
 
-    /// `None` if it is in another file.
+    /// Follows a reference, or gives `None` if it leads to another file.
     fn followed(&self, node: Node<'a>) -> Option<Node<'a>> {
         Some(dereference(self.root, node)).filter(|target| !target.has("$ref"))
     }
@@ -99,10 +100,9 @@ impl<'a> Reader<'a, '_, '_> {
             Some(schema) => self.schema(name, schema, owner),
             None => {
                 let mut schema = self.copier.schema(name, node);
-                schema
-                    .as_object_mut()
-                    .into_iter()
-                    .for_each(|all| all.retain(|key, _| !NOT_OF_THE_SCHEMA.contains(&&**key)));
+                if let Some(keywords) = schema.as_object_mut() {
+                    keywords.retain(|keyword, _| !NOT_OF_THE_SCHEMA.contains(&keyword.as_str()));
+                }
                 schema
             }
         };
@@ -110,7 +110,7 @@ impl<'a> Reader<'a, '_, '_> {
             required: place == "path" || is_set(node, "required"),
             deprecated: is_set(node, "deprecated"),
             description: self.copier.member(node, "description"),
-            style: self.copier.text(&style(node, place, self.root.has("swagger"))),
+            style: self.copier.text(&style(self.root, node, place)),
             schema,
         };
         let name = if place == "header" { name.to_lowercase() } else { name.into() };
@@ -126,7 +126,9 @@ impl<'a> Reader<'a, '_, '_> {
         if let Some(schema) = node.get("schema") {
             let names = owner.get(list).or(self.root.get(list)).filter(|names| names.len() > 0);
             schemas.extend(names.into_iter().flat_map(Node::items).map(|name| (name.text(), Some(schema))));
-            schemas.extend(names.is_none().then_some(("application/json", Some(schema))));
+            if names.is_none() {
+                schemas.push(("application/json", Some(schema)));
+            }
         }
         let mut content = BTreeMap::new();
         for (name, schema) in schemas {
@@ -156,8 +158,9 @@ impl<'a> Reader<'a, '_, '_> {
     fn referenced_schemas(&mut self) -> Map<String, Value> {
         let mut schemas = Map::new();
         while let Some(reference) = self.copier.references.pop() {
+            let key = self.copier.text(&reference);
             let target = reference.strip_prefix('#').and_then(|pointer| local_target(self.root, pointer));
-            if let (Some(target), key) = (target, self.copier.text(&reference))
+            if let Some(target) = target
                 && !schemas.contains_key(&key)
             {
                 schemas.insert(key, self.copier.schema(&reference, target));
@@ -171,10 +174,10 @@ fn is_set(node: Node, name: &str) -> bool {
     node.get(name).is_some_and(Node::is_true)
 }
 
-/// Empty for the usual style of its place.
-fn style(parameter: Node, place: &str, is_swagger: bool) -> String {
+/// Names how a parameter is serialised. The name is empty for the usual style of its location.
+fn style(root: Node, parameter: Node, place: &str) -> String {
     let usual = if matches!(place, "path" | "header") { "simple" } else { "form" };
-    let (style, explodes) = if is_swagger && parameter.str("type") == Some("array") {
+    let (style, explodes) = if root.has("swagger") && parameter.str("type") == Some("array") {
         match parameter.str("collectionFormat").unwrap_or("csv") {
             "csv" => (usual, false),
             "multi" => (usual, true),
@@ -186,9 +189,11 @@ fn style(parameter: Node, place: &str, is_swagger: bool) -> String {
         let style = parameter.str("style").unwrap_or(usual);
         (style, parameter.get("explode").map_or(style == "form", Node::is_true))
     };
-    match explodes {
-        _ if style == usual && explodes == (style == "form") => String::new(),
-        true => format!("{style}, exploded"),
-        false => style.into(),
+    if style == usual && explodes == (style == "form") {
+        String::new()
+    } else if explodes {
+        format!("{style}, exploded")
+    } else {
+        style.into()
     }
 }

@@ -10,9 +10,8 @@ pub fn read<'a>(requirements: Node<'a>, scheme: impl Fn(&str) -> Option<Node<'a>
     for requirement in requirements.items() {
         let mut credentials = Credentials::new();
         // A2A 1.0 wraps both the schemes and their scopes.
-        for (name, scopes) in
-            requirement.get("schemes").filter(|inner| inner.is_object()).unwrap_or(requirement).members()
-        {
+        let schemes = requirement.get("schemes").filter(|inner| inner.is_object()).unwrap_or(requirement);
+        for (name, scopes) in schemes.members() {
             let sent = scheme(name.text()).and_then(what_is_sent).unwrap_or_else(|| name.text().into());
             credentials.insert(copier.text(&sent), copier.texts(scopes.items().chain(scopes.list("list"))));
         }

@@ -3,29 +3,32 @@
 use super::copy::Copier;
 use super::security;
 use crate::document::Node;
-use crate::surface::model::{Offer, Security, Skill, Source};
+use crate::surface::model::{Api, Security, Skill, SourcePlace};
 
-pub fn of_agent(card: Node, copier: &mut Copier) -> Offer {
-    let mut offer = Offer {
+pub fn of_agent(card: Node, copier: &mut Copier) -> Api {
+    let mut api = Api {
         description: copier.member(card, "description"),
         security: security_of(card, card, copier),
-        source: Source(Some(card.key("skills").unwrap_or(card).into())),
-        ..Offer::default()
+        source: SourcePlace(Some(card.key("skills").unwrap_or(card).into())),
+        ..Api::default()
     };
     for interface in card.list("supportedInterfaces").chain([card]).chain(card.list("additionalInterfaces")) {
         let Some(url) = interface.str("url") else { continue };
         let binding =
             ["protocolBinding", "preferredTransport", "transport"].iter().find_map(|name| interface.str(name));
-        offer.endpoints.insert(copier.address(url));
-        offer.features.insert(copier.text(&binding.unwrap_or("JSONRPC").to_uppercase()));
+        api.endpoints.insert(copier.address(url));
+        api.features.insert(copier.text(&binding.unwrap_or("JSONRPC").to_uppercase()));
     }
     let is_offered = |name: &&str| card.get("capabilities").and_then(|all| all.get(name)).is_some_and(Node::is_true);
-    offer.features.extend(["streaming", "pushNotifications"].into_iter().filter(is_offered).map(String::from));
+    api.features.extend(["streaming", "pushNotifications"].into_iter().filter(is_offered).map(String::from));
     for node in card.list("skills") {
-        let Some(id) = node.string("id").or(node.string("name")).filter(|_| !copier.is_full()) else { continue };
-        let mut modes = |own: &str, default: &str| match copier.texts(node.list(own)) {
-            modes if modes.is_empty() => copier.texts(card.list(default)),
-            modes => modes,
+        if copier.is_full() {
+            break;
+        }
+        let Some(id) = node.string("id").or(node.string("name")) else { continue };
+        let mut modes = |in_skill: &str, in_card: &str| {
+            let modes = copier.texts(node.list(in_skill));
+            if modes.is_empty() { copier.texts(card.list(in_card)) } else { modes }
         };
         let skill = Skill {
             input_modes: modes("inputModes", "defaultInputModes"),
@@ -35,11 +38,11 @@ pub fn of_agent(card: Node, copier: &mut Copier) -> Offer {
             examples: copier.texts(node.list("examples")),
             tags: copier.texts(node.list("tags")),
             security: security_of(node, card, copier),
-            source: Source(Some(id.into())),
+            source: SourcePlace(Some(id.into())),
         };
-        offer.skills.entry(copier.text(id.text())).or_insert(skill);
+        api.skills.entry(copier.text(id.text())).or_insert(skill);
     }
-    offer
+    api
 }
 
 fn security_of<'a>(holder: Node<'a>, card: Node<'a>, copier: &mut Copier) -> Security {
@@ -48,15 +51,16 @@ fn security_of<'a>(holder: Node<'a>, card: Node<'a>, copier: &mut Copier) -> Sec
     requirements.map(|requirements| security::read(requirements, scheme, copier)).unwrap_or_default()
 }
 
-pub fn of_index(index: Node, copier: &mut Copier) -> Offer {
-    let mut offer = Offer { source: Source(Some(index.key("skills").unwrap_or(index).into())), ..Offer::default() };
-    for (name, node) in index.list("skills").filter_map(|node| Some((node.string("name")?, node))) {
+pub fn of_index(index: Node, copier: &mut Copier) -> Api {
+    let mut api = Api { source: SourcePlace(Some(index.key("skills").unwrap_or(index).into())), ..Api::default() };
+    for node in index.list("skills") {
+        let Some(name) = node.string("name") else { continue };
         let skill = Skill {
             description: copier.member(node, "description"),
-            source: Source(Some(name.into())),
+            source: SourcePlace(Some(name.into())),
             ..Skill::default()
         };
-        offer.skills.entry(copier.text(name.text())).or_insert(skill);
+        api.skills.entry(copier.text(name.text())).or_insert(skill);
     }
-    offer
+    api
 }

@@ -5,52 +5,62 @@ use crate::document::{Kind, Node};
 use crate::site::Site;
 use crate::site::artifact::mcp_card::McpRemote;
 use crate::site::mcp::McpConversation;
-use crate::surface::model::{Offer, Source, Tool, Unread};
+use crate::surface::model::{Api, SourcePlace, Tool, UnreadReason};
 
-pub fn read(site: &Site, card: Node, remotes: &[McpRemote], copier: &mut Copier) -> Offer {
+pub fn read(site: &Site, card: Node, remotes: &[McpRemote], copier: &mut Copier) -> Api {
     let place = remotes.first().map_or(card, |remote| remote.endpoint.node);
-    let mut offer = Offer { source: Source(Some(place.into())), ..Offer::default() };
+    let mut api = Api { source: SourcePlace(Some(place.into())), ..Api::default() };
     if remotes.is_empty() {
         // There is no server to ask, so the card's own word is all that agents have.
-        card.list("tools").for_each(|tool| add_tool(tool, &mut offer, copier));
-        return offer;
+        card.list("tools").for_each(|tool| add_tool(tool, &mut api, copier));
+        return api;
     }
-    offer.endpoints = remotes.iter().map(|remote| copier.address(remote.endpoint.node.text())).collect();
+    api.endpoints = remotes.iter().map(|remote| copier.address(remote.endpoint.node.text())).collect();
     let conversations: Vec<&McpConversation> =
         remotes.iter().filter_map(|remote| site.probes.mcp.get(remote.endpoint.url()?)).collect();
     for server in conversations.iter().filter_map(|conversation| conversation.server.as_ref()) {
-        server.tools.iter().for_each(|tool| add_tool(tool.node(), &mut offer, copier));
-        if let Some(instructions) = server.instructions.as_ref().filter(|_| offer.instructions.is_empty()) {
-            offer.instructions = copier.text(instructions.node().text());
+        server.tools.iter().for_each(|tool| add_tool(tool.node(), &mut api, copier));
+        if let Some(instructions) = &server.instructions
+            && api.instructions.is_empty()
+        {
+            api.instructions = copier.text(instructions.node().text());
         }
     }
     // One open endpoint lets a client in, and one whole list is enough unless another endpoint is down.
-    offer.needs_login = conversations.iter().filter_map(|conversation| needs_login(conversation)).min();
-    let states: Vec<Option<Unread>> = conversations.iter().map(|conversation| why_unread(conversation)).collect();
-    offer.unread = match states.iter().max() {
-        None => Some(Unread::NotAsked),
-        Some(Some(Unread::Login)) if states.contains(&None) => None,
+    api.needs_login = conversations.iter().filter_map(|conversation| needs_login(conversation)).min();
+    let states: Vec<Option<UnreadReason>> = conversations.iter().map(|conversation| why_unread(conversation)).collect();
+    api.unread = match states.iter().max() {
+        None => Some(UnreadReason::NotAsked),
+        Some(Some(UnreadReason::Login)) if states.contains(&None) => None,
         Some(worst) => *worst,
     };
-    offer
+    api
 }
 
 /// `None` if it was not seen how the server treats a client without credentials.
 fn needs_login(conversation: &McpConversation) -> Option<bool> {
     let was_anonymous = conversation.credentials.header_names.is_empty() && conversation.server.is_some();
     let was_let_in = was_anonymous || conversation.anonymous.as_ref().is_some_and(|answer| answer.is_success());
-    if conversation.needs_login() { Some(true) } else { was_let_in.then_some(false) }
-}
-
-fn why_unread(conversation: &McpConversation) -> Option<Unread> {
-    match &conversation.server {
-        Some(server) if server.tools_are_whole => None,
-        _ if conversation.unauthorized().is_some() && !conversation.credentials.has_token() => Some(Unread::Login),
-        _ => Some(Unread::Failed),
+    if conversation.needs_login() {
+        Some(true)
+    } else if was_let_in {
+        Some(false)
+    } else {
+        None
     }
 }
 
-fn add_tool(node: Node, offer: &mut Offer, copier: &mut Copier) {
+fn why_unread(conversation: &McpConversation) -> Option<UnreadReason> {
+    if conversation.server.as_ref().is_some_and(|server| server.tools_are_whole) {
+        None
+    } else if conversation.unauthorized().is_some() && !conversation.credentials.has_token() {
+        Some(UnreadReason::Login)
+    } else {
+        Some(UnreadReason::Failed)
+    }
+}
+
+fn add_tool(node: Node, api: &mut Api, copier: &mut Copier) {
     let Some(name) = node.string("name") else { return };
     let hints = node.map("annotations").filter(|(_, value)| value.kind() == Kind::Boolean);
     let title = node.str("title").or_else(|| node.get("annotations")?.str("title"));
@@ -61,7 +71,7 @@ fn add_tool(node: Node, offer: &mut Offer, copier: &mut Copier) {
         title: copier.text(title.unwrap_or_default()),
         description: copier.member(node, "description"),
         hints: hints.map(|(hint, value)| (copier.text(hint.text()), value.is_true())).collect(),
-        source: Source(Some(name.into())),
+        source: SourcePlace(Some(name.into())),
     };
-    offer.tools.entry(copier.text(name.text())).or_insert(tool);
+    api.tools.entry(copier.text(name.text())).or_insert(tool);
 }

@@ -1,14 +1,14 @@
-//! Spreads a schema out into its forms.
+//! Spreads a schema out into its variants.
 
 use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::form::{All, Form, Object, Opaque, is_nullable};
 use super::references::References;
-use super::{TooComplex, Work};
+use super::variant::{Conjunction, Object, OpaqueKeyword, Variant, is_nullable};
+use super::{StepBudget, TooComplex};
 
-const MAX_FORMS: usize = 2_048;
+const MAX_VARIANTS: usize = 2_048;
 const MAX_DEPTH: usize = 48;
 
 /// `format` is here because some servers enforce it and others do not.
@@ -34,49 +34,59 @@ const OPAQUE: [&str; 17] = [
 
 static ONLY_NULL: LazyLock<Object> = LazyLock::new(|| Object::from_iter([("type".into(), "null".into())]));
 
-pub fn forms<'a>(all: &All<'a>, references: References<'a>, work: &mut Work) -> Result<Vec<Form<'a>>, TooComplex> {
-    let mut expander = Expander { references, work, trail: Vec::new() };
-    let mut forms = vec![Form::default()];
+pub fn spread<'a>(
+    all: &Conjunction<'a>,
+    references: References<'a>,
+    budget: &mut StepBudget,
+) -> Result<Vec<Variant<'a>>, TooComplex> {
+    let mut expander = Expander { references, budget, trail: Vec::new() };
+    let mut variants = vec![Variant::default()];
     for schema in all {
         let alternatives = expander.expand(schema)?;
-        forms = expander.both(&forms, &alternatives)?;
+        variants = expander.intersect(&variants, &alternatives)?;
     }
-    expander.settle(forms)
+    expander.resolve(variants)
 }
 
 struct Expander<'a, 'w> {
     references: References<'a>,
-    work: &'w mut Work,
+    budget: &'w mut StepBudget,
     /// The schemas that are being expanded.
     trail: Vec<&'a Value>,
 }
 
 impl<'a> Expander<'a, '_> {
-    fn expand(&mut self, schema: &'a Value) -> Result<Vec<Form<'a>>, TooComplex> {
-        self.work.spend(1)?;
+    fn expand(&mut self, schema: &'a Value) -> Result<Vec<Variant<'a>>, TooComplex> {
+        self.budget.spend(1)?;
+        if self.trail.len() == MAX_DEPTH {
+            return Err(TooComplex);
+        }
+        // A base schema may list those that extend it. It adds nothing when it is reached again through one of them.
+        if self.trail.iter().any(|enclosing| std::ptr::eq(*enclosing, schema)) {
+            return Ok(vec![Variant::default()]);
+        }
         match schema {
-            _ if self.trail.len() == MAX_DEPTH => Err(TooComplex),
-            // A base that lists its heirs, each of which extends it, says nothing new the second time.
-            _ if self.trail.iter().any(|outer| std::ptr::eq(*outer, schema)) => Ok(vec![Form::default()]),
-            Value::Bool(true) => Ok(vec![Form::default()]),
+            Value::Bool(true) => Ok(vec![Variant::default()]),
             Value::Bool(false) => Ok(Vec::new()),
             Value::Object(object) => {
                 self.trail.push(schema);
-                let forms = self.expand_object(object);
+                let variants = self.expand_object(object);
                 self.trail.pop();
-                forms
+                variants
             }
-            value => Ok(vec![Form { opaque: vec![Opaque { keyword: "schema", value }], ..Form::default() }]),
+            value => {
+                Ok(vec![Variant { opaque: vec![OpaqueKeyword { keyword: "schema", value }], ..Variant::default() }])
+            }
         }
     }
 
-    fn expand_object(&mut self, object: &'a Object) -> Result<Vec<Form<'a>>, TooComplex> {
-        let mut own = Form { parts: vec![object], opaque: opaque_keywords(object), ..Form::default() };
+    fn expand_object(&mut self, object: &'a Object) -> Result<Vec<Variant<'a>>, TooComplex> {
+        let mut own = Variant { parts: vec![object], opaque: opaque_keywords(object), ..Variant::default() };
         let mut factors = Vec::new();
         if let Some(value) = object.get("$ref") {
             match self.references.target(value) {
                 Some(target) => factors.push(self.expand(target)?),
-                None => own.opaque.push(Opaque { keyword: "$ref", value }),
+                None => own.opaque.push(OpaqueKeyword { keyword: "$ref", value }),
             }
         }
         for part in object.get("allOf").and_then(Value::as_array).into_iter().flatten() {
@@ -87,75 +97,80 @@ impl<'a> Expander<'a, '_> {
             let options = self.expand_each(listed)?;
             // `oneOf` is a plain union only if no value can match twice.
             if keyword == "oneOf" && self.may_overlap(&options)? {
-                own.opaque.push(Opaque { keyword, value });
+                own.opaque.push(OpaqueKeyword { keyword, value });
             }
             factors.push(options.concat());
         }
-        let mut forms = vec![own];
+        let mut variants = vec![own];
         for factor in factors {
-            forms = self.both(&forms, &factor)?;
+            variants = self.intersect(&variants, &factor)?;
         }
         if is_nullable(object) {
-            forms.push(Form { parts: vec![&ONLY_NULL], ..Form::default() });
+            variants.push(Variant { parts: vec![&ONLY_NULL], ..Variant::default() });
         }
-        Ok(forms)
+        Ok(variants)
     }
 
-    fn expand_each(&mut self, schemas: &'a [Value]) -> Result<Vec<Vec<Form<'a>>>, TooComplex> {
-        let (mut options, mut total) = (Vec::new(), 0);
+    fn expand_each(&mut self, schemas: &'a [Value]) -> Result<Vec<Vec<Variant<'a>>>, TooComplex> {
+        let mut options = Vec::new();
+        let mut total = 0;
         for schema in schemas {
-            let forms = self.expand(schema)?;
-            total += forms.len();
-            if total > MAX_FORMS {
+            let variants = self.expand(schema)?;
+            total += variants.len();
+            if total > MAX_VARIANTS {
                 return Err(TooComplex);
             }
-            options.push(forms);
+            options.push(variants);
         }
         Ok(options)
     }
 
-    fn may_overlap(&mut self, options: &[Vec<Form<'a>>]) -> Result<bool, TooComplex> {
-        let mut earlier: Vec<Form> = Vec::new();
+    fn may_overlap(&mut self, options: &[Vec<Variant<'a>>]) -> Result<bool, TooComplex> {
+        let mut earlier: Vec<Variant> = Vec::new();
         for option in options {
-            let forms = self.settle(option.clone())?;
-            self.work.spend(forms.len() * earlier.len())?;
-            if forms.iter().any(|form| earlier.iter().any(|other| !form.excludes(other))) {
+            let variants = self.resolve(option.clone())?;
+            self.budget.spend(variants.len() * earlier.len())?;
+            if variants.iter().any(|variant| earlier.iter().any(|other| !variant.excludes(other))) {
                 return Ok(true);
             }
-            earlier.extend(forms);
+            earlier.extend(variants);
         }
         Ok(false)
     }
 
-    /// The forms of what satisfies both unions.
-    fn both(&mut self, left: &[Form<'a>], right: &[Form<'a>]) -> Result<Vec<Form<'a>>, TooComplex> {
-        if left.len() * right.len() > MAX_FORMS {
+    /// The variants of what satisfies both unions.
+    fn intersect(&mut self, left: &[Variant<'a>], right: &[Variant<'a>]) -> Result<Vec<Variant<'a>>, TooComplex> {
+        if left.len() * right.len() > MAX_VARIANTS {
             return Err(TooComplex);
         }
-        let mut forms = Vec::new();
+        let mut variants = Vec::new();
         for (one, other) in left.iter().flat_map(|one| right.iter().map(move |other| (one, other))) {
-            self.work.spend(one.parts.len() + other.parts.len())?;
+            self.budget.spend(one.parts.len() + other.parts.len())?;
             let parts = [&one.parts[..], &other.parts].concat();
-            forms.push(Form { parts, opaque: [&one.opaque[..], &other.opaque].concat(), ..Form::default() });
+            variants.push(Variant { parts, opaque: [&one.opaque[..], &other.opaque].concat(), ..Variant::default() });
         }
-        Ok(forms)
+        Ok(variants)
     }
 
-    fn settle(&mut self, forms: Vec<Form<'a>>) -> Result<Vec<Form<'a>>, TooComplex> {
-        let mut settled = Vec::new();
-        for form in forms {
-            let listed: usize = form.keyword("enum").filter_map(Value::as_array).map(Vec::len).sum();
-            self.work.spend((1 + listed + form.properties().count()) * form.parts.len())?;
-            settled.push(form.settled(self.references));
+    fn resolve(&mut self, variants: Vec<Variant<'a>>) -> Result<Vec<Variant<'a>>, TooComplex> {
+        let mut resolved = Vec::new();
+        for variant in variants {
+            let listed: usize = variant.keyword("enum").filter_map(Value::as_array).map(Vec::len).sum();
+            self.budget.spend((1 + listed + variant.properties().count()) * variant.parts.len())?;
+            resolved.push(variant.resolved(self.references));
         }
-        settled.retain(|form| !form.types.is_empty());
-        Ok(settled)
+        resolved.retain(|variant| !variant.types.is_empty());
+        Ok(resolved)
     }
 }
 
-fn opaque_keywords(object: &Object) -> Vec<Opaque<'_>> {
+fn opaque_keywords(object: &Object) -> Vec<OpaqueKeyword<'_>> {
     let is_opaque = |keyword: &str| {
         OPAQUE.contains(&keyword) || (keyword == "additionalProperties" && object.contains_key("patternProperties"))
     };
-    object.iter().filter(|(keyword, _)| is_opaque(keyword)).map(|(keyword, value)| Opaque { keyword, value }).collect()
+    object
+        .iter()
+        .filter(|(keyword, _)| is_opaque(keyword))
+        .map(|(keyword, value)| OpaqueKeyword { keyword, value })
+        .collect()
 }

@@ -3,22 +3,24 @@
 //! The question "does one allow all that the other does?" is asked in both directions, a level at a time. Each pair of
 //! subschemas is a vertex in a graph that is built once and without recursion, so a recursive schema ends, and one that
 //! many operations share is compared once.
+//!
+//! In each direction the *source* is the schema whose values are taken, and the *target* is the one that must allow them.
 
+mod describe;
 mod expand;
-mod fit;
-mod form;
-mod gaps;
 mod graph;
+mod keywords;
 mod limits;
 mod references;
+mod subset;
 #[cfg(test)]
 mod tests;
-mod words;
+mod variant;
 
 pub use graph::Comparer;
 pub use references::References;
 
-use form::Type;
+use variant::Type;
 
 /// What the values of a schema are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,23 +66,26 @@ enum Direction {
     Widening,
 }
 
-/// A schema spreads into too many forms, or comparing it took all the steps that there were.
+/// A schema spreads into too many variants, or comparing it took all the steps that there were.
 #[derive(Clone, Copy, Debug)]
 pub struct TooComplex;
 
 /// The steps that are left. Counting them, and not time, keeps the result the same on every machine.
-pub struct Work(usize);
+pub struct StepBudget(usize);
 
-impl Default for Work {
+impl Default for StepBudget {
     fn default() -> Self {
         Self(20_000_000)
     }
 }
 
-impl Work {
+impl StepBudget {
     fn spend(&mut self, steps: usize) -> Result<(), TooComplex> {
-        let left = self.0.checked_sub(steps);
-        self.0 = left.unwrap_or(0);
-        left.map(drop).ok_or(TooComplex)
+        if steps > self.0 {
+            self.0 = 0;
+            return Err(TooComplex);
+        }
+        self.0 -= steps;
+        Ok(())
     }
 }

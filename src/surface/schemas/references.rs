@@ -1,14 +1,14 @@
-//! Where `$ref` leads, and the words for readers that lie along the way.
+//! Where `$ref` leads, and the descriptions that stand along the way.
 
 use std::collections::BTreeSet;
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::form::{All, Object};
+use super::variant::{Conjunction, Object};
 
 const MAX_HOPS: usize = 16;
-const MAX_WORDED_PARTS: usize = 512;
+const MAX_DESCRIBED_PARTS: usize = 512;
 
 /// Keywords that allow and refuse nothing.
 const ANNOTATIONS: [&str; 10] = [
@@ -24,6 +24,7 @@ const ANNOTATIONS: [&str; 10] = [
     "$comment",
 ];
 
+/// How the `$ref`s of a schema are resolved.
 #[derive(Clone, Copy)]
 pub enum References<'a> {
     /// A schema that stands alone, as a tool's does. A reference is a pointer into it.
@@ -33,9 +34,9 @@ pub enum References<'a> {
 }
 
 impl<'a> References<'a> {
-    pub fn home(self) -> &'a Value {
-        let (Self::Within(home) | Self::Table(home)) = self;
-        home
+    pub fn document(self) -> &'a Value {
+        let (Self::Within(document) | Self::Table(document)) = self;
+        document
     }
 
     pub fn target(self, reference: &Value) -> Option<&'a Value> {
@@ -49,7 +50,10 @@ impl<'a> References<'a> {
     /// The one schema that this one stands for, if it adds nothing but annotations.
     fn wrapped(self, schema: &'a Value) -> Option<&'a Value> {
         let mut meaningful = schema.as_object()?.iter().filter(|(name, _)| !ANNOTATIONS.contains(&name.as_str()));
-        let (name, value) = meaningful.next().filter(|_| meaningful.next().is_none())?;
+        let (name, value) = meaningful.next()?;
+        if meaningful.next().is_some() {
+            return None;
+        }
         match (name.as_str(), value.as_array().map(Vec::as_slice)) {
             ("$ref", _) => self.target(value),
             ("allOf" | "anyOf" | "oneOf", Some([only])) => Some(only),
@@ -71,14 +75,15 @@ impl<'a> References<'a> {
     }
 
     /// The schema objects that speak of one value: those given, and all that they refer to or combine.
-    pub fn worded_parts(self, all: &All<'a>) -> Vec<&'a Object> {
+    pub fn described_parts(self, all: &Conjunction<'a>) -> Vec<&'a Object> {
         let mut parts: Vec<&Object> = all.iter().filter_map(|schema| schema.as_object()).collect();
-        let (mut followed, mut next) = (BTreeSet::new(), 0);
+        let mut followed = BTreeSet::new();
+        let mut next = 0;
         while let Some(&part) = parts.get(next) {
             let reference = part.get("$ref").filter(|reference| followed.insert(reference.as_str()));
             let combined = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|name| part.get(name)?.as_array());
             let inner = reference.and_then(|reference| self.target(reference)).into_iter().chain(combined.flatten());
-            let room = MAX_WORDED_PARTS.saturating_sub(parts.len());
+            let room = MAX_DESCRIBED_PARTS.saturating_sub(parts.len());
             parts.extend(inner.filter_map(Value::as_object).take(room));
             next += 1;
         }

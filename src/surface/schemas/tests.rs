@@ -1,11 +1,16 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Comparer, References, Role, Work};
+use super::{Comparer, References, Role, StepBudget};
 use crate::surface::change::{Change, Effect};
 
 fn changes(role: Role, old: &Value, new: &Value) -> Vec<Change> {
-    Comparer::new(role, References::Within(old), References::Within(new)).compare("it", old, new, &mut Work::default())
+    Comparer::new(role, References::Within(old), References::Within(new)).compare(
+        "it",
+        old,
+        new,
+        &mut StepBudget::default(),
+    )
 }
 
 fn worst(role: Role, old: &Value, new: &Value) -> Option<Effect> {
@@ -154,10 +159,10 @@ fn a_break_is_found_from_every_way_into_a_long_cycle() {
         };
         (0..3_000).map(link).collect()
     };
-    let (old, new, mut work) = (ring("string"), ring("integer"), Work::default());
+    let (old, new, mut budget) = (ring("string"), ring("integer"), StepBudget::default());
     let mut comparer = Comparer::new(Role::Arguments, References::Table(&old), References::Table(&new));
     for start in ["#0", "#1", "#2999"] {
-        assert_eq!(comparer.compare("it", &old[start], &new[start], &mut work)[0].effect, Effect::Breaking);
+        assert_eq!(comparer.compare("it", &old[start], &new[start], &mut budget)[0].effect, Effect::Breaking);
     }
 }
 

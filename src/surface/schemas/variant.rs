@@ -1,4 +1,4 @@
-//! A schema as a union of forms: references followed, `allOf` joined, and `anyOf` and `oneOf` spread out.
+//! A schema as a union of variants: references followed, `allOf` joined, and `anyOf` and `oneOf` spread out.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,9 +10,9 @@ use super::references::References;
 pub type Object = Map<String, Value>;
 
 /// Schemas that all apply to one value. With none, anything goes.
-pub type All<'a> = Vec<&'a Value>;
+pub type Conjunction<'a> = Vec<&'a Value>;
 
-/// Only a short list of values can be what tells the forms of a union apart.
+/// Only a short list of values can be what tells the variants of a union apart.
 const MAX_TAG_VALUES: usize = 32;
 
 /// JSON's types, with numbers split so that no two overlap.
@@ -62,7 +62,7 @@ impl Type {
 }
 
 /// One spelling for values that JSON Schema holds equal, such as `1` and `1.0`.
-pub fn spelling(value: &Value) -> String {
+pub fn canonical_text(value: &Value) -> String {
     match value.as_f64() {
         Some(number) if value.is_f64() => number.to_string(),
         _ => value.to_string(),
@@ -71,23 +71,23 @@ pub fn spelling(value: &Value) -> String {
 
 /// A keyword whose meaning is not worked out. It is compared only with the same keyword on the other side.
 #[derive(Clone, Copy)]
-pub struct Opaque<'a> {
+pub struct OpaqueKeyword<'a> {
     pub keyword: &'a str,
     pub value: &'a Value,
 }
 
-impl Opaque<'_> {
+impl OpaqueKeyword<'_> {
     pub fn may_rule_out_types(&self) -> bool {
         ["not", "if", "$ref", "$dynamicRef", "$recursiveRef", "schema"].contains(&self.keyword)
     }
 }
 
-/// One alternative of a schema.
+/// One alternative of a schema, with no union left in it at the top level.
 #[derive(Clone, Default)]
-pub struct Form<'a> {
+pub struct Variant<'a> {
     /// The schema objects whose own keywords all apply.
     pub parts: Vec<&'a Object>,
-    pub opaque: Vec<Opaque<'a>>,
+    pub opaque: Vec<OpaqueKeyword<'a>>,
     pub types: Vec<Type>,
     /// The only values that it allows, by their spelling, if it lists them.
     pub values: Option<BTreeMap<String, &'a Value>>,
@@ -95,9 +95,9 @@ pub struct Form<'a> {
     pub tags: BTreeMap<&'a str, BTreeSet<String>>,
 }
 
-impl<'a> Form<'a> {
+impl<'a> Variant<'a> {
     /// Works out what the parts leave possible.
-    pub fn settled(mut self, references: References<'a>) -> Self {
+    pub fn resolved(mut self, references: References<'a>) -> Self {
         let is_allowed = |kind: &Type| self.keyword("type").all(|name| kind.is_named(name));
         let is_possible = |kind: &Type| !Range::of(&self, *kind).is_empty();
         self.types = Type::ALL.into_iter().filter(is_allowed).filter(is_possible).collect();
@@ -113,10 +113,10 @@ impl<'a> Form<'a> {
 
     fn listed_values(&self) -> Option<BTreeMap<String, &'a Value>> {
         let mut lists = self.parts.iter().flat_map(|part| listed_in(part));
-        let mut values: BTreeMap<_, _> = lists.next()?.iter().map(|value| (spelling(value), value)).collect();
+        let mut values: BTreeMap<_, _> = lists.next()?.iter().map(|value| (canonical_text(value), value)).collect();
         for list in lists {
-            let also: BTreeSet<String> = list.iter().map(spelling).collect();
-            values.retain(|spelt, _| also.contains(spelt));
+            let also: BTreeSet<String> = list.iter().map(canonical_text).collect();
+            values.retain(|text, _| also.contains(text));
         }
         values.retain(|_, value| self.fits(value));
         Some(values)
@@ -129,7 +129,7 @@ impl<'a> Form<'a> {
                 continue;
             };
             if let Some(list) = listed_in(member).find(|list| list.len() <= MAX_TAG_VALUES) {
-                tags.insert(name, list.iter().map(spelling).collect());
+                tags.insert(name, list.iter().map(canonical_text).collect());
             }
         }
         tags
@@ -155,10 +155,12 @@ impl<'a> Form<'a> {
     }
 
     /// What applies to the member of this name, or with `None`, to those that no part names.
-    pub fn member(&self, name: Option<&str>) -> All<'a> {
+    pub fn member(&self, name: Option<&str>) -> Conjunction<'a> {
         let in_part = |part: &&'a Object| {
             let declared = name.and_then(|name| part.get("properties")?.get(name));
-            declared.or_else(|| part.get("additionalProperties").filter(|_| !part.contains_key("patternProperties")))
+            declared.or_else(|| {
+                if part.contains_key("patternProperties") { None } else { part.get("additionalProperties") }
+            })
         };
         self.parts.iter().filter_map(in_part).filter(|schema| !allows_anything(schema)).collect()
     }
@@ -168,7 +170,7 @@ impl<'a> Form<'a> {
         self.parts.iter().map(|part| tuple_of(part).0.len()).max().unwrap_or(0)
     }
 
-    pub fn item(&self, index: usize) -> All<'a> {
+    pub fn item(&self, index: usize) -> Conjunction<'a> {
         let in_part = |part: &&'a Object| {
             let (first, rest) = tuple_of(part);
             first.get(index).or(rest)
@@ -179,34 +181,38 @@ impl<'a> Form<'a> {
     /// The type that its author plainly meant, if no part states one.
     pub fn unstated_type(&self) -> Option<Type> {
         let has = |name| self.keyword(name).next().is_some();
-        match () {
-            () if has("type") => None,
-            () if has("properties") || has("required") => Some(Type::Object),
-            () if has("items") => Some(Type::Array),
-            () => None,
+        if has("type") {
+            None
+        } else if has("properties") || has("required") {
+            Some(Type::Object)
+        } else if has("items") {
+            Some(Type::Array)
+        } else {
+            None
         }
     }
 
-    /// A member that tells its objects from the other's, and a value that it has here.
-    pub fn telling_tag(&self, other: &Self) -> Option<(&'a str, &str)> {
-        let differs = |name: &str, own: &BTreeSet<String>| other.tags.get(name).is_some_and(|its| its.is_disjoint(own));
-        let (name, own) = self.tags.iter().find(|(name, own)| differs(name, own))?;
-        Some((name, own.first()?))
+    /// Finds a member whose listed values differ wholly between the two variants, and gives one of its values in this one.
+    pub fn discriminator(&self, other: &Self) -> Option<(&'a str, &str)> {
+        let differs =
+            |name: &str, ours: &BTreeSet<String>| other.tags.get(name).is_some_and(|theirs| theirs.is_disjoint(ours));
+        let (name, ours) = self.tags.iter().find(|(name, ours)| differs(name, ours))?;
+        Some((name, ours.first()?))
     }
 
     /// Whether the two are written alike, apart from the unions that they came out of.
-    pub fn is_spelt_like(&self, other: &Self) -> bool {
+    pub fn is_written_like(&self, other: &Self) -> bool {
         let is_own = |part: &&&Object| !part.contains_key("anyOf") && !part.contains_key("oneOf");
         self.parts.iter().filter(is_own).eq(other.parts.iter().filter(is_own))
     }
 
-    /// Whether it is certain that no value has both forms.
+    /// Whether it is certain that no value has both variants.
     pub fn excludes(&self, other: &Self) -> bool {
-        if let (Some(own), Some(its)) = (&self.values, &other.values) {
-            return own.keys().all(|spelt| !its.contains_key(spelt));
+        if let (Some(ours), Some(theirs)) = (&self.values, &other.values) {
+            return ours.keys().all(|text| !theirs.contains_key(text));
         }
         let has_required_tag = || {
-            let tag = self.telling_tag(other);
+            let tag = self.discriminator(other);
             tag.is_some_and(|(name, _)| self.required().contains(name) || other.required().contains(name))
         };
         let mut shared = self.types.iter().filter(|kind| other.types.contains(kind));
@@ -237,6 +243,6 @@ fn allows_anything(schema: &Value) -> bool {
     *schema == true || schema.as_object().is_some_and(Map::is_empty)
 }
 
-pub fn allows_nothing(all: &All) -> bool {
+pub fn allows_nothing(all: &Conjunction) -> bool {
     all.iter().any(|schema| **schema == false)
 }

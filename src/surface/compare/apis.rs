@@ -1,22 +1,22 @@
-//! What one entry offered, against what it offers now.
+//! Compares two releases of the API that one entry leads to.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, btree_map};
 
 use serde_json::Value;
 
-use super::operations::Operations;
-use super::successors::{self, Likeness};
-use super::{Event, Recorder, security};
+use super::operations::OperationComparer;
+use super::renames::{self, RenameCandidate};
+use super::{DifferenceKind, Recorder, security};
 use crate::surface::change::{Change, Effect};
-use crate::surface::model::{Offer, Skill, Source, Tool};
-use crate::surface::schemas::{Comparer, References, Role, Work};
+use crate::surface::model::{Api, Skill, SourcePlace, Tool};
+use crate::surface::schemas::{Comparer, References, Role, StepBudget};
 use crate::text::{self, quote};
 
 /// A tool, an operation or a skill.
 pub trait Callable {
     const NOUN: &str;
     fn description(&self) -> &str;
-    fn source(&self) -> &Source;
+    fn source(&self) -> &SourcePlace;
     /// What a renaming would leave as it is, besides the description.
     fn signature(&self) -> String;
     fn display_name(&self, key: &str) -> String {
@@ -48,14 +48,24 @@ impl<'a, T> Matched<'a, T> {
     /// Pairs those that are left, where they have the same key.
     pub fn rematch(&mut self, old_key: impl Fn(&str) -> String, new_key: impl Fn(&str) -> String) {
         let mut added = BTreeMap::new();
-        self.added.retain(|&new| *added.entry(new_key(new.0)).or_insert(new).0 != *new.0);
-        self.removed.retain(|&old| added.remove(&old_key(old.0)).map(|new| self.pairs.push([old, new])).is_none());
+        for new in std::mem::take(&mut self.added) {
+            match added.entry(new_key(new.0)) {
+                btree_map::Entry::Vacant(slot) => _ = slot.insert(new),
+                btree_map::Entry::Occupied(_) => self.added.push(new),
+            }
+        }
+        for old in std::mem::take(&mut self.removed) {
+            match added.remove(&old_key(old.0)) {
+                Some(new) => self.pairs.push([old, new]),
+                None => self.removed.push(old),
+            }
+        }
         self.added.extend(added.into_values());
     }
 }
 
 /// Records what happened to each tool, operation and skill. Gives the changes to the entry as a whole.
-pub fn compare(old: &Offer, new: &Offer, recorder: &mut Recorder) -> Vec<Change> {
+pub fn compare(old: &Api, new: &Api, recorder: &mut Recorder) -> Vec<Change> {
     let mut changes = match (old.needs_login, new.needs_login) {
         (Some(false), Some(true)) => vec![Change::breaking("it now needs a login")],
         (Some(true), Some(false)) => vec![Change::safe("it no longer needs a login")],
@@ -64,21 +74,22 @@ pub fn compare(old: &Offer, new: &Offer, recorder: &mut Recorder) -> Vec<Change>
     match (old.unread, new.unread) {
         (_, Some(why)) => recorder.skip_unread("this run", why),
         (Some(why), _) => recorder.skip_unread("the earlier one", why),
-        (None, None) => changes.extend(of_the_whole(old, new).into_iter().map(|change| change.about("it"))),
+        (None, None) => changes.extend(top_level_changes(old, new).into_iter().map(|change| change.about("it"))),
     }
     if old == new {
         return changes;
     }
-    let (mut lists, mut work) = (Lists { old, new, recorder }, Work::default());
-    lists.record(Matched::by_name(&old.tools, &new.tools), |[(_, old), (_, new)]| tool_changes(old, new, &mut work));
+    let mut lists = ListRecorder { old, new, recorder };
+    let mut budget = StepBudget::default();
+    lists.record(Matched::by_name(&old.tools, &new.tools), |[(_, old), (_, new)]| tool_changes(old, new, &mut budget));
     lists.record(Matched::by_name(&old.skills, &new.skills), |[(_, old), (_, new)]| skill_changes(old, new));
-    let mut operations = Operations::new(old, new, work);
+    let mut operations = OperationComparer::new(old, new, budget);
     let matched = operations.matched(lists.recorder);
     lists.record(matched, |pair| operations.changes(pair));
     changes
 }
 
-fn of_the_whole(old: &Offer, new: &Offer) -> Vec<Change> {
+fn top_level_changes(old: &Api, new: &Api) -> Vec<Change> {
     let mut changes = Vec::from_iter(security::compare(&old.security, &new.security));
     changes.extend(set_changes("offers", &old.features, &new.features, Effect::Breaking));
     changes.extend(set_changes("answers at", &old.endpoints, &new.endpoints, Effect::Unknown));
@@ -89,21 +100,26 @@ fn of_the_whole(old: &Offer, new: &Offer) -> Vec<Change> {
 
 /// Says what a set has lost, to the effect of `loss`, and what it has gained.
 pub fn set_changes(verb: &str, old: &BTreeSet<String>, new: &BTreeSet<String>, loss: Effect) -> Vec<Change> {
-    let change = |effect, when: &str, names: Vec<&String>| {
-        let listed = text::list(names.iter().map(|name| quote(name)), "and");
-        (!names.is_empty()).then(|| Change::new(effect, format!("{when} {verb} {listed}")))
-    };
-    let lost = change(loss, "no longer", old.difference(new).collect());
-    lost.into_iter().chain(change(Effect::Safe, "now", new.difference(old).collect())).collect()
+    let mut changes = Vec::new();
+    let lost: Vec<String> = old.difference(new).map(|name| quote(name)).collect();
+    if !lost.is_empty() {
+        changes.push(Change::new(loss, format!("no longer {verb} {}", text::list(lost, "and"))));
+    }
+    let gained: Vec<String> = new.difference(old).map(|name| quote(name)).collect();
+    if !gained.is_empty() {
+        changes.push(Change::safe(format!("now {verb} {}", text::list(gained, "and"))));
+    }
+    changes
 }
 
-struct Lists<'a, 'r, 'c> {
-    old: &'a Offer,
-    new: &'a Offer,
+/// Records the differences between two releases' lists of tools, operations or skills.
+struct ListRecorder<'a, 'r, 'c> {
+    old: &'a Api,
+    new: &'a Api,
     recorder: &'r mut Recorder<'c>,
 }
 
-impl Lists<'_, '_, '_> {
+impl ListRecorder<'_, '_, '_> {
     fn record<'t, T: Callable>(
         &mut self,
         matched: Matched<'t, T>,
@@ -111,25 +127,34 @@ impl Lists<'_, '_, '_> {
     ) {
         let Matched { pairs, mut removed, mut added } = matched;
         // What a side did not read may hold what it seems to lack.
-        removed.retain(|_| self.new.unread.is_none());
-        added.retain(|_| self.old.unread.is_none());
-        let likeness =
-            |&(name, own): &(&'t str, &T)| Likeness { name, clues: vec![own.description().into(), own.signature()] };
-        let [gone, come] = [&removed, &added].map(|side| Vec::from_iter(side.iter().map(likeness)));
+        if self.new.unread.is_some() {
+            removed.clear();
+        }
+        if self.old.unread.is_some() {
+            added.clear();
+        }
+        let rename_candidate = |&(name, own): &(&'t str, &T)| RenameCandidate {
+            name,
+            clues: vec![own.description().into(), own.signature()],
+        };
+        let [gone, arrived] = [&removed, &added].map(|side| Vec::from_iter(side.iter().map(rename_candidate)));
         let mut only_renamed = BTreeSet::new();
-        for (&(name, old), successor) in removed.iter().zip(successors::find(&gone, &come)) {
+        for (&(name, old), successor) in removed.iter().zip(renames::find(&gone, &arrived)) {
             let successor = successor.map(|index| added[index]);
-            only_renamed
-                .extend(successor.filter(|(_, new)| new.description() == old.description()).map(|(name, _)| name));
-            let event = Event::Removed(successor.map(|(name, new)| new.display_name(name)));
-            self.recorder.record(T::NOUN, old.display_name(name), event, Vec::new(), &self.new.source);
+            if let Some((new_name, new)) = successor
+                && new.description() == old.description()
+            {
+                only_renamed.insert(new_name);
+            }
+            let kind = DifferenceKind::Removed(successor.map(|(name, new)| new.display_name(name)));
+            self.recorder.record(T::NOUN, old.display_name(name), kind, Vec::new(), &self.new.source);
         }
         for pair @ [_, (name, new)] in pairs {
-            self.recorder.record(T::NOUN, new.display_name(name), Event::Changed, changes(pair), new.source());
+            self.recorder.record(T::NOUN, new.display_name(name), DifferenceKind::Changed, changes(pair), new.source());
         }
         for (name, new) in added.into_iter().filter(|(name, _)| !only_renamed.contains(name)) {
             let description = Vec::from_iter(Change::of_text("description", "", new.description()));
-            self.recorder.record(T::NOUN, new.display_name(name), Event::Added, description, new.source());
+            self.recorder.record(T::NOUN, new.display_name(name), DifferenceKind::Added, description, new.source());
         }
     }
 }
@@ -141,7 +166,7 @@ impl Callable for Tool {
         &self.description
     }
 
-    fn source(&self) -> &Source {
+    fn source(&self) -> &SourcePlace {
         &self.source
     }
 
@@ -152,7 +177,7 @@ impl Callable for Tool {
     }
 }
 
-fn tool_changes(old: &Tool, new: &Tool, work: &mut Work) -> Vec<Change> {
+fn tool_changes(old: &Tool, new: &Tool, budget: &mut StepBudget) -> Vec<Change> {
     let mut changes = hint_changes(old, new);
     changes.extend(Change::of_text("description", &old.description, &new.description));
     changes.extend(Change::of_text("title", &old.title, &new.title));
@@ -165,7 +190,7 @@ fn tool_changes(old: &Tool, new: &Tool, work: &mut Work) -> Vec<Change> {
     let mut schemas = |role, subject, old: &Option<Value>, new: &Option<Value>| {
         let Some((old, new)) = old.as_ref().zip(new.as_ref()) else { return };
         changes.extend(
-            Comparer::new(role, References::Within(old), References::Within(new)).compare(subject, old, new, work),
+            Comparer::new(role, References::Within(old), References::Within(new)).compare(subject, old, new, budget),
         );
     };
     schemas(Role::Arguments, "the input", &old.input_schema, &new.input_schema);
@@ -178,10 +203,12 @@ fn hint_changes(old: &Tool, new: &Tool) -> Vec<Change> {
     let change = |name: &String| {
         let by_default = ["destructiveHint", "openWorldHint"].contains(&name.as_str());
         let [was, is] = [old, new].map(|tool| tool.hints.get(name).copied().unwrap_or(by_default));
-        match name.as_str() {
-            _ if was == is => None,
-            "readOnlyHint" if was => Some(Change::breaking("was read-only, and may now write (`readOnlyHint`)")),
-            _ => Some(Change::safe(format!("now has {} {is}", quote(name)))),
+        if was == is {
+            None
+        } else if name == "readOnlyHint" && was {
+            Some(Change::breaking("was read-only, and may now write (`readOnlyHint`)"))
+        } else {
+            Some(Change::safe(format!("now has {} {is}", quote(name))))
         }
     };
     names.into_iter().filter_map(change).collect()
@@ -194,7 +221,7 @@ impl Callable for Skill {
         &self.description
     }
 
-    fn source(&self) -> &Source {
+    fn source(&self) -> &SourcePlace {
         &self.source
     }
 

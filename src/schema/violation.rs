@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::document::{Kind, Node};
 use crate::text::{self, quote};
 
+/// The kind of a violation, by which rules tell one from another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Problem {
     /// The node is the object that lacks this member.
@@ -24,6 +25,7 @@ pub enum Problem {
     Other,
 }
 
+/// One way in which a value breaks a schema.
 pub struct Violation<'a> {
     pub node: Node<'a>,
     pub problem: Problem,
@@ -38,9 +40,12 @@ impl<'a> Violation<'a> {
     }
 }
 
-/// `remotes[0].url`, from `root` down.
+/// The path from `root` down to a node, such as `remotes[0].url`.
 pub(super) fn path(root: Node, node: Node) -> String {
-    let Some(parent) = node.parent().filter(|_| node != root) else { return String::new() };
+    if node == root {
+        return String::new();
+    }
+    let Some(parent) = node.parent() else { return String::new() };
     let above = path(root, parent);
     match node.own_key() {
         Some(key) if above.is_empty() => key.text().into(),
@@ -69,6 +74,7 @@ fn actual(node: Node) -> String {
     }
 }
 
+/// Adds the violations that an error stands for. `name` is what they call the root.
 pub(super) fn explain<'a>(
     error: &ValidationError,
     schema: &Value,
@@ -89,11 +95,10 @@ pub(super) fn explain<'a>(
     };
     let (problem, predicate, help) = match error.kind() {
         Error::AdditionalProperties { unexpected } | Error::UnevaluatedProperties { unexpected } => {
-            return unexpected
-                .iter()
-                .take(super::MAX_VIOLATIONS)
-                .filter_map(|name| node.key(name))
-                .for_each(|key| reject_key(key, must()));
+            for key in unexpected.iter().take(super::MAX_VIOLATIONS).filter_map(|name| node.key(name)) {
+                reject_key(key, must());
+            }
+            return;
         }
         Error::PropertyNames { error: inner } => {
             let key = inner.instance().as_str().and_then(|name| node.key(name));
@@ -106,7 +111,7 @@ pub(super) fn explain<'a>(
     out.push(Violation { node, problem, sentence: format!("{} {predicate}", called(node)), help });
 }
 
-/// The problem, the rest of the sentence after its subject, and the cure.
+/// The problem, the rest of the sentence after its subject, and the help.
 fn describe<'s>(error: &Error, node: Node, must: impl Fn() -> Option<&'s str>) -> (Problem, String, String) {
     let length = || node.text().chars().count();
     let said = |problem, predicate: String, help: &str| (problem, predicate, help.to_owned());
@@ -169,6 +174,8 @@ fn describe<'s>(error: &Error, node: Node, must: impl Fn() -> Option<&'s str>) -
             let options = text::list(options.as_array().into_iter().flatten().map(literal), "or");
             said(Problem::Other, format!("must be {options}, not {}", actual(node)), "Use one of those values.")
         }
+        // The only custom keyword is that for JavaScript patterns.
+        Error::Custom { message, .. } => said(Problem::Pattern, message.clone(), "Rewrite it in that form."),
         other => {
             let (problem, help) = match other {
                 Error::Pattern { .. } => (Problem::Pattern, "Rewrite it in that form."),
