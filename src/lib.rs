@@ -7,6 +7,7 @@
 
 mod author;
 mod cli;
+mod clock;
 mod collect;
 mod document;
 mod engine;
@@ -20,7 +21,7 @@ pub mod invariants;
 mod limits;
 mod named;
 mod options;
-mod pace;
+mod parallel;
 mod policy;
 mod profiles;
 mod report;

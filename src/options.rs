@@ -13,7 +13,7 @@ use crate::transport::NetworkOptions;
 
 /// What a URL that is given as a target names.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Aim {
+pub enum TargetMode {
     /// A site, or a catalog.
     #[default]
     Site,
@@ -24,7 +24,7 @@ pub enum Aim {
 /// The choices that every stage reads. They are the same for all targets of a run.
 #[derive(Clone)]
 pub struct Options {
-    pub aim: Aim,
+    pub target_mode: TargetMode,
     /// The specs whose requirements become findings. There is at least one.
     pub specs: Vec<Spec>,
     /// The clients whose limits become findings. There is at least one.
@@ -53,7 +53,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            aim: Aim::Site,
+            target_mode: TargetMode::Site,
             specs: vec![Spec::Ard091],
             clients: Client::DEFAULT.into(),
             public_address: None,

@@ -9,7 +9,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use super::CommandError;
 use super::help::{self, EXAMPLES, MANY_TARGETS, REPAIRS};
 use super::settings::Settings;
-use crate::options::Aim;
+use crate::options::TargetMode;
 use crate::rules::Rule;
 use crate::secrets::mask_target;
 use crate::target::Target;
@@ -71,7 +71,7 @@ pub struct LintArgs {
     #[arg(skip)]
     pub transport: Option<std::sync::Arc<dyn crate::transport::Transport>>,
     #[arg(skip)]
-    pub aim: Aim,
+    pub target_mode: TargetMode,
 }
 
 #[derive(Args)]
@@ -98,7 +98,7 @@ impl TryFrom<ProbeArgs> for LintArgs {
             diff: false,
             settings,
             transport: None,
-            aim: Aim::Artifact,
+            target_mode: TargetMode::Artifact,
         })
     }
 }

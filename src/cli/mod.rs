@@ -24,8 +24,8 @@ use std::sync::Arc;
 
 use clap::CommandFactory;
 
-use crate::pace::STACK_SIZE;
-use crate::transport::Memory;
+use crate::parallel::STACK_SIZE;
+use crate::transport::MemoryTransport;
 use crate::{secrets, text};
 use args::{Cli, Command, LintArgs};
 
@@ -81,10 +81,12 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
 }
 
 /// Runs the main command with `web` in place of the network. It gives whether the run passed, or why it could not run.
-pub fn lint_in_memory(args: Vec<String>, web: Memory) -> Result<bool, String> {
+///
+/// It starts no thread for a target, so the caller needs a stack of `STACK_SIZE`, and may pause tokio's clock.
+pub async fn lint_in_memory(args: Vec<String>, web: MemoryTransport) -> Result<bool, String> {
     let cli = Cli::from_arguments(args.into_iter().map(OsString::from).collect()).map_err(|error| error.to_string())?;
     let args = LintArgs { transport: Some(Arc::new(web)), ..cli.lint };
-    match on_a_deep_stack(move || with_runtime(|runtime| lint::run(args, runtime))) {
+    match lint::run_without_threads(args).await {
         Ok(status) => Ok(status == Status::Passed),
         Err(error) => Err(error.message),
     }

@@ -3,115 +3,109 @@
 use foldhash::HashMap;
 use url::Url;
 
-use super::Work;
-use super::fetch::{ACCEPT_CATALOG, Read};
-use super::head_start::FIRST_LINKS;
+use super::SiteBuilder;
+use super::fetch::{ACCEPT_CATALOG, ReadMode};
 use crate::site::artifact::{ArtifactKind, ArtifactSource};
 use crate::site::{Artifact, CatalogForm, EntryView, FetchedDocument, Placeholders, media_type};
 
-/// Twice what readers are told to follow, so that a catalog a little too deep is still checked.
+/// This is twice what readers are told to follow, so that a catalog a little too deep is still checked.
 pub const MAX_LEVELS: usize = 8;
 
-/// A URL that entries name as one kind of artifact.
+/// A URL that one or more entries name as one kind of artifact.
 struct Link {
     url: Url,
     kind: ArtifactKind,
     accept: String,
     entries: Vec<usize>,
     placeholders: Placeholders,
+    /// Whether any of the entries states a digest of the content.
     digested: bool,
 }
 
-/// In document order.
-#[derive(Default)]
-struct Links {
-    list: Vec<Link>,
-    index: HashMap<(Url, ArtifactKind), usize>,
-}
-
-impl Links {
-    fn add(&mut self, url: Url, kind: ArtifactKind, entry: &EntryView, placeholders: Placeholders) {
-        let position = *self.index.entry((url.clone(), kind)).or_insert(self.list.len());
-        if position == self.list.len() {
-            let accept = match entry.media_type.map(|stated| media_type::essence(stated.text())) {
-                _ if kind == ArtifactKind::Catalog => ACCEPT_CATALOG.into(),
-                Some(stated) if media_type::is_json(stated) => format!("{stated}, application/json;q=0.9, */*;q=0.1"),
-                Some(stated) if media_type::fault(stated).is_none() => format!("{stated}, */*;q=0.1"),
-                _ => "*/*".into(),
-            };
-            self.list.push(Link { url, kind, accept, entries: Vec::new(), placeholders, digested: false });
-        }
-        self.list[position].entries.push(entry.index);
-        self.list[position].digested |= entry.digest().is_some();
-    }
-}
-
 impl Link {
-    fn read(&self) -> Read {
-        match self.kind {
-            kind if kind.is_parsed() || self.digested => Read::Whole,
-            kind if kind.is_read_if_small() => Read::Small,
-            _ => Read::Start,
+    fn read_mode(&self) -> ReadMode {
+        if self.kind.is_parsed() || self.digested {
+            ReadMode::Whole
+        } else if self.kind.is_read_if_small() {
+            ReadMode::IfSmall
+        } else {
+            ReadMode::Start
         }
     }
 }
 
-/// The most that any link wants of each URL, so that it is asked for once.
-type Reads = HashMap<Url, Read>;
+/// The links that wait to be fetched, in document order.
+#[derive(Default)]
+struct LinkQueue {
+    links: Vec<Link>,
+    positions: HashMap<(Url, ArtifactKind), usize>,
+}
 
-fn reads_of(links: &[Link]) -> Reads {
-    let mut reads = Reads::default();
+impl LinkQueue {
+    fn add(&mut self, url: Url, kind: ArtifactKind, entry: &EntryView, placeholders: Placeholders) {
+        let position = *self.positions.entry((url.clone(), kind)).or_insert(self.links.len());
+        if position == self.links.len() {
+            let accept = accept_header(kind, entry);
+            self.links.push(Link { url, kind, accept, entries: Vec::new(), placeholders, digested: false });
+        }
+        let link = &mut self.links[position];
+        link.entries.push(entry.index);
+        link.digested |= entry.digest().is_some();
+    }
+}
+
+fn accept_header(kind: ArtifactKind, entry: &EntryView) -> String {
+    if kind == ArtifactKind::Catalog {
+        return ACCEPT_CATALOG.into();
+    }
+    match entry.media_type.map(|stated| media_type::essence(stated.text())) {
+        Some(stated) if media_type::is_json(stated) => format!("{stated}, application/json;q=0.9, */*;q=0.1"),
+        Some(stated) if media_type::fault(stated).is_none() => format!("{stated}, */*;q=0.1"),
+        _ => "*/*".into(),
+    }
+}
+
+/// Gives a request for each link but a registry's, which is searched and not fetched.
+///
+/// Links to one URL all read as much as the most demanding of them, so that the URL is requested once.
+fn requests_for(links: &[Link]) -> Vec<(&Url, ReadMode, &str)> {
+    let mut modes: HashMap<&Url, ReadMode> = HashMap::default();
     for link in links {
-        let read = reads.entry(link.url.clone()).or_insert(Read::Start);
-        *read = link.read().max(*read);
+        let mode = modes.entry(&link.url).or_insert(ReadMode::Start);
+        *mode = link.read_mode().max(*mode);
     }
-    reads
-}
-
-/// A registry's base URL is searched, and not fetched.
-fn requests_for<'a>(links: &'a [Link], reads: &Reads) -> Vec<(&'a Url, Read, &'a str)> {
     let fetched = links.iter().filter(|link| link.kind != ArtifactKind::Registry);
-    fetched.map(|link| (&link.url, reads[&link.url], link.accept.as_str())).collect()
+    fetched.map(|link| (&link.url, modes[&link.url], link.accept.as_str())).collect()
 }
 
-impl Work<'_> {
+impl SiteBuilder<'_> {
     pub(super) async fn follow_entries(&mut self) {
-        let (mut artifacts, mut next) = (Links::default(), 0);
-        while next < self.site.catalogs.len() {
-            let mut nested = Links::default();
+        let mut artifacts = LinkQueue::default();
+        let mut next_catalog = 0;
+        while next_catalog < self.site.catalogs.len() {
+            let mut nested = LinkQueue::default();
             // An inline catalog joins the list while it is being walked.
-            while next < self.site.catalogs.len() {
-                for entry in self.site.catalogs[next].entries.clone() {
-                    self.sort_entry(entry, &mut nested, &mut artifacts);
+            while next_catalog < self.site.catalogs.len() {
+                for entry in self.site.catalogs[next_catalog].entries.clone() {
+                    self.visit_entry(entry, &mut nested, &mut artifacts);
                 }
-                next += 1;
+                next_catalog += 1;
             }
-            let reads = reads_of(&nested.list);
-            self.fetch_links(nested.list, &reads).await;
+            self.fetch_links(nested.links).await;
         }
-        self.fetch_artifacts(artifacts.list).await;
+        self.fetch_links(artifacts.links).await;
         self.spread_mechanisms();
     }
 
-    async fn fetch_artifacts(&mut self, mut links: Vec<Link>) {
-        let reads = reads_of(&links);
-        if self.may_probe && self.site.live && links.len() > 2 * FIRST_LINKS {
-            let rest = links.split_off(FIRST_LINKS);
-            self.fetch_links(links, &reads).await;
-            self.probe_while_fetching(&requests_for(&rest, &reads)).await;
-            links = rest;
-        }
-        self.fetch_links(links, &reads).await;
-    }
-
-    /// Takes in an entry's inline artifact, or queues its URL.
-    fn sort_entry(&mut self, index: usize, nested: &mut Links, artifacts: &mut Links) {
-        let transport = &self.fetcher.transport;
-        if transport.reaches_nothing() && !self.site.may_be_inline(index) {
+    /// Adds an entry's inline artifact to the site, or queues its URL.
+    fn visit_entry(&mut self, index: usize, nested: &mut LinkQueue, artifacts: &mut LinkQueue) {
+        let router = &self.fetcher.router;
+        if router.reaches_nothing() && !self.site.may_be_inline(index) {
             return;
         }
         let entry = self.site.entry(index);
-        let (kind, depth) = (entry.kind(), entry.catalog.depth);
+        let kind = entry.kind();
+        let depth = entry.catalog.depth;
         if kind == ArtifactKind::Catalog && depth >= MAX_LEVELS {
             return;
         }
@@ -120,48 +114,45 @@ impl Work<'_> {
             let digested = entry.digest().is_some();
             if kind == ArtifactKind::Catalog && data.node().is_object() {
                 let parent = self.site.entries[index].catalog as usize;
-                let child = self.add_catalog(
-                    data.node().document().clone(),
-                    CatalogForm::Inline(data.clone(), parent),
-                    depth + 1,
-                );
+                let form = CatalogForm::Inline(data.clone(), parent);
+                let child = self.add_catalog(data.node().document().clone(), form, depth + 1);
                 self.site.catalogs[parent].nests.push((index, child));
             }
-            self.add_artifact(Artifact {
-                kind,
-                content: ArtifactSource::Inline(data),
-                entries: vec![index],
-                placeholders,
-                digested,
-            });
-        } else if let Some(Ok(url)) =
-            entry.link().map(|link| self.site.scope.check_absolute_url(link.text(), placeholders))
-        {
-            let url = transport.unpreviewed(url);
-            if transport.route(&url).is_some() {
-                (if kind == ArtifactKind::Catalog { nested } else { artifacts }).add(url, kind, &entry, placeholders);
-            }
+            let content = ArtifactSource::Inline(data);
+            self.add_artifact(Artifact { kind, content, entries: vec![index], placeholders, digested });
+            return;
+        }
+        let Some(link) = entry.link() else { return };
+        let Ok(url) = self.site.scope.check_absolute_url(link.text(), placeholders) else { return };
+        let url = router.preview_to_public(url);
+        if router.route(&url).is_some() {
+            let queue = if kind == ArtifactKind::Catalog { nested } else { artifacts };
+            queue.add(url, kind, &entry, placeholders);
         }
     }
 
-    async fn fetch_links(&mut self, links: Vec<Link>, reads: &Reads) {
-        let mut answers = self.fetcher.get_all(requests_for(&links, reads)).await.into_iter();
+    async fn fetch_links(&mut self, links: Vec<Link>) {
+        let mut answers = self.fetcher.get_all(requests_for(&links)).await.into_iter();
         for Link { url, kind, entries, placeholders, digested, .. } in links {
             let fetched = if kind == ArtifactKind::Registry { None } else { answers.next() };
-            let content = fetched.map_or(ArtifactSource::Base(url), |fetched| {
-                ArtifactSource::Linked(self.documents.resource(fetched, kind))
-            });
-            if let (ArtifactKind::Catalog, ArtifactSource::Linked(resource)) = (kind, &content) {
-                self.nest(resource, &entries);
-            }
+            let content = match fetched {
+                Some(fetched) => {
+                    let document = self.documents.parse_as(fetched, kind);
+                    if kind == ArtifactKind::Catalog {
+                        self.add_nested_catalog(&document, &entries);
+                    }
+                    ArtifactSource::Linked(document)
+                }
+                None => ArtifactSource::Base(url),
+            };
             self.add_artifact(Artifact { kind, content, entries, placeholders, digested });
         }
     }
 
-    fn nest(&mut self, resource: &FetchedDocument, entries: &[usize]) {
+    fn add_nested_catalog(&mut self, catalog: &FetchedDocument, entries: &[usize]) {
         let parents: Vec<usize> = entries.iter().map(|&entry| self.site.entries[entry].catalog as usize).collect();
         let depth = parents.iter().map(|&parent| self.site.catalogs[parent].depth + 1).min().unwrap_or(1);
-        if let Some(child) = self.load_catalog(&resource.fetched, depth) {
+        if let Some(child) = self.load_catalog(&catalog.fetched, depth) {
             for (&entry, parent) in entries.iter().zip(parents) {
                 self.site.catalogs[parent].nests.push((entry, child));
             }

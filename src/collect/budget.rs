@@ -1,29 +1,29 @@
 //! One target's allowance of requests, bytes and time.
 
 use std::cell::Cell;
-use std::future::Future;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::time::Instant;
 
-use super::clock::Clock;
+use super::deadline::Deadline;
 use crate::limits::Limits;
 use crate::transport::{Failure, Skip};
 
 const JOBS_AT_ONCE: usize = 64;
 
+/// What one target has spent so far, measured against its limits.
 pub struct Budget {
     limits: Limits,
-    pub clock: Clock,
+    pub deadline: Deadline,
     requests: Cell<usize>,
     bytes: Cell<usize>,
     exhausted: Cell<Option<Skip>>,
 }
 
-/// What had been kept at some point.
+/// An earlier state of the byte budget, which it can be rewound to.
 #[derive(Clone, Copy)]
-pub struct Mark {
+pub struct Checkpoint {
     bytes: usize,
     exhausted: Option<Skip>,
 }
@@ -32,7 +32,7 @@ impl Budget {
     pub fn new(limits: Limits) -> Self {
         Self {
             limits,
-            clock: Clock::new(limits.deadline),
+            deadline: Deadline::after(limits.deadline),
             requests: Cell::new(0),
             bytes: Cell::new(0),
             exhausted: Cell::new(None),
@@ -45,20 +45,24 @@ impl Budget {
     }
 
     fn refuse(&self, skip: Skip) -> Failure {
-        self.exhausted.set(self.exhausted.get().or(Some(skip)));
+        if self.exhausted.get().is_none() {
+            self.exhausted.set(Some(skip));
+        }
         Failure::Skipped(skip)
     }
 
-    /// Passes a failure on. If it was this machine's own shortage, the run counts as cut short.
-    pub fn note_shortage(&self, failure: Failure) -> Failure {
-        if failure == Failure::Skipped(Skip::Descriptors) { self.refuse(Skip::Descriptors) } else { failure }
+    /// Counts the run as cut short if a failure was this machine's own shortage of file descriptors.
+    pub fn note_shortage(&self, failure: &Failure) {
+        if *failure == Failure::Skipped(Skip::Descriptors) {
+            self.refuse(Skip::Descriptors);
+        }
     }
 
     pub async fn before_deadline<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
         tokio::select! {
             biased;
             outcome = work => Ok(outcome),
-            () = self.clock.expiry() => Err(self.past_deadline()),
+            () = self.deadline.expiry() => Err(self.past_deadline()),
         }
     }
 
@@ -67,7 +71,7 @@ impl Budget {
     }
 
     pub fn check_time_and_size(&self) -> Result<(), Failure> {
-        if Instant::now() >= self.clock.deadline() { Err(self.past_deadline()) } else { self.check_size() }
+        if Instant::now() >= self.deadline.instant() { Err(self.past_deadline()) } else { self.check_size() }
     }
 
     pub fn check_size(&self) -> Result<(), Failure> {
@@ -84,22 +88,23 @@ impl Budget {
         Ok(())
     }
 
-    pub fn keep_bytes(&self, bytes: usize) {
+    pub fn spend_bytes(&self, bytes: usize) {
         self.bytes.set(self.bytes.get() + bytes);
     }
 
-    pub fn mark(&self) -> Mark {
-        Mark { bytes: self.bytes.get(), exhausted: self.exhausted.get() }
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { bytes: self.bytes.get(), exhausted: self.exhausted.get() }
     }
 
-    pub fn ran_out_of_bytes_since(&self, mark: Mark) -> bool {
-        (mark.bytes..self.bytes.get()).contains(&self.limits.max_total_size())
+    pub fn ran_out_of_bytes_since(&self, checkpoint: Checkpoint) -> bool {
+        let limit = self.limits.max_total_size();
+        checkpoint.bytes <= limit && self.bytes.get() > limit
     }
 
-    /// Forgets the bytes kept since. Requests that were sent stay spent.
-    pub fn rewind(&self, mark: Mark) {
-        self.bytes.set(mark.bytes);
-        self.exhausted.set(mark.exhausted);
+    /// Gives back the bytes spent since a checkpoint. Requests that were sent stay spent.
+    pub fn rewind(&self, checkpoint: Checkpoint) {
+        self.bytes.set(checkpoint.bytes);
+        self.exhausted.set(checkpoint.exhausted);
     }
 
     /// Runs jobs together, and spends requests as if they ran one by one in order.
@@ -108,13 +113,17 @@ impl Budget {
     /// covers the worst case of them all, so when the budget runs out, one job is running and all before it are done.
     pub async fn run<F: Future>(&self, jobs: impl IntoIterator<Item = (usize, F)>) -> Vec<F::Output> {
         let mut waiting = jobs.into_iter().enumerate().peekable();
-        let (mut running, mut reserved, mut done) = (FuturesUnordered::new(), 0, Vec::new());
+        let mut running = FuturesUnordered::new();
+        let mut reserved = 0;
+        let mut done = Vec::new();
         loop {
-            while let Some((index, (cost, job))) = waiting.next_if(|(_, (cost, _))| {
-                running.is_empty()
-                    || (running.len() < JOBS_AT_ONCE
-                        && self.requests.get() + reserved + cost <= self.limits.max_requests)
-            }) {
+            while let Some(&(_, (cost, _))) = waiting.peek() {
+                let is_covered = self.requests.get() + reserved + cost <= self.limits.max_requests;
+                let may_start = running.is_empty() || (is_covered && running.len() < JOBS_AT_ONCE);
+                if !may_start {
+                    break;
+                }
+                let Some((index, (_, job))) = waiting.next() else { break };
                 reserved += cost;
                 running.push(async move { (index, cost, job.await) });
             }

@@ -7,65 +7,73 @@ use foldhash::HashMap;
 use tokio::sync::OnceCell;
 use url::Url;
 
-use super::Read;
+use super::ReadMode;
 use crate::site::Response;
 use crate::transport::Failure;
 
-pub type Answer = Result<Response, Failure>;
-type Key = (Url, Read);
+/// The outcome of one hop.
+pub type CachedResult = Result<Response, Failure>;
+type Key = (Url, ReadMode);
 
+/// The place for one result. Whoever wants it while it is being fetched waits for the same request.
 struct Slot {
     /// How many slots there were before it.
     position: usize,
-    answer: Rc<OnceCell<Answer>>,
+    answer: Rc<OnceCell<CachedResult>>,
 }
 
 #[derive(Default)]
-pub struct Cache {
+pub struct ResponseCache {
     slots: RefCell<HashMap<Key, Slot>>,
-    /// Answers that were fetched, and have yet to be counted against the budget again.
-    set_aside: RefCell<HashMap<Key, Answer>>,
+    /// The results that a replayed round has fetched, and that have yet to be counted against the budget again.
+    set_aside: RefCell<HashMap<Key, CachedResult>>,
 }
 
-impl Cache {
-    /// A whole body also serves whoever wants less of it.
-    pub fn slot(&self, url: &Url, read: Read) -> Rc<OnceCell<Answer>> {
+impl ResponseCache {
+    /// Finds or makes the slot for a request. A whole body also serves whoever wants less of it.
+    pub fn slot(&self, url: &Url, mode: ReadMode) -> Rc<OnceCell<CachedResult>> {
         let mut slots = self.slots.borrow_mut();
-        if let Some(whole) = slots.get(&(url.clone(), Read::Whole)) {
+        if let Some(whole) = slots.get(&(url.clone(), ReadMode::Whole)) {
             return whole.answer.clone();
         }
         let fresh = Slot { position: slots.len(), answer: Rc::default() };
-        slots.entry((url.clone(), read)).or_insert(fresh).answer.clone()
+        slots.entry((url.clone(), mode)).or_insert(fresh).answer.clone()
     }
 
     /// Keeps only what servers answered.
     pub fn forget_files(&self) {
-        let is_from_server = |answer: &Answer| match answer {
+        let is_from_server = |answer: &CachedResult| match answer {
             Ok(response) => !response.from_file,
             Err(failure) => !matches!(failure, Failure::Skipped(_) | Failure::NoFile(_)),
         };
         let mut slots = self.slots.borrow_mut();
         slots.retain(|_, slot| slot.answer.get().is_some_and(is_from_server));
-        slots.values_mut().for_each(|slot| slot.position = 0);
+        // The slots that are left precede every later checkpoint.
+        for slot in slots.values_mut() {
+            slot.position = 0;
+        }
     }
 
-    pub fn mark(&self) -> usize {
+    pub fn checkpoint(&self) -> usize {
         self.slots.borrow().len()
     }
 
-    pub fn set_aside_since(&self, mark: usize) {
-        for (key, slot) in self.slots.borrow_mut().extract_if(|_, slot| slot.position >= mark) {
-            if let Some(answer) = slot.answer.get().filter(|answer| !matches!(answer, Err(Failure::Skipped(_)))) {
+    /// Takes the results since a checkpoint out of the cache, and keeps those that came from a real request.
+    pub fn set_aside_since(&self, checkpoint: usize) {
+        for (key, slot) in self.slots.borrow_mut().extract_if(|_, slot| slot.position >= checkpoint) {
+            if let Some(answer) = slot.answer.get()
+                && !matches!(answer, Err(Failure::Skipped(_)))
+            {
                 self.set_aside.borrow_mut().insert(key, answer.clone());
             }
         }
     }
 
-    pub fn take_set_aside(&self, url: &Url, read: Read) -> Option<Answer> {
-        self.set_aside.borrow_mut().remove(&(url.clone(), read))
+    pub fn take_set_aside(&self, url: &Url, mode: ReadMode) -> Option<CachedResult> {
+        self.set_aside.borrow_mut().remove(&(url.clone(), mode))
     }
 
     pub fn drop_set_aside(&self) {
-        self.set_aside.take();
+        self.set_aside.borrow_mut().clear();
     }
 }

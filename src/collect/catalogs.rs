@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::Work;
-use super::fetch::{ACCEPT_CATALOG, Read};
+use super::SiteBuilder;
+use super::fetch::{ACCEPT_CATALOG, ReadMode};
 use crate::document::Document;
 use crate::site::{Catalog, CatalogForm, EntryIndexes, Fetched, StartingPoint};
 
-impl Work<'_> {
-    /// Adds a catalog, or finds the one that is already there.
+impl SiteBuilder<'_> {
+    /// Adds a catalog, or finds the one that is already there, and gives its index.
     pub(super) fn add_catalog(&mut self, document: Arc<Document>, form: CatalogForm, depth: usize) -> usize {
         let site = &mut self.site;
         let index = site.catalogs.len();
@@ -29,25 +29,23 @@ impl Work<'_> {
         index
     }
 
-    /// Takes in what a URL gave when it was asked for a catalog.
+    /// Records what a URL gave when it was asked for a catalog, and gives the catalog's index if there was one.
     pub(super) fn load_catalog(&mut self, fetched: &Arc<Fetched>, depth: usize) -> Option<usize> {
         if let Some((_, known)) = self.site.catalog_urls.get(&fetched.url) {
             return *known;
         }
-        let index = self
-            .documents
-            .json(fetched.clone())
-            .document
-            .map(|document| self.add_catalog(document, CatalogForm::Document, depth));
-        if let Some(index) = index {
-            self.site.catalogs[index].served.push(fetched.clone());
+        let mut index = None;
+        if let Some(document) = self.documents.parse_json(fetched.clone()).document {
+            let added = self.add_catalog(document, CatalogForm::Document, depth);
+            self.site.catalogs[added].served.push(fetched.clone());
+            index = Some(added);
         }
         self.site.catalog_urls.insert(fetched.url.clone(), (fetched.clone(), index));
         index
     }
 
     pub(super) async fn start_at_catalog(&mut self, url: Url) {
-        let fetched = self.fetcher.get(&url, Read::Whole, ACCEPT_CATALOG).await;
+        let fetched = self.fetcher.get(&url, ReadMode::Whole, ACCEPT_CATALOG).await;
         self.load_catalog(&fetched, 0);
         self.site.starting_point = StartingPoint::CatalogUrl(url);
     }

@@ -8,79 +8,85 @@ use reqwest::{Method, StatusCode};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep};
 
-use super::fetch::{Fetcher, Read, Stream};
+use super::fetch::{EventStream, Fetcher, ReadMode};
 use crate::site::Response;
-use crate::transport::{Body, Failure, REQUESTS_PER_HOST, Reply, Request, Route, Skip, Way};
+use crate::transport::{Body, Failure, REQUESTS_PER_HOST, Reply, Request, Route, RouteKind, Skip};
 
-pub const RETRIES: usize = 2;
+pub const MAX_RETRIES: usize = 2;
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(5);
 /// Bodies past this size take turns, which bounds memory when many are endless.
 const LARGE_BODY: usize = 2 << 20;
-const ERROR_BODY: usize = 64 << 10;
-/// Enough to tell a web page.
+const MAX_ERROR_BODY: usize = 64 << 10;
+/// This many bytes are enough to tell a web page.
 const START_OF_BODY: usize = 512;
 
-pub type Hop = Result<(Response, Option<Stream>), Failure>;
+/// A response, with its event stream if it opens one.
+pub type HopResult = Result<(Response, Option<EventStream>), Failure>;
 
 impl Fetcher {
-    pub(super) async fn hop(&self, request: &Request, read: Read) -> Hop {
-        let route = self.transport.route(&request.url).ok_or(Failure::Skipped(Skip::Offline))?;
+    /// Sends one request, retries it if that may help, and follows no redirect.
+    pub(super) async fn hop(&self, request: &Request, mode: ReadMode) -> HopResult {
+        let route = self.router.route(&request.url).ok_or(Failure::Skipped(Skip::Offline))?;
         let mut retries = 0;
         loop {
-            let outcome = match route.way {
-                Way::Files => self.ask_files(request, &route, read).await,
-                _ => self.ask_server(request, &route, read).await,
+            let outcome = match route.kind {
+                RouteKind::Files => self.read_from_directory(request, &route, mode).await,
+                _ => self.request_from_server(request, &route, mode).await,
             };
             match pause_before_retry(request, &outcome, retries) {
-                Some(pause) if retries < RETRIES && Instant::now() + pause < self.deadline() => sleep(pause).await,
-                _ => return outcome.map_err(|failure| self.budget.note_shortage(failure)),
+                Some(pause) if retries < MAX_RETRIES && Instant::now() + pause < self.deadline() => sleep(pause).await,
+                _ => return outcome.inspect_err(|failure| self.budget.note_shortage(failure)),
             }
             retries += 1;
         }
     }
 
-    async fn ask_files(&self, request: &Request, route: &Route<'_>, read: Read) -> Hop {
+    async fn read_from_directory(&self, request: &Request, route: &Route<'_>, mode: ReadMode) -> HopResult {
         self.budget.check_time_and_size()?;
-        let reply = self.transport.send(request, route).await?;
-        self.receive(reply, route, read, Instant::now() + self.limits.timeout).await
+        let reply = self.router.send(request, route).await?;
+        self.receive(reply, route, mode, Instant::now() + self.limits.timeout).await
     }
 
-    async fn ask_server(&self, request: &Request, route: &Route<'_>, read: Read) -> Hop {
+    async fn request_from_server(&self, request: &Request, route: &Route<'_>, mode: ReadMode) -> HopResult {
         let host = route.url.host_str().unwrap_or_default();
-        let gates = self.transport.gates().ok_or(Failure::Skipped(Skip::Offline))?;
+        let limiter = self.router.limiter().ok_or(Failure::Skipped(Skip::Offline))?;
         // A target queues behind its own requests first, so that it cannot fill the queue that all targets share.
-        let own_places = self.places_at(host);
-        let _own_place = self.budget.before_deadline(own_places.acquire()).await?;
+        let own_semaphore = self.semaphore_for(host);
+        let _own_permit = self.budget.before_deadline(own_semaphore.acquire()).await?;
         self.budget.check_time_and_size()?;
-        let _turn = self.budget.before_deadline(self.budget.clock.queue(gates.request(host))).await?;
+        let _shared_permit = self.budget.before_deadline(self.budget.deadline.queue(limiter.request(host))).await?;
         self.budget.spend_request()?;
         let until = Instant::now() + self.limits.timeout;
-        let reply = self.within(until, self.transport.send(request, route)).await?;
+        let reply = self.within(until, self.router.send(request, route)).await?;
         self.note_certificate(&reply, route);
-        let (mut response, stream) = self.receive(reply, route, read, until).await?;
+        let (mut response, stream) = self.receive(reply, route, mode, until).await?;
         response.refuses_authorization = response.status == StatusCode::UNAUTHORIZED
             && request.with_authorization
-            && self.transport.user_headers(&request.url).contains_key("authorization");
+            && self.router.user_headers(&request.url).contains_key("authorization");
         Ok((response, stream))
     }
 
-    fn places_at(&self, host: &str) -> Rc<Semaphore> {
+    fn semaphore_for(&self, host: &str) -> Rc<Semaphore> {
         let fresh = || Rc::new(Semaphore::new(REQUESTS_PER_HOST));
-        self.places.borrow_mut().entry(host.into()).or_insert_with(fresh).clone()
+        self.host_semaphores.borrow_mut().entry(host.into()).or_insert_with(fresh).clone()
     }
 
     /// Of several servers behind one name, the certificate that ends first is kept.
     fn note_certificate(&self, reply: &Reply, route: &Route) {
-        if let Some(validity) = reply.certificate.filter(|_| route.way != Way::Mapped) {
-            let mut certificates = self.certificates.borrow_mut();
-            let known = certificates.entry(crate::web::under(&route.url, "/")).or_insert(validity);
-            *known = std::cmp::min_by_key(*known, validity, |validity| validity.until);
+        let Some(validity) = reply.certificate else { return };
+        if route.kind == RouteKind::Mapped {
+            return;
+        }
+        let mut certificates = self.certificates.borrow_mut();
+        let known = certificates.entry(crate::web::under(&route.url, "/")).or_insert(validity);
+        if validity.until < known.until {
+            *known = validity;
         }
     }
 
-    async fn receive(&self, reply: Reply, route: &Route<'_>, read: Read, until: Instant) -> Hop {
+    async fn receive(&self, reply: Reply, route: &Route<'_>, mode: ReadMode, until: Instant) -> HopResult {
         let Reply { status, headers, headers_known, mut body, .. } = reply;
-        let from_file = route.way == Way::Files;
+        let from_file = route.kind == RouteKind::Files;
         let mut response = Response {
             status,
             headers,
@@ -91,13 +97,13 @@ impl Fetcher {
             refuses_authorization: false,
         };
         if status.is_success() && !from_file && response.is_served_as("text/event-stream") {
-            return Ok((response, Some(Stream { response: body, until })));
+            return Ok((response, Some(EventStream { body, until })));
         }
-        let wanted = wanted_size(read, &response).min(self.limits.max_size);
+        let wanted = wanted_size(mode, &response).min(self.limits.max_size);
         if wanted == 0 {
             return Ok((response, None));
         }
-        let must_be_whole = read == Read::Whole && status.is_success();
+        let must_be_whole = mode == ReadMode::Whole && status.is_success();
         if must_be_whole && body.length.is_some_and(|length| length > wanted as u64) {
             return Err(Failure::TooLarge(wanted));
         }
@@ -108,7 +114,7 @@ impl Fetcher {
             ended => ended.unwrap_or(false),
         };
         bytes.shrink_to_fit();
-        self.budget.keep_bytes(bytes.len());
+        self.budget.spend_bytes(bytes.len());
         response.body = bytes.into();
         Ok((response, None))
     }
@@ -121,16 +127,16 @@ impl Fetcher {
         wanted: usize,
         mut until: Instant,
     ) -> Result<bool, Failure> {
-        let mut turn = None;
+        let mut permit = None;
         while let Some(chunk) = self.within(until, body.chunk()).await? {
             let room = wanted - bytes.len();
             bytes.extend_from_slice(&chunk[..chunk.len().min(room)]);
             if chunk.len() > room {
                 return Ok(false);
             }
-            if bytes.len() > LARGE_BODY && turn.is_none() {
+            if bytes.len() > LARGE_BODY && permit.is_none() {
                 let queued = Instant::now();
-                turn = Some(self.budget.before_deadline(self.large_bodies.acquire()).await?);
+                permit = Some(self.budget.before_deadline(self.large_bodies.acquire()).await?);
                 // The wait was ours, not the server's.
                 until += queued.elapsed();
                 self.budget.check_size()?;
@@ -140,37 +146,43 @@ impl Fetcher {
     }
 }
 
-fn wanted_size(read: Read, response: &Response) -> usize {
-    match read {
-        Read::Answer => 0,
-        _ if !response.status.is_success() => ERROR_BODY,
-        Read::Start if response.from_file || response.is_served_as("text/html") => START_OF_BODY,
-        Read::Start => 0,
-        Read::Small => LARGE_BODY,
-        Read::Whole => usize::MAX,
+/// How many bytes of a response's body are worth reading.
+fn wanted_size(mode: ReadMode, response: &Response) -> usize {
+    if mode != ReadMode::HeadOnly && !response.status.is_success() {
+        return MAX_ERROR_BODY;
+    }
+    match mode {
+        ReadMode::Start if response.from_file || response.is_served_as("text/html") => START_OF_BODY,
+        ReadMode::HeadOnly | ReadMode::Start => 0,
+        ReadMode::IfSmall => LARGE_BODY,
+        ReadMode::Whole => usize::MAX,
     }
 }
 
-fn pause_before_retry(request: &Request, outcome: &Hop, retries: usize) -> Option<Duration> {
+/// How long to wait before another try, or `None` if there should be none.
+fn pause_before_retry(request: &Request, outcome: &HopResult, retries: usize) -> Option<Duration> {
     let backoff = Duration::from_millis(250 << retries);
-    match outcome {
-        // It was never sent.
-        Err(Failure::Skipped(Skip::Descriptors)) => Some(backoff),
-        _ if !request.retry => None,
-        Err(Failure::Dropped(_)) => Some(backoff),
-        Ok((response, _)) if response.from_file || request.method == Method::HEAD => None,
-        Ok((response, _)) if matches!(response.status.as_u16(), 429 | 502..=504) => {
-            let asked = response.header("retry-after").and_then(|value| retry_after(&value));
-            Some(asked.unwrap_or(backoff)).filter(|pause| *pause <= LONGEST_RETRY_AFTER)
-        }
-        _ => None,
+    let response = match outcome {
+        // The request was never sent, so sending it now is safe whatever it does.
+        Err(Failure::Skipped(Skip::Descriptors)) => return Some(backoff),
+        Err(Failure::Dropped(_)) if request.retry => return Some(backoff),
+        Err(_) => return None,
+        Ok((response, _)) => response,
+    };
+    let may_repeat = request.retry && !response.from_file && request.method != Method::HEAD;
+    let is_temporary = matches!(response.status.as_u16(), 429 | 502..=504);
+    if !may_repeat || !is_temporary {
+        return None;
     }
+    let pause = response.header("retry-after").and_then(|value| retry_after(&value)).unwrap_or(backoff);
+    if pause <= LONGEST_RETRY_AFTER { Some(pause) } else { None }
 }
 
-/// Seconds, or an HTTP date.
+/// Reads a `Retry-After` value, which is a number of seconds or an HTTP date.
 fn retry_after(value: &str) -> Option<Duration> {
-    value.trim().parse().map(Duration::from_secs).ok().or_else(|| {
-        let when = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
-        Some(when.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
-    })
+    if let Ok(seconds) = value.trim().parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let when = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
+    Some(when.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
 }

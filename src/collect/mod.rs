@@ -1,23 +1,24 @@
-//! The only place that asks for anything. It goes level by level, so that timing never decides what is checked.
+//! The only code that makes requests. It works in rounds (discovery, nested catalogs, artifacts, probes), so that
+//! timing never decides what is checked.
 
 pub mod a2a;
 mod artifacts;
 mod budget;
 mod cache;
 mod catalogs;
-mod clock;
+mod deadline;
 pub mod discovery;
 mod documents;
+mod error;
 mod expect;
 mod fetch;
-mod head_start;
 mod hop;
 pub mod mcp;
 mod probes;
 pub mod published;
 mod registry;
 pub mod services;
-mod single;
+mod single_artifact;
 #[cfg(test)]
 mod tests;
 
@@ -30,102 +31,104 @@ use bytes::Bytes;
 use foldhash::HashMap;
 use url::Url;
 
+pub use crate::hosting::Overlay;
 pub use artifacts::MAX_LEVELS;
-pub use documents::Overlay;
-pub use fetch::{Fetcher, ORIGIN, Read};
+pub use error::CollectError;
+pub use fetch::{Fetcher, ORIGIN, ReadMode};
 
 use crate::document::{Address, Document, Language};
 use crate::files::read_limited;
-use crate::hosting::{Deployment, Wishes};
-use crate::options::{Aim, Options};
+use crate::hosting::{Deployment, HostingOptions};
+use crate::options::{Options, TargetMode};
 use crate::site::{CatalogForm, Site, SiteScope, StartingPoint};
 use crate::target::{Location, Target};
-use crate::transport::{FolderTransport, HostedFolder, Router, Shared, StandIn};
+use crate::transport::{FolderTransport, HostedFolder, Router, SharedNetwork, SiteSubstitute};
 use crate::web::{as_base, under};
-use documents::Documents;
+use documents::DocumentCache;
 
-/// One target, opened. It can be collected again without asking twice for a document.
+/// Fetches all that one target advertises. It can do so again without requesting any document twice.
 pub struct Collector<'a> {
     pub options: &'a Options,
     pub target: &'a Target,
     pub fetcher: Fetcher,
     address: Address,
-    /// A file's or standard input's content.
+    /// The content of the target, if that is a file or standard input.
     input: Bytes,
+    /// The transport that serves the target, if that is a directory.
     folder: Option<FolderTransport>,
 }
 
+/// How far a collection goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Depth {
     Documents,
     Endpoints,
 }
 
-/// A site while it is being collected.
-struct Work<'a> {
+/// A site while it is being collected. Each round adds its methods in a file of its own.
+struct SiteBuilder<'a> {
     options: &'a Options,
     fetcher: &'a Fetcher,
-    documents: Documents<'a>,
+    documents: DocumentCache<'a>,
+    /// The index in `site.catalogs` of each document that is a catalog.
     catalog_of_document: HashMap<*const Document, usize>,
     may_probe: bool,
-    /// What cards said of the MCP endpoints that had a head start.
-    probed: Vec<mcp::Claim>,
     site: Site,
 }
 
 impl<'a> Collector<'a> {
-    /// Fails only on unreadable local input.
-    pub fn open(target: &'a Target, options: &'a Options, shared: Option<&Arc<Shared>>) -> Result<Self, String> {
-        let public = options.public_address.clone();
-        let (mut input, mut base, mut stand_in) = (Vec::new(), public.clone(), None);
+    /// Reads a local target. It makes no request yet, and without `network` it never will.
+    pub fn open(
+        target: &'a Target,
+        options: &'a Options,
+        network: Option<&Arc<SharedNetwork>>,
+    ) -> Result<Self, CollectError> {
+        let mut input = Vec::new();
+        let mut base = options.public_address.clone();
+        let mut substitute = None;
         let mut folder = None;
         let address = match &target.location {
             Location::Web(url) => {
-                let own = if options.aim == Aim::Artifact { under(url, "/") } else { own_base(url, public.as_ref()) };
-                stand_in = public.is_some().then(|| StandIn::Preview(own.clone()));
-                base.get_or_insert(own);
+                let typed_base = base_of_typed_url(url, options);
+                if base.is_some() {
+                    substitute = Some(SiteSubstitute::Preview(typed_base));
+                } else {
+                    base = Some(typed_base);
+                }
                 Address::named(url.as_str())
             }
             Location::Directory(path) => {
-                let domain = public.as_ref().and_then(Url::host_str).map(String::from);
-                let wishes = Wishes { host: options.host, purpose: options.purpose, domain };
-                let deployment = Deployment::open(path, &wishes, Overlay::default())?;
-                let named = || Url::parse(&format!("https://{}/", deployment.domain()?)).ok();
-                let base = base.get_or_insert_with(|| named().unwrap_or_else(SiteScope::unknown_address_base)).clone();
-                let hosted = HostedFolder::new(deployment, base, options.limits.deadline);
-                let transport = folder.insert(FolderTransport::new(hosted));
-                stand_in = Some(StandIn::Directory(Box::new(transport.clone())));
+                let (transport, folder_base) = open_directory(path, options)?;
+                base = Some(folder_base);
+                substitute = Some(SiteSubstitute::Directory(Box::new(transport.clone())));
+                folder = Some(transport);
                 Address::of_file(path.clone())
             }
             Location::File(path) => {
                 input = read_file(path, options.limits.max_size)
-                    .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+                    .map_err(|cause| CollectError::UnreadableFile { path: path.clone(), cause })?;
                 Address::of_file(path.clone())
             }
             Location::Stdin => {
-                input = read_limited(io::stdin(), 0, options.limits.max_size)
-                    .map_err(|error| format!("cannot read standard input: {error}"))?;
+                input = read_limited(io::stdin(), 0, options.limits.max_size).map_err(CollectError::UnreadableStdin)?;
                 Address::named("-")
             }
         };
-        let mut transport = Router::offline(base.clone(), stand_in, options.network.tracer.clone());
-        if let Some(shared) = shared {
-            transport = transport.connected(shared, target, options.online);
+        let mut router = Router::offline(base.clone(), substitute, options.network.tracer.clone());
+        if let Some(network) = network {
+            router = router.with_network(network, target);
+            if options.online {
+                router = router.online();
+            }
         }
         let scope = SiteScope { base, allow_private: options.network.allow_private };
-        Ok(Self {
-            options,
-            target,
-            fetcher: Fetcher::new(transport, scope, options.limits),
-            address,
-            input: input.into(),
-            folder,
-        })
+        let fetcher = Fetcher::new(router, scope, options.limits);
+        Ok(Self { options, target, fetcher, address, input: input.into(), folder })
     }
 
-    /// Everything, down to the live endpoints.
-    pub async fn collect(&self) -> Result<Site, String> {
-        let mut site = self.gather(&Overlay::default(), Depth::Endpoints).await;
+    /// Collects everything, down to the live endpoints.
+    pub async fn collect(&self) -> Result<Site, CollectError> {
+        let mut site = self.build_site(&Overlay::default(), Depth::Endpoints).await;
         if let Some(build) = &self.options.expect {
             expect::compare(self, build, &mut site).await?;
         }
@@ -137,17 +140,21 @@ impl<'a> Collector<'a> {
         Ok(site)
     }
 
-    /// The documents only, as they would be with these contents.
+    /// Collects only the documents, and reads the contents in `overlay` in place of the real ones.
     pub async fn collect_documents(&self, overlay: &Overlay) -> Site {
-        let site = self.gather(overlay, Depth::Documents).await;
-        Site { exhausted: self.fetcher.budget.exhausted(), ..site }
+        let mut site = self.build_site(overlay, Depth::Documents).await;
+        site.exhausted = self.fetcher.budget.exhausted();
+        site
     }
 
-    /// Why an endpoint that has no probe has none.
-    fn unprobed(&self, depth: Depth) -> Option<&'static str> {
+    fn reason_not_to_probe(&self, depth: Depth) -> Option<&'static str> {
+        if depth == Depth::Documents {
+            return Some("only documents were read");
+        }
+        if !self.options.probe {
+            return Some("--no-probe was given");
+        }
         match self.target.location {
-            _ if depth == Depth::Documents => Some("only documents were read"),
-            _ if !self.options.probe => Some("--no-probe was given"),
             Location::Directory(_) => Some("a directory has no live endpoints; pass --map to probe a running server"),
             Location::File(_) | Location::Stdin if !self.options.online => {
                 Some("offline; pass --online to probe endpoints")
@@ -156,59 +163,79 @@ impl<'a> Collector<'a> {
         }
     }
 
-    async fn gather(&self, overlay: &Overlay, depth: Depth) -> Site {
+    async fn build_site(&self, overlay: &Overlay, depth: Depth) -> Site {
         let mut site = Site::new(StartingPoint::File, self.address.clone(), self.fetcher.scope.clone());
-        (site.live, site.unprobed) = (self.target.url().is_some(), self.unprobed(depth));
+        site.live = self.target.url().is_some();
+        site.unprobed = self.reason_not_to_probe(depth);
         if let Some(transport) = &self.folder {
-            if transport.try_out(overlay) {
+            let has_changed = transport.use_overlay(overlay);
+            if has_changed {
                 self.fetcher.cache.forget_files();
             }
             site.folder = Some(transport.folder());
         }
-        let mut work = Work {
+        let mut builder = SiteBuilder {
             options: self.options,
             fetcher: &self.fetcher,
-            documents: Documents::new(overlay, self.options.limits),
+            documents: DocumentCache::new(overlay, self.options.limits),
             catalog_of_document: HashMap::default(),
             may_probe: depth == Depth::Endpoints && self.options.probe,
-            probed: Vec::new(),
             site,
         };
         match (&self.target.location, self.fetcher.scope.base.clone()) {
             (Location::Web(typed), _) => {
-                let url = self.fetcher.transport.unpreviewed(typed.clone());
-                work.site.address.url = Some(url.clone());
-                if self.options.aim == Aim::Artifact {
-                    work.start_at_artifact(url).await
+                let url = self.fetcher.router.preview_to_public(typed.clone());
+                builder.site.address.url = Some(url.clone());
+                if self.options.target_mode == TargetMode::Artifact {
+                    builder.start_at_artifact(url).await;
                 } else if self.names_a_catalog(&url).await {
-                    work.start_at_catalog(url).await
+                    builder.start_at_catalog(url).await;
                 } else {
-                    work.discover(url).await
+                    builder.discover(url).await;
                 }
             }
-            (Location::Directory(_), Some(base)) => work.discover(base).await,
+            (Location::Directory(_), Some(base)) => builder.discover(base).await,
             _ => {
-                let (address, limits) = (self.address.clone(), self.options.limits);
-                let document = match overlay.get(&address.uri).unwrap_or(&self.input) {
-                    bytes if bytes.len() > limits.max_size => Document::oversized(address, limits.max_size),
-                    bytes => Document::parse(address, bytes.clone(), Language::Json, limits.max_nodes()),
-                };
-                work.add_catalog(document, CatalogForm::Document, 0);
+                builder.add_catalog(self.parse_input(overlay), CatalogForm::Document, 0);
             }
         }
-        work.follow_entries().await;
-        work.probe().await;
-        work.site
+        builder.follow_entries().await;
+        builder.probe().await;
+        builder.site
+    }
+
+    fn parse_input(&self, overlay: &Overlay) -> Arc<Document> {
+        let limits = self.options.limits;
+        let bytes = overlay.get(&self.address.uri).unwrap_or(&self.input);
+        if bytes.len() > limits.max_size {
+            return Document::oversized(self.address.clone(), limits.max_size);
+        }
+        Document::parse(self.address.clone(), bytes.clone(), Language::Json, limits.max_nodes())
     }
 
     /// A URL that does not end in `/` or `.json` could be a site under a path or a catalog, so its answer decides.
     async fn names_a_catalog(&self, url: &Url) -> bool {
-        if url.path().ends_with('/') || url.path().ends_with(".json") {
-            return url.path().ends_with(".json");
+        if url.path().ends_with('/') {
+            return false;
         }
-        let fetched = self.fetcher.get(url, Read::Whole, fetch::ACCEPT_CATALOG).await;
+        if url.path().ends_with(".json") {
+            return true;
+        }
+        let fetched = self.fetcher.get(url, ReadMode::Whole, fetch::ACCEPT_CATALOG).await;
         fetched.served().is_some_and(|response| !response.is_html() && !response.body.is_empty())
     }
+}
+
+/// Gives the transport that serves a directory, and the base URL under which it does.
+fn open_directory(path: &Path, options: &Options) -> Result<(FolderTransport, Url), CollectError> {
+    let domain = options.public_address.as_ref().and_then(Url::host_str).map(String::from);
+    let hosting = HostingOptions { host: options.host, purpose: options.purpose, domain };
+    let deployment = Deployment::open(path, &hosting, Overlay::default())
+        .map_err(|cause| CollectError::UnusableDirectory(cause.into()))?;
+    let configured_base = || Url::parse(&format!("https://{}/", deployment.domain()?)).ok();
+    let base = options.public_address.clone().or_else(configured_base).unwrap_or_else(SiteScope::unknown_address_base);
+    let folder = HostedFolder::new(deployment, base.clone(), options.limits.deadline);
+    Ok((FolderTransport::new(folder), base))
 }
 
 fn read_file(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
@@ -216,10 +243,15 @@ fn read_file(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     read_limited(&file, file.metadata()?.len(), limit)
 }
 
-/// The folder that a typed URL stands for. For a catalog's URL that is the origin, or the path that `--as` has too.
-fn own_base(url: &Url, public: Option<&Url>) -> Url {
-    match public {
-        _ if !url.path().ends_with(".json") => site_base(url),
+/// The base of the site that a typed URL belongs to. For a catalog that is the origin, or the path that `--as` has too.
+fn base_of_typed_url(url: &Url, options: &Options) -> Url {
+    if options.target_mode == TargetMode::Artifact {
+        return under(url, "/");
+    }
+    if !url.path().ends_with(".json") {
+        return site_base(url);
+    }
+    match &options.public_address {
         Some(public) if url.path().starts_with(public.path()) => under(url, public.path()),
         _ => under(url, "/"),
     }

@@ -15,7 +15,7 @@ use crate::limits::Limits;
 use crate::site::artifact::{ArtifactKind, recognise};
 
 /// Every document that can be recognised has one of these. Looking for them is far cheaper than parsing a site's data.
-const MARKS: [&str; 10] = [
+const KEYWORDS: [&str; 10] = [
     "openapi",
     "swagger",
     "modelcontextprotocol",
@@ -28,22 +28,24 @@ const MARKS: [&str; 10] = [
     "agentskills.io",
 ];
 
+/// The documents that a scan of a folder found.
 #[derive(Default)]
 pub struct Published {
-    /// In the order of their paths. Each has its path and its URL.
+    /// These are in the order of their paths. Each has its path and its URL.
     pub documents: Vec<Arc<Document>>,
-    /// Those that seem to be one, and do not parse.
+    /// These files seem to be such documents, but do not parse.
     pub damaged: Vec<Arc<Document>>,
 }
 
-/// Links are not followed, and hidden files are passed over.
+/// Finds the documents below `root`. Symbolic links are not followed, and hidden files are passed over.
 pub fn scan(root: &Path, base: &Url, limits: &Limits) -> Published {
     let is_served = |entry: &walkdir::DirEntry| entry.depth() == 0 || is_served(entry.file_name());
     let mut published = Published::default();
     for file in WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_served).flatten() {
-        let Some(document) = file.file_type().is_file().then(|| read(root, file.path(), base, limits)).flatten() else {
+        if !file.file_type().is_file() {
             continue;
-        };
+        }
+        let Some(document) = read(root, file.path(), base, limits) else { continue };
         match document.root() {
             Some(top) if recognise(top).is_some_and(|found| found.kind != ArtifactKind::Catalog) => {
                 published.documents.push(document);
@@ -68,28 +70,41 @@ fn is_discovery_document(path: &Path) -> bool {
 
 /// The file at `path`, which is below `root`, if it may be a card, an OpenAPI document or a skill.
 pub fn read(root: &Path, path: &Path, base: &Url, limits: &Limits) -> Option<Arc<Document>> {
-    let first_bytes = |limit| File::open(path).and_then(|file| read_limited(file, 0, limit)).ok();
-    let language = match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
-        None if opening(&first_bytes(256)?).starts_with(b"{") => Language::Json,
-        Some("json") => Language::Json,
-        Some("yaml" | "yml") => Language::Yaml,
-        _ if path.file_name()?.eq_ignore_ascii_case("SKILL.md") => Language::FrontMatter,
-        _ => return None,
-    };
-    path.metadata().ok().filter(|metadata| metadata.len() <= limits.max_size as u64)?;
-    let bytes = first_bytes(limits.max_size)?;
-    let is_marked = |bytes: &[u8]| MARKS.iter().any(|mark| memmem::find(bytes, mark.as_bytes()).is_some());
-    // In UTF-16 the marks show only once the text is decoded.
-    let is_wide = bytes.iter().take(8).any(|&byte| byte == 0);
-    if language != Language::FrontMatter
-        && !is_marked(&bytes)
-        && !(is_wide && is_marked(crate::document::decode(&bytes).as_bytes()))
-    {
+    let language = language_of(path)?;
+    if path.metadata().ok()?.len() > limits.max_size as u64 {
+        return None;
+    }
+    let bytes = first_bytes(path, limits.max_size)?;
+    if language != Language::FrontMatter && !has_keyword(&bytes) {
         return None;
     }
     let address =
         Address { url: Some(url_of(base, path.strip_prefix(root).ok()?)), ..Address::of_file(PathBuf::from(path)) };
     Some(Document::parse(address, bytes.into(), language, limits.max_nodes()))
+}
+
+fn first_bytes(path: &Path, limit: usize) -> Option<Vec<u8>> {
+    read_limited(File::open(path).ok()?, 0, limit).ok()
+}
+
+fn language_of(path: &Path) -> Option<Language> {
+    if path.file_name()?.eq_ignore_ascii_case("SKILL.md") {
+        return Some(Language::FrontMatter);
+    }
+    let extension = path.extension().map(|extension| extension.to_string_lossy().to_lowercase());
+    match extension.as_deref() {
+        None if opening(&first_bytes(path, 256)?).starts_with(b"{") => Some(Language::Json),
+        Some("json") => Some(Language::Json),
+        Some("yaml" | "yml") => Some(Language::Yaml),
+        _ => None,
+    }
+}
+
+fn has_keyword(bytes: &[u8]) -> bool {
+    let is_in = |text: &[u8]| KEYWORDS.iter().any(|keyword| memmem::find(text, keyword.as_bytes()).is_some());
+    // In UTF-16 a keyword shows only once the text is decoded.
+    let may_be_utf16 = bytes.iter().take(8).any(|&byte| byte == 0);
+    is_in(bytes) || (may_be_utf16 && is_in(crate::document::decode(bytes).as_bytes()))
 }
 
 /// Where a file is served, from its path below the site's folder.

@@ -14,7 +14,7 @@ use super::{Engine, EngineError};
 use crate::error::Error;
 use crate::named::{Named, UnknownName};
 use crate::options::Options;
-use crate::pace::STACK_SIZE;
+use crate::parallel::STACK_SIZE;
 use crate::policy::Policy;
 use crate::report::{Report, Wants};
 use crate::rules::Rule;

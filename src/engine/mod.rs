@@ -14,11 +14,12 @@ pub use error::EngineError;
 pub use linter::{Linter, LinterOptions};
 pub use releases::{EarlierRelease, read_snapshot};
 
+use crate::clock::Clock;
 use crate::collect::Collector;
 use crate::document::{Address, Place};
 use crate::facts::Facts;
 use crate::options::Options;
-use crate::pace::{Clock, Pool};
+use crate::parallel::Pool;
 use crate::policy::baseline::Baseline;
 use crate::policy::{Outcome, Policy, Usage};
 use crate::report::{self, Report, Wants};
@@ -28,7 +29,7 @@ use crate::site::{Site, SiteScope, StartingPoint};
 use crate::surface::{self, Surface};
 use crate::target::{Target, TargetError};
 use crate::text;
-use crate::transport::{Shared, Transport};
+use crate::transport::{SharedNetwork, Transport};
 use error::{StageError, stage_error};
 
 /// Judging has at least this long, so that a run whose requests used up the deadline still says what it found.
@@ -41,7 +42,7 @@ pub struct Engine {
     pub baseline: Option<Baseline>,
     pub earlier: Option<EarlierRelease>,
     /// The network is set up at first use, so that local files can be linted on a machine with no network.
-    network: OnceLock<Result<Arc<Shared>, StageError>>,
+    network: OnceLock<Result<Arc<SharedNetwork>, StageError>>,
     pool: Pool,
 }
 
@@ -63,7 +64,7 @@ impl Engine {
 
     /// Sends every request to `transport` in place of the network.
     pub fn use_transport(&mut self, transport: Arc<dyn Transport>) -> Result<(), EngineError> {
-        self.network = OnceLock::from(Shared::over(&self.options.network, transport).map_err(stage_error));
+        self.network = OnceLock::from(SharedNetwork::over(&self.options.network, transport).map_err(stage_error));
         self.network()?;
         Ok(())
     }
@@ -73,8 +74,8 @@ impl Engine {
     }
 
     /// Gives the network, setting it up if need be. It must be called within a tokio runtime.
-    pub fn network(&self) -> Result<&Arc<Shared>, EngineError> {
-        let network = self.network.get_or_init(|| Shared::new(&self.options.network).map_err(stage_error));
+    pub fn network(&self) -> Result<&Arc<SharedNetwork>, EngineError> {
+        let network = self.network.get_or_init(|| SharedNetwork::new(&self.options.network).map_err(stage_error));
         network.as_ref().map_err(|cause| EngineError::NetworkSetup(cause.clone()))
     }
 

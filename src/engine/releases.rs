@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::error::FailedRequest;
 use super::{Engine, EngineError};
+use crate::clock::Clock;
 use crate::document::{Address, Document, Language};
 use crate::facts::Facts;
 use crate::files;
 use crate::options::Options;
-use crate::pace::Clock;
 use crate::policy::Policy;
 use crate::report;
 use crate::surface::{self, Surface, snapshot};

@@ -10,7 +10,7 @@ use super::{Engine, EngineError};
 use crate::author::init::{Server, Source};
 use crate::collect::published;
 use crate::document::Document;
-use crate::options::{Aim, Options};
+use crate::options::{Options, TargetMode};
 use crate::policy::Policy;
 use crate::secrets::mask_target;
 use crate::site::artifact::{ArtifactKind, identity, recognise};
@@ -135,7 +135,7 @@ impl Engine {
 
     /// The public address is left out, because with it a URL would be taken for a preview of the site.
     fn options_for_one_artifact(&self) -> Options {
-        Options { aim: Aim::Artifact, public_address: None, expect: None, ..self.options.clone() }
+        Options { target_mode: TargetMode::Artifact, public_address: None, expect: None, ..self.options.clone() }
     }
 
     /// A file may be named from the working directory or from `root`.

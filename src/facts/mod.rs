@@ -33,8 +33,9 @@ use jiff::Timestamp;
 
 pub use observations::{DocumentText, Observations, ServedRequest, SkippedCheck, Subject, UrlFault, WrittenUrl};
 
+use crate::clock::Clock;
 use crate::options::Options;
-use crate::pace::{Clock, Pool};
+use crate::parallel::Pool;
 use crate::profiles::specs::{Check, Profile};
 use crate::site::{Site, StartingPoint};
 use crate::trust::Verifier;

@@ -26,9 +26,9 @@ pub use tree::Overlay;
 
 // These are the older names, which other modules still use.
 pub use self::{
-    ConfigFix as Cure, DroppedFile as Dropped, FileLookup as Found, FolderPurpose as Purpose, HeaderAdvice as Remedy,
-    HostingOptions as Wishes, PublishedFolder as Folder, ReplyCause as Cause, RequiredHeader as Need,
-    UnknownAnswer as Unknown, UnknownKind as Source, is_fixable_config as is_curable,
+    ConfigFix as Cure, DroppedFile as Dropped, FolderPurpose as Purpose, HeaderAdvice as Remedy,
+    HostingOptions as Wishes, ReplyCause as Cause, RequiredHeader as Need, UnknownAnswer as Unknown,
+    UnknownKind as Source,
 };
 
 use std::io;

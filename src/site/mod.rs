@@ -26,7 +26,7 @@ pub use scope::{Placeholders, SiteScope, UrlRefusal};
 
 use crate::document::{Address, Document, Node};
 use crate::site::claims::TrustHolder;
-use crate::transport::{HostedFolder, Skip, Validity};
+use crate::transport::{CertificateValidity, HostedFolder, Skip};
 
 /// What kind of target a site was collected from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,7 +91,7 @@ pub struct Site {
     pub probes: probe::Probes,
     pub expected: ExpectedBuild,
     /// The validity of each HTTPS server's certificate, by the server's root URL.
-    pub certificates: BTreeMap<Url, Validity>,
+    pub certificates: BTreeMap<Url, CertificateValidity>,
     /// The cards, OpenAPI documents and skills in a directory, whether or not they are listed.
     pub published: Vec<Arc<Document>>,
     /// The budget that ran out, if one did.

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use url::Host;
 
+/// One rule that sends the connections for a host and port to another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConnectTo {
     from_host: Option<Host>,
@@ -18,20 +19,23 @@ impl ConnectTo {
     }
 }
 
-impl FromStr for ConnectTo {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("expected HOST1:PORT1:HOST2:PORT2, such as example.com:443:127.0.0.1:8443")]
+pub struct InvalidConnectTo;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let invalid = || "expected HOST1:PORT1:HOST2:PORT2, such as example.com:443:127.0.0.1:8443".to_owned();
+impl FromStr for ConnectTo {
+    type Err = InvalidConnectTo;
+
+    fn from_str(text: &str) -> Result<Self, InvalidConnectTo> {
         let mut in_brackets = false;
         let parts = text.split(|c| {
             in_brackets = (in_brackets || c == '[') && c != ']';
             c == ':' && !in_brackets
         });
         let parts: Vec<Option<&str>> = parts.map(|part| Some(part).filter(|part| !part.is_empty())).collect();
-        let [from_host, from_port, to_host, to_port] = parts[..] else { return Err(invalid()) };
-        let host = |part: Option<&str>| part.map(Host::parse).transpose().map_err(|_| invalid());
-        let port = |part: Option<&str>| part.map(str::parse).transpose().map_err(|_| invalid());
+        let [from_host, from_port, to_host, to_port] = parts[..] else { return Err(InvalidConnectTo) };
+        let host = |part: Option<&str>| part.map(Host::parse).transpose().map_err(|_| InvalidConnectTo);
+        let port = |part: Option<&str>| part.map(str::parse).transpose().map_err(|_| InvalidConnectTo);
         Ok(Self {
             from_host: host(from_host)?,
             from_port: port(from_port)?,

@@ -3,23 +3,25 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::hosting::{Folder, Found, Request};
+use crate::hosting::{FileLookup, PublishedFolder, Request};
 
-pub struct Directory(Folder);
+/// Finds and reads the files of a folder by their URL paths.
+pub struct Directory(PublishedFolder);
 
 impl Directory {
-    pub fn open(root: &Path) -> Result<Self, String> {
-        Folder::open(root).map(Self)
+    pub fn open(root: &Path) -> Result<Self, Box<dyn std::error::Error>> {
+        Ok(Self(PublishedFolder::open(root)?))
     }
 
     /// The file that a URL's path and query name below the root, if it is there.
     pub fn find(&self, below_root: &str) -> Option<PathBuf> {
         let file = self.0.plain_file(&Request::new("", below_root).decoded())?;
-        matches!(self.0.look_up(&file), Found::File(_)).then(|| self.0.shown(&file))
+        matches!(self.0.look_up(&file), FileLookup::File(_)).then(|| self.0.shown(&file))
     }
 
-    /// At most `limit` bytes and one more.
+    /// Reads at most `limit` bytes and one more.
     pub fn read(&self, below_root: &str, limit: usize) -> io::Result<Option<Vec<u8>>> {
-        self.find(below_root).map(|path| Ok(self.0.tree.read(&path, limit)?.into())).transpose()
+        let Some(path) = self.find(below_root) else { return Ok(None) };
+        Ok(Some(self.0.tree.read(&path, limit)?.into()))
     }
 }

@@ -11,28 +11,29 @@ use hickory_resolver::net::runtime::TokioRuntimeProvider;
 use hickory_resolver::proto::rr::{RData, RecordType};
 use tokio::sync::Semaphore;
 
-use super::gates::{is_short_now, is_shortage};
-use super::{Failure, Skip};
+use super::limiter::{is_descriptor_shortage, lacks_descriptors_now};
+use super::{Failure, SetupError, Skip};
 
 const SHORTAGE: Failure = Failure::Skipped(Skip::Descriptors);
 /// A server's socket holds about 250 questions. It drops the rest of a burst, and healthy sites would then seem to be down.
 /// These two allow 192, since an address takes two. They are apart so that no connection waits for discovery records.
 const ADDRESSES_AT_ONCE: usize = 48;
 const RECORDS_AT_ONCE: usize = 96;
-/// A lookup that is still open after this long gives up its place, so that dead names hold up no others.
-const LONGEST_TURN: Duration = Duration::from_millis(400);
+/// A lookup that is still open after this long gives up its permit, so that dead names hold up no others.
+const LONGEST_HOLD: Duration = Duration::from_millis(400);
 
+/// The DNS client that all targets of a run share.
 pub struct Resolver {
     client: TokioResolver,
-    address_places: Semaphore,
-    record_places: Semaphore,
+    address_lookups: Semaphore,
+    record_lookups: Semaphore,
     /// `--dns-server`. Without it, addresses come from the system, which also knows hosts files and VPNs.
     server: Option<SocketAddr>,
 }
 
 impl Resolver {
-    pub fn new(server: Option<SocketAddr>) -> Result<Self, String> {
-        let with = |servers| {
+    pub fn new(server: Option<SocketAddr>) -> Result<Self, SetupError> {
+        let builder_for = |servers| {
             TokioResolver::builder_with_config(
                 ResolverConfig::from_name_servers(servers),
                 TokioRuntimeProvider::default(),
@@ -41,11 +42,13 @@ impl Resolver {
         let mut builder = match server {
             Some(server) => {
                 let mut configuration = NameServerConfig::udp_and_tcp(server.ip());
-                configuration.connections.iter_mut().for_each(|connection| connection.port = server.port());
-                with(vec![configuration])
+                for connection in &mut configuration.connections {
+                    connection.port = server.port();
+                }
+                builder_for(vec![configuration])
             }
             // A machine with no name server can still check a site in its hosts file.
-            None => TokioResolver::builder_tokio().unwrap_or_else(|_| with(Vec::new())),
+            None => TokioResolver::builder_tokio().unwrap_or_else(|_| builder_for(Vec::new())),
         };
         let options = builder.options_mut();
         options.ip_strategy = LookupIpStrategy::Ipv4AndIpv6;
@@ -54,9 +57,10 @@ impl Resolver {
         options.max_active_requests = 4096;
         // A cache would grow with a list of targets, and hide a new record from --wait.
         options.cache_size = 0;
-        let client = builder.build().map_err(|error| format!("cannot set up DNS: {error}"))?;
-        let (address_places, record_places) = (Semaphore::new(ADDRESSES_AT_ONCE), Semaphore::new(RECORDS_AT_ONCE));
-        Ok(Self { client, address_places, record_places, server })
+        let client = builder.build().map_err(SetupError::Dns)?;
+        let address_lookups = Semaphore::new(ADDRESSES_AT_ONCE);
+        let record_lookups = Semaphore::new(RECORDS_AT_ONCE);
+        Ok(Self { client, address_lookups, record_lookups, server })
     }
 
     pub async fn addresses(&self, host: &str) -> Result<Vec<IpAddr>, Failure> {
@@ -64,8 +68,8 @@ impl Resolver {
         let mut addresses = match (host.trim_end_matches('.').rsplit('.').next(), self.server) {
             (Some("localhost"), _) => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
             (Some("invalid"), _) => return Err(Failure::NoSuchHost(host.into())),
-            (_, Some(_)) => in_turn(&self.address_places, self.ask_server(host)).await?,
-            (_, None) => in_turn(&self.address_places, ask_system(host)).await?,
+            (_, Some(_)) => with_permit(&self.address_lookups, self.ask_server(host)).await?,
+            (_, None) => with_permit(&self.address_lookups, ask_system(host)).await?,
         };
         addresses.sort();
         addresses.dedup();
@@ -82,7 +86,7 @@ impl Resolver {
     }
 
     pub async fn records(&self, name: &str, kind: RecordType) -> Result<Vec<RData>, Failure> {
-        match in_turn(&self.record_places, self.client.lookup(absolute(name), kind)).await {
+        match with_permit(&self.record_lookups, self.client.lookup(absolute(name), kind)).await {
             Ok(found) => {
                 let records = found.answers().iter().filter(|record| record.record_type() == kind);
                 Ok(records.map(|record| record.data.clone()).collect())
@@ -94,11 +98,12 @@ impl Resolver {
     }
 }
 
-async fn in_turn<T>(places: &Semaphore, lookup: impl Future<Output = T>) -> T {
+/// Runs a lookup once it has a permit, and gives the permit back early if the lookup is slow.
+async fn with_permit<T>(semaphore: &Semaphore, lookup: impl Future<Output = T>) -> T {
     let mut lookup = Box::pin(lookup);
-    let place = places.acquire().await;
-    let prompt = tokio::time::timeout(LONGEST_TURN, &mut lookup).await;
-    drop(place);
+    let permit = semaphore.acquire().await;
+    let prompt = tokio::time::timeout(LONGEST_HOLD, &mut lookup).await;
+    drop(permit);
     match prompt {
         Ok(answer) => answer,
         Err(_) => lookup.await,
@@ -111,7 +116,7 @@ fn absolute(name: &str) -> String {
 }
 
 fn is_our_shortage(error: &NetError) -> bool {
-    matches!(error, NetError::Io(cause) if is_shortage(cause)) || is_short_now()
+    matches!(error, NetError::Io(cause) if is_descriptor_shortage(cause)) || lacks_descriptors_now()
 }
 
 fn lookup_failed(host: &str, cause: &dyn std::fmt::Display) -> Failure {
@@ -123,11 +128,11 @@ async fn ask_system(host: &str) -> Result<Vec<IpAddr>, Failure> {
     let lookup = move || match dns_lookup::lookup_host(&name) {
         Ok(found) => Ok(found.collect()),
         // Without a descriptor, some systems say that there is no such name.
-        Err(_) if is_short_now() => Err(SHORTAGE),
+        Err(_) if lacks_descriptors_now() => Err(SHORTAGE),
         Err(error) => Err(match (error.kind(), std::io::Error::from(error)) {
             (LookupErrorKind::NoName | LookupErrorKind::NoData, _) => Failure::NoSuchHost(name),
             (LookupErrorKind::Again, _) => lookup_failed(&name, &"the name server gave an error, or no answer"),
-            (_, cause) if is_shortage(&cause) => SHORTAGE,
+            (_, cause) if is_descriptor_shortage(&cause) => SHORTAGE,
             (_, cause) => lookup_failed(&name, &cause),
         }),
     };
@@ -140,16 +145,20 @@ mod tests {
 
     use super::*;
 
-    #[tokio::test]
+    #[tokio::test(start_paused = true)]
     async fn lookups_take_turns_and_a_dead_one_gives_up_its_place() {
-        let (places, open, most) = (Semaphore::new(2), Cell::new(0), Cell::new(0));
+        let semaphore = Semaphore::new(2);
+        let open = Cell::new(0);
+        let most = Cell::new(0);
         let prompt = || async {
-            most.set(most.get().max(open.replace(open.get() + 1) + 1));
+            open.set(open.get() + 1);
+            most.set(most.get().max(open.get()));
             tokio::task::yield_now().await;
             open.set(open.get() - 1);
         };
-        let dead = futures_util::future::join_all((0..2).map(|_| in_turn(&places, std::future::pending::<()>())));
-        let living = futures_util::future::join_all((0..10).map(|_| in_turn(&places, prompt())));
+        let dead =
+            futures_util::future::join_all((0..2).map(|_| with_permit(&semaphore, std::future::pending::<()>())));
+        let living = futures_util::future::join_all((0..10).map(|_| with_permit(&semaphore, prompt())));
         tokio::select! {
             biased;
             _ = dead => unreachable!(),

@@ -1,12 +1,13 @@
-//! Why a request gave no response.
+//! The ways in which a request can fail, and the words for each.
 
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::hosting::Unknown;
+use crate::hosting::UnknownAnswer;
 use crate::text;
 
+/// Why a request gave no response.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
     NoSuchHost(String),
@@ -30,10 +31,11 @@ pub enum Failure {
     TooLarge(usize),
     /// Nothing is known about the URL.
     Skipped(Skip),
-    /// Nor is anything known of a URL for which a folder has no file, but that code or a build may answer.
-    NoFile(Arc<Unknown>),
+    /// The folder has no file for the URL, but code or a build step may still answer it.
+    NoFile(Arc<UnknownAnswer>),
 }
 
+/// Why a TLS handshake failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TlsFault {
     Expired,
@@ -43,6 +45,7 @@ pub enum TlsFault {
     Other(String),
 }
 
+/// Why a request was not made, or not finished. None of these is the server's fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skip {
     Offline,
@@ -54,8 +57,12 @@ pub enum Skip {
 }
 
 impl Failure {
+    pub fn redirect_to_private(host: String) -> Self {
+        Self::Private { host, reason: "is a local or non-public address, and the URL redirects to it".into() }
+    }
+
     pub fn of_file(error: &std::io::Error) -> Self {
-        if super::gates::is_shortage(error) {
+        if super::limiter::is_descriptor_shortage(error) {
             return Self::Skipped(Skip::Descriptors);
         }
         Self::Unreachable(format!("the file cannot be read: {error}"))

@@ -16,13 +16,16 @@ use url::Url;
 use super::{Body, Failure, Reply, Request, Skip, Transport};
 use crate::document::Address;
 use crate::hosting::patterns::Undecided;
-use crate::hosting::{self, Content, Deployment, Found, Overlay, Unknown};
+use crate::hosting::{self, Content, Deployment, FileLookup, Overlay, UnknownAnswer};
+use crate::web::path_and_query_under;
 
-/// More than the fetcher follows.
+/// This is more than the fetcher follows.
 const MAX_REDIRECTS: usize = 12;
 
-pub type Answer = Result<Arc<hosting::Reply>, Arc<Unknown>>;
+/// What the host would answer, or why that cannot be known.
+pub type Answer = Result<Arc<hosting::Reply>, Arc<UnknownAnswer>>;
 
+/// A deployment at a base URL, which remembers its answer to each URL.
 pub struct HostedFolder {
     pub deployment: Deployment,
     base: Url,
@@ -38,23 +41,23 @@ impl HostedFolder {
 
     /// A URL's path and query from the site's root, unless it is elsewhere.
     pub fn reference<'u>(&self, url: &'u Url) -> Option<&'u str> {
-        let rest = url.as_str().strip_prefix(self.base.as_str().strip_suffix('/')?)?;
-        (rest.is_empty() || rest.starts_with(['/', '?'])).then_some(rest)
+        path_and_query_under(&self.base, url)
     }
 
-    /// One hop. `None` for a URL that is not the site's.
+    /// Answers one hop. A URL that is not the site's has no answer.
     pub fn answer(&self, url: &Url) -> Option<Answer> {
         let reference = self.reference(url)?;
-        let known = lock(&self.answers).get(url).cloned();
-        Some(known.unwrap_or_else(|| {
-            let request = hosting::Request::new(self.base.host_str().unwrap_or_default(), reference);
-            let (started, mut time_left) = (Instant::now(), lock(&self.time_left));
-            let answer = if time_left.is_zero() { Err(Undecided.into()) } else { self.deployment.answer(&request) };
-            *time_left = time_left.saturating_sub(started.elapsed());
-            let answer = answer.map(Arc::new).map_err(Arc::new);
-            lock(&self.answers).insert(url.clone(), answer.clone());
-            answer
-        }))
+        if let Some(known) = lock(&self.answers).get(url) {
+            return Some(known.clone());
+        }
+        let request = hosting::Request::new(self.base.host_str().unwrap_or_default(), reference);
+        let started = Instant::now();
+        let mut time_left = lock(&self.time_left);
+        let answer = if time_left.is_zero() { Err(Undecided.into()) } else { self.deployment.answer(&request) };
+        *time_left = time_left.saturating_sub(started.elapsed());
+        let answer = answer.map(Arc::new).map_err(Arc::new);
+        lock(&self.answers).insert(url.clone(), answer.clone());
+        Some(answer)
     }
 
     /// A host's own spelling of a path is relative to the site, which may be under a path itself.
@@ -74,7 +77,10 @@ impl HostedFolder {
             Some(next)
         };
         let hops: Vec<Url> = std::iter::successors(next(url), next).take(MAX_REDIRECTS).collect();
-        hops.last().filter(|_| hops.len() < MAX_REDIRECTS).unwrap_or(url).clone()
+        match hops.last() {
+            Some(last) if hops.len() < MAX_REDIRECTS => last.clone(),
+            _ => url.clone(),
+        }
     }
 
     /// The file that a URL ends at or misses, so that findings and repairs go to the right one.
@@ -84,7 +90,7 @@ impl HostedFolder {
         let path = match self.answer(&destination) {
             None => return Address::named(destination),
             Some(Ok(reply)) => match &reply.content {
-                // A page that stands in for a document is not that document's file.
+                // A fallback page that is served for a document is not that document's file.
                 Content::File(file) if file.ends_with(".html") && reply.cause.is_some() && own_path(url) != "/" => {
                     own_path(url)
                 }
@@ -95,18 +101,24 @@ impl HostedFolder {
         };
         let shown = self.deployment.files.shown(&path);
         match self.deployment.files.look_up(&path) {
-            Found::File(_) => Address::of_file(shown),
+            FileLookup::File(_) => Address::of_file(shown),
             // Nothing else may ever be opened by way of this address.
             _ => Address::named(shown.display().to_string()),
         }
     }
 
     fn file(&self, reply: &hosting::Reply) -> Option<PathBuf> {
-        if let Found::File(path) = self.deployment.files.look_up(reply.served_file()?) { Some(path) } else { None }
+        match self.deployment.files.look_up(reply.served_file()?) {
+            FileLookup::File(path) => Some(path),
+            _ => None,
+        }
     }
 
     fn open(&self, reply: &hosting::Reply) -> io::Result<Body> {
-        self.file(reply).map_or_else(|| Ok(Body::whole("")), |path| Body::of_file(File::open(path)?))
+        match self.file(reply) {
+            Some(path) => Body::of_file(File::open(path)?),
+            None => Ok(Body::whole("")),
+        }
     }
 
     fn reply(&self, url: &Url) -> Result<Reply, Failure> {
@@ -128,29 +140,36 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// A folder whose hosting files can be replaced in memory, to try a repair.
 #[derive(Clone)]
-pub struct FolderTransport(Arc<Mutex<(Arc<HostedFolder>, Overlay)>>);
+pub struct FolderTransport(Arc<Mutex<FolderState>>);
+
+struct FolderState {
+    folder: Arc<HostedFolder>,
+    /// The hosting files that `folder` reads from memory.
+    overlay: Overlay,
+}
 
 impl FolderTransport {
     pub fn new(folder: HostedFolder) -> Self {
-        Self(Arc::new(Mutex::new((Arc::new(folder), Overlay::default()))))
+        Self(Arc::new(Mutex::new(FolderState { folder: Arc::new(folder), overlay: Overlay::default() })))
     }
 
     pub fn folder(&self) -> Arc<HostedFolder> {
-        lock(&self.0).0.clone()
+        lock(&self.0).folder.clone()
     }
 
     /// Reads hosting files from `overlay` from now on. Says whether earlier answers may no longer hold.
-    pub fn try_out(&self, overlay: &Overlay) -> bool {
+    pub fn use_overlay(&self, overlay: &Overlay) -> bool {
         let mut hosting_files = overlay.clone();
-        hosting_files.retain(|name, _| hosting::is_curable(name));
-        let (folder, tried) = &mut *lock(&self.0);
-        let has_changed = *tried != hosting_files;
-        if has_changed {
-            let (deployment, time_left) = (folder.deployment.with(hosting_files.clone()), *lock(&folder.time_left));
-            *folder = Arc::new(HostedFolder::new(deployment, folder.base.clone(), time_left));
-            *tried = hosting_files;
+        hosting_files.retain(|name, _| hosting::is_fixable_config(name));
+        let mut state = lock(&self.0);
+        if state.overlay == hosting_files {
+            return false;
         }
-        has_changed
+        let deployment = state.folder.deployment.with(hosting_files.clone());
+        let time_left = *lock(&state.folder.time_left);
+        let folder = HostedFolder::new(deployment, state.folder.base.clone(), time_left);
+        *state = FolderState { folder: Arc::new(folder), overlay: hosting_files };
+        true
     }
 }
 

@@ -10,12 +10,12 @@ type Http = dyn Fn(Request) -> BoxFuture<'static, Result<Reply, Failure>> + Send
 type Dns = dyn Fn(&str, RecordType) -> Vec<RData> + Send + Sync;
 
 /// Answers with functions, and opens no socket.
-pub struct Memory {
+pub struct MemoryTransport {
     http: Box<Http>,
     dns: Box<Dns>,
 }
 
-impl Memory {
+impl MemoryTransport {
     /// `http` answers each request. No name has a DNS record.
     pub fn new<F>(http: impl Fn(Request) -> F + Send + Sync + 'static) -> Self
     where
@@ -30,7 +30,7 @@ impl Memory {
     }
 }
 
-impl Transport for Memory {
+impl Transport for MemoryTransport {
     fn send<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Failure>> {
         (self.http)(request.clone())
     }

@@ -3,9 +3,10 @@
 mod connect_to;
 mod directory;
 mod dns;
+mod error;
 mod failure;
-mod gates;
 mod hosted;
+mod limiter;
 mod memory;
 mod network;
 mod options;
@@ -23,16 +24,17 @@ use url::Url;
 
 pub use connect_to::ConnectTo;
 pub use directory::Directory;
+pub use error::SetupError;
 pub use failure::{Failure, Skip, TlsFault};
-pub use gates::{Gates, REQUESTS_PER_HOST};
 pub use hosted::{FolderTransport, HostedFolder};
-pub use memory::Memory;
+pub use limiter::{Limiter, REQUESTS_PER_HOST};
+pub use memory::MemoryTransport;
 pub use options::{Mapping, NetworkOptions, Tracer};
 pub use reply::{Body, Reply};
 pub use request::Request;
-pub use router::{Route, Router, StandIn, Way};
-pub use shared::Shared;
-pub use tls::Validity;
+pub use router::{Route, RouteKind, Router, SiteSubstitute};
+pub use shared::SharedNetwork;
+pub use tls::CertificateValidity;
 
 use crate::document::Address;
 

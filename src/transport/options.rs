@@ -9,11 +9,12 @@ use url::{Origin, Url};
 
 use super::ConnectTo;
 
+/// The options that say where requests go and what they carry.
 #[derive(Clone, Default)]
 pub struct NetworkOptions {
-    /// For the target's origin only.
+    /// These headers go only to the target's origin.
     pub headers: HeaderMap,
-    /// Each for the origin beside it only.
+    /// These headers each go only to the origin beside them.
     pub origin_headers: Vec<(Origin, HeaderMap)>,
     pub maps: Vec<Mapping>,
     pub user_agent: Option<String>,

@@ -9,17 +9,18 @@ use futures_util::{Stream, StreamExt};
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 
-use super::{Failure, Validity};
+use super::{CertificateValidity, Failure};
 
 const FILE_CHUNK: u64 = 64 << 10;
 
+/// A response whose headers have arrived.
 pub struct Reply {
     pub status: StatusCode,
     pub headers: HeaderMap,
-    /// False for a file, when nothing says which headers its host will add.
+    /// This is false for a file when nothing says which headers its host will add.
     pub headers_known: bool,
-    /// Of the certificate that the server showed.
-    pub certificate: Option<Validity>,
+    /// The dates of the certificate that the server showed.
+    pub certificate: Option<CertificateValidity>,
     pub body: Body,
 }
 
@@ -32,7 +33,7 @@ impl Reply {
 /// Decoded bytes, as they arrive.
 pub struct Body {
     chunks: BoxStream<'static, Result<Bytes, Failure>>,
-    /// If it was announced.
+    /// The length, if it was announced.
     pub length: Option<u64>,
 }
 
@@ -61,7 +62,7 @@ impl Body {
         Ok(Self::streaming(stream::iter(chunks), Some(length)))
     }
 
-    /// `None` at the end.
+    /// Gives the next chunk, or `None` at the end.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Failure> {
         self.chunks.next().await.transpose()
     }

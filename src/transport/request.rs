@@ -1,10 +1,11 @@
-//! What is asked.
+//! What a transport is asked.
 
 use bytes::Bytes;
 use reqwest::Method;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
+/// An HTTP request, and how it may be sent.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub method: Method,
@@ -50,17 +51,17 @@ impl Request {
         self
     }
 
-    /// A redirect is then the answer.
+    /// Makes a redirect the final response.
     pub fn without_redirects(self) -> Self {
         Self { follow_redirects: false, ..self }
     }
 
-    /// A load balancer may then pick another server than it did before.
+    /// Lets a load balancer pick another server than it did before.
     pub fn on_new_connection(self) -> Self {
         Self { reuse_connection: false, ..self }
     }
 
-    /// As someone who has not signed in would send it. The user's other headers, such as a preview's key, still go.
+    /// Sends it as someone who has not signed in would. The user's other headers, such as a preview's key, still go.
     pub fn without_authorization(self) -> Self {
         Self { with_authorization: false, ..self }
     }

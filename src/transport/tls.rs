@@ -12,16 +12,16 @@ use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, RootCertStore};
 use rustls_platform_verifier::Verifier;
 
-use super::TlsFault;
+use super::{SetupError, TlsFault};
 
-/// When a certificate holds.
+/// The period in which a certificate is valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Validity {
+pub struct CertificateValidity {
     pub from: Timestamp,
     pub until: Timestamp,
 }
 
-impl Validity {
+impl CertificateValidity {
     /// rustls names a certificate's dates only in an error, so it is asked about times that lie outside them.
     pub fn of(der: &[u8]) -> Option<Self> {
         let der = CertificateDer::from(der);
@@ -40,34 +40,40 @@ impl Validity {
     }
 }
 
-fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
-    let invalid = |cause: &dyn std::fmt::Display| format!("cannot read certificates from {}: {cause}", path.display());
-    let certificates = CertificateDer::pem_file_iter(path)
-        .and_then(Iterator::collect::<Result<Vec<_>, _>>)
-        .map_err(|error| invalid(&error))?;
-    if certificates.is_empty() { Err(invalid(&"it holds none in PEM form")) } else { Ok(certificates) }
+fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, SetupError> {
+    let unreadable = |cause| SetupError::UnreadableCertificates { path: path.into(), cause };
+    let mut certificates = Vec::new();
+    for certificate in CertificateDer::pem_file_iter(path).map_err(unreadable)? {
+        certificates.push(certificate.map_err(unreadable)?);
+    }
+    if certificates.is_empty() {
+        return Err(SetupError::NoCertificates(path.into()));
+    }
+    Ok(certificates)
 }
 
-/// `cacert` replaces the system's roots, as in curl.
-pub fn configuration(cacert: Option<&Path>) -> Result<ClientConfig, String> {
+/// Makes the configuration. `cacert` replaces the system's roots, as in curl.
+pub fn configuration(cacert: Option<&Path>) -> Result<ClientConfig, SetupError> {
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()
-        .map_err(|error| error.to_string())?;
+        .map_err(SetupError::Tls)?;
     let mut roots = RootCertStore::empty();
     if let Some(path) = cacert {
         roots.add_parsable_certificates(read_certificates(path)?);
         return Ok(builder.with_root_certificates(roots).with_no_client_auth());
     }
     // On Linux the platform verifier reads this variable itself.
-    let variable = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty() && !cfg!(target_os = "linux"));
-    let extra = variable.map(|path| read_certificates(path.as_ref())).transpose()?.unwrap_or_default();
-    Ok(match Verifier::new_with_extra_roots(extra, provider) {
+    let extra_roots = match std::env::var_os("SSL_CERT_FILE") {
+        Some(path) if !path.is_empty() && !cfg!(target_os = "linux") => read_certificates(path.as_ref())?,
+        _ => Vec::new(),
+    };
+    let builder = match Verifier::new_with_extra_roots(extra_roots, provider) {
         Ok(verifier) => builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)),
         // A bare container has no roots, and can still check a development server over HTTP.
         Err(_) => builder.with_root_certificates(roots),
-    }
-    .with_no_client_auth())
+    };
+    Ok(builder.with_no_client_auth())
 }
 
 pub fn fault(error: &rustls::Error) -> TlsFault {
@@ -94,8 +100,8 @@ mod tests {
         let mut params = rcgen::CertificateParams::new(["shop.test".into()]).unwrap();
         (params.not_before, params.not_after) = (rcgen::date_time_ymd(2026, 1, 2), rcgen::date_time_ymd(2051, 3, 4));
         let certificate = params.self_signed(&rcgen::KeyPair::generate().unwrap()).unwrap();
-        let Validity { from, until } = Validity::of(certificate.der()).unwrap();
+        let CertificateValidity { from, until } = CertificateValidity::of(certificate.der()).unwrap();
         assert_eq!([from.to_string(), until.to_string()], ["2026-01-02T00:00:00Z", "2051-03-04T00:00:00Z"]);
-        assert_eq!(Validity::of(b"not a certificate"), None);
+        assert_eq!(CertificateValidity::of(b"not a certificate"), None);
     }
 }

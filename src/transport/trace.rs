@@ -5,9 +5,9 @@ use std::time::Instant;
 use hickory_resolver::proto::rr::{RData, RecordType};
 use url::{Position, Url};
 
-use super::{Failure, Reply, Request, Route, Tracer, Way};
+use super::{Failure, Reply, Request, Route, RouteKind, Tracer};
 
-/// A question that has been shown, and whose answer is still to be.
+/// Shows a request or a DNS question when it is made, and shows its answer when it is dropped.
 pub struct Trace<'a> {
     tracer: &'a Tracer,
     question: String,
@@ -22,10 +22,10 @@ impl<'a> Trace<'a> {
         if let Some(method) = message["method"].as_str() {
             question += &format!(" {method}");
         }
-        match route.way {
-            Way::Mapped | Way::Preview => question += &format!(" (for {})", without_values(&request.url)),
-            Way::Files => question += " (from the directory)",
-            Way::Direct => {}
+        match route.kind {
+            RouteKind::Mapped | RouteKind::Preview => question += &format!(" (for {})", without_values(&request.url)),
+            RouteKind::Files => question += " (from the directory)",
+            RouteKind::Direct => {}
         }
         Self::ask(tracer, question)
     }
@@ -57,7 +57,7 @@ impl<'a> Trace<'a> {
     }
 }
 
-/// On drop, so that a request that was given up on has its line too.
+/// The answer is shown on drop, so that a request that was given up on has its line too.
 impl Drop for Trace<'_> {
     fn drop(&mut self) {
         (self.tracer)(&format!("< {}: {} ({} ms)", self.question, self.answer, self.asked.elapsed().as_millis()));

@@ -2,7 +2,7 @@
 
 use url::{Host, Url};
 
-use crate::web::address::{Class, classify};
+use crate::web::address::{AddressClass, classify};
 
 const PLACEHOLDER_OWNERS: [&str; 10] = [
     "yourdomain",
@@ -28,29 +28,30 @@ pub fn is_label(label: &str) -> bool {
         && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
-/// `localhost`, a name under it, or a non-public address.
+/// Whether the host is `localhost`, a name under it, or a non-public address.
 pub fn is_local(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
-        Some(Host::Ipv4(address)) => classify(address.into()) != Class::Public,
-        Some(Host::Ipv6(address)) => classify(address.into()) != Class::Public,
+        Some(Host::Ipv4(address)) => classify(address.into()) != AddressClass::Public,
+        Some(Host::Ipv6(address)) => classify(address.into()) != AddressClass::Public,
         None => false,
     }
 }
 
-/// A name left over from a template. `.test` names are ordinary.
+/// Whether a name was left over from a template. `.test` names are ordinary.
 pub fn is_placeholder(host: &str) -> bool {
     let host = host.trim_end_matches('.');
     let mut labels = host.rsplit('.');
-    let (last, second) = (labels.next().unwrap_or_default(), labels.next().unwrap_or_default());
-    let is = |label: &str, names: &[&str]| names.iter().any(|name| label.eq_ignore_ascii_case(name));
+    let top_level = labels.next().unwrap_or_default();
+    let second_level = labels.next().unwrap_or_default();
+    let is_one_of = |label: &str, names: &[&str]| names.iter().any(|name| label.eq_ignore_ascii_case(name));
     let is_template = |label: &str| {
         let letters = || label.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
         label.len() >= 7 && PLACEHOLDER_OWNERS.iter().any(|owner| letters().eq(owner.bytes()))
     };
-    is(last, &["example", "invalid"])
-        || (is(second, &["example"]) && is(last, &["com", "net", "org", "edu"]))
-        || (!is(last, &["test"]) && host.split('.').any(is_template))
+    is_one_of(top_level, &["example", "invalid"])
+        || (is_one_of(second_level, &["example"]) && is_one_of(top_level, &["com", "net", "org", "edu"]))
+        || (!is_one_of(top_level, &["test"]) && host.split('.').any(is_template))
 }
 
 /// The part of a name that one owner registers, by the Public Suffix List. An address stands for itself.

@@ -16,13 +16,21 @@ pub fn as_base(url: &Url) -> Url {
     base
 }
 
-/// A path that we wrote ourselves, under a web URL.
+/// Resolves a path that is known to be valid against a web URL.
 pub fn under(base: &Url, path: &str) -> Url {
     base.join(path).unwrap_or_else(|_| base.clone())
 }
 
 /// The part of `url` below `base`, which ends in a slash.
 pub fn below<'a>(base: &Url, url: &'a Url) -> Option<&'a str> {
-    let without_slash = || (Some(url.as_str()) == base.as_str().strip_suffix('/')).then_some("");
-    url.as_str().strip_prefix(base.as_str()).or_else(without_slash)
+    if base.as_str().strip_suffix('/') == Some(url.as_str()) {
+        return Some("");
+    }
+    url.as_str().strip_prefix(base.as_str())
+}
+
+/// What follows `base` in `url`, with its leading `/` or `?`. `base` ends in a slash, which `url` need not have.
+pub fn path_and_query_under<'a>(base: &Url, url: &'a Url) -> Option<&'a str> {
+    let rest = url.as_str().strip_prefix(base.as_str().strip_suffix('/')?)?;
+    if rest.is_empty() || rest.starts_with(['/', '?']) { Some(rest) } else { None }
 }

@@ -11,13 +11,14 @@ const MAX_SIZE: usize = 500 << 10;
 /// How many wildcards may be in play at once for one URL. Real files have a handful.
 const MAX_OPEN_PATTERNS: usize = 256;
 /// In a normalised pattern these two bytes are always the special characters.
-const ANYTHING: u8 = b'*';
+const WILDCARD: u8 = b'*';
 const END: u8 = b'$';
 
+/// One `key: value` line.
 pub struct Line<'a> {
     pub key: &'a str,
     pub value: &'a str,
-    /// Of the value, or of the key if the value is empty.
+    /// The span of the value, or of the key if the value is empty.
     pub span: Range<usize>,
 }
 
@@ -25,17 +26,19 @@ pub struct Line<'a> {
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     text.split(['\r', '\n']).filter_map(move |line| {
         let (key, value) = line.split('#').next()?.split_once(':')?;
-        let (key, value) = (key.trim(), value.trim());
+        let key = key.trim();
+        let value = value.trim();
         let shown = if value.is_empty() { key } else { value };
         let start = shown.as_ptr() as usize - text.as_ptr() as usize;
         Some(Line { key, value, span: start..start + shown.len() })
     })
 }
 
+/// Whether crawlers may fetch a URL.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Access {
     Allowed,
-    /// By the `Disallow` whose value is here.
+    /// The span is that of the value of the `Disallow` that bars it.
     Barred(Range<usize>),
     /// Too many patterns match a part of the URL.
     TooComplex,
@@ -54,20 +57,23 @@ impl Rule {
     }
 }
 
+/// A node in the tree of patterns.
 type State = u32;
 const START: State = 0;
 
 /// The rules for `User-agent: *`, as one tree of patterns, so that a URL costs the same however many there are.
 #[derive(Default)]
 pub struct Rules {
-    steps: HashMap<(State, u8), State>,
-    /// By the state in which their pattern ends.
+    transitions: HashMap<(State, u8), State>,
+    /// Each rule, by the state in which its pattern ends.
     rules: HashMap<State, Rule>,
 }
 
 impl Rules {
     pub fn for_all_crawlers(text: &str) -> Self {
-        let (mut rules, mut applies, mut group_has_rules) = (Self::default(), false, true);
+        let mut rules = Self::default();
+        let mut applies = false;
+        let mut group_has_rules = true;
         for line in lines(whole_lines_within_limit(text)) {
             match line.key.to_ascii_lowercase().as_str() {
                 "user-agent" => {
@@ -75,10 +81,10 @@ impl Rules {
                     applies = names_all || (applies && !group_has_rules);
                     group_has_rules = false;
                 }
-                key @ ("allow" | "disallow") => {
+                "allow" | "disallow" => {
                     group_has_rules = true;
                     if applies && !line.value.is_empty() {
-                        rules.add(line.value, key == "allow", line.span);
+                        rules.add(line);
                     }
                 }
                 // Other records, such as `Crawl-delay`, neither start nor end a group (§2.2.4).
@@ -88,58 +94,65 @@ impl Rules {
         rules
     }
 
-    fn add(&mut self, written: &str, allows: bool, span: Range<usize>) {
-        let (open, end) = written.strip_suffix('$').map_or((written, ""), |open| (open, "$"));
+    /// Adds the rule of an `Allow` or `Disallow` line.
+    fn add(&mut self, line: Line) {
+        let (open, end) = match line.value.strip_suffix('$') {
+            Some(open) => (open, "$"),
+            None => (line.value, ""),
+        };
         let pattern = open.split('*').map(normalise).collect::<Vec<_>>().join("*") + end;
         let mut symbols = pattern.as_bytes().to_vec();
-        symbols.dedup_by(|next, previous| *next == ANYTHING && *previous == ANYTHING);
+        symbols.dedup_by(|next, previous| *next == WILDCARD && *previous == WILDCARD);
         let mut state = START;
         for symbol in symbols {
-            let fresh = self.steps.len() as State + 1;
-            state = *self.steps.entry((state, symbol)).or_insert(fresh);
+            let fresh = self.transitions.len() as State + 1;
+            state = *self.transitions.entry((state, symbol)).or_insert(fresh);
         }
-        let rule = Rule { length: pattern.len(), allows, span };
+        let rule = Rule { length: pattern.len(), allows: line.key.eq_ignore_ascii_case("allow"), span: line.span };
         if self.rules.get(&state).is_none_or(|rival| rule.rank() > rival.rank()) {
             self.rules.insert(state, rule);
         }
     }
 
     pub fn access(&self, url: &Url) -> Access {
-        let mut search = Search { tree: self, wildcards: Vec::new(), seen: HashSet::default(), best: None };
+        let mut matcher = Matcher { tree: self, wildcards: Vec::new(), seen: HashSet::default(), best: None };
         let mut states = vec![START];
-        search.arrive(START);
+        matcher.enter(START);
         for symbol in normalise(&url[Position::BeforePath..Position::AfterQuery]).bytes().chain([END]) {
             // A wildcard, once reached, can take in any number of characters.
-            states.extend(&search.wildcards);
+            states.extend(&matcher.wildcards);
             if states.len() > MAX_OPEN_PATTERNS {
                 return Access::TooComplex;
             }
-            states = states.iter().filter_map(|&state| self.steps.get(&(state, symbol)).copied()).collect();
-            states.iter().for_each(|&state| search.arrive(state));
+            states = states.iter().filter_map(|&state| self.transitions.get(&(state, symbol)).copied()).collect();
+            for &state in &states {
+                matcher.enter(state);
+            }
         }
-        match search.best {
+        match matcher.best {
             Some(rule) if !rule.allows && url.path() != "/robots.txt" => Access::Barred(rule.span.clone()),
             _ => Access::Allowed,
         }
     }
 }
 
-struct Search<'a> {
+/// Walks the tree along one URL, and keeps the best rule that has matched.
+struct Matcher<'a> {
     tree: &'a Rules,
     wildcards: Vec<State>,
     seen: HashSet<State>,
     best: Option<&'a Rule>,
 }
 
-impl Search<'_> {
-    fn arrive(&mut self, state: State) {
+impl Matcher<'_> {
+    fn enter(&mut self, state: State) {
         let matched = self.tree.rules.get(&state);
         self.best = self.best.into_iter().chain(matched).max_by_key(|rule| rule.rank());
-        if let Some(&wildcard) = self.tree.steps.get(&(state, ANYTHING))
+        if let Some(&wildcard) = self.tree.transitions.get(&(state, WILDCARD))
             && self.seen.insert(wildcard)
         {
             self.wildcards.push(wildcard);
-            self.arrive(wildcard);
+            self.enter(wildcard);
         }
     }
 }
@@ -155,9 +168,13 @@ fn whole_lines_within_limit(text: &str) -> &str {
 
 /// One spelling for each character (§2.2.2): an escaped delimiter stays escaped, and `*` and `$` always are.
 fn normalise(text: &str) -> String {
-    let (mut normal, mut rest) = (String::with_capacity(text.len()), text.as_bytes());
+    let mut normal = String::with_capacity(text.len());
+    let mut rest = text.as_bytes();
     while let [first, after @ ..] = rest {
-        let escaped = after.get(..2).filter(|_| *first == b'%').and_then(|digits| hex::decode(digits).ok());
+        let escaped = match after.get(..2) {
+            Some(digits) if *first == b'%' => hex::decode(digits).ok(),
+            _ => None,
+        };
         let byte = escaped.as_ref().map_or(*first, |decoded| decoded[0]);
         let is_unreserved = byte.is_ascii_alphanumeric() || b"-._~'".contains(&byte);
         if is_unreserved || (escaped.is_none() && b":/?[]@!&()+,;=".contains(&byte)) {

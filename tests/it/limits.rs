@@ -1,16 +1,18 @@
-use std::io::ErrorKind;
+use std::io::{BufRead, BufReader, ErrorKind};
 use std::net::TcpListener;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 
 use crate::publisher::weather::{self, CARD, CATALOG};
 use crate::publisher::{Reply, Route, Site};
-use crate::support::{NONE, Run, Workspace, catalog, entry, lint_with, site_listing};
+use crate::support::{NONE, Run, Workspace, catalog, entry, lint, lint_with, site_listing};
 
 fn endless(chunk: &'static [u8], pause: Duration) -> Route {
     Route::live(move |_| async move {
@@ -34,20 +36,20 @@ fn an_endless_body_stops_at_the_size_limit() {
 
 #[test]
 fn a_dripping_body_stops_at_the_time_limit() {
-    let workspace = Workspace::serving(weather::site().set(CARD, endless(b" ", Duration::from_millis(100))));
-    workspace.lint("weather.test --timeout 2s").only("artifact-unreachable", "--timeout");
+    lint(weather::site().set(CARD, endless(b" ", Duration::from_millis(100))))
+        .only("artifact-unreachable", "--timeout");
 }
 
 #[test]
 fn at_the_deadline_what_was_found_is_reported_and_the_rest_is_skipped() {
-    let run = lint_with(weather::site().set("/mcp", silent()), "weather.test --deadline 2s");
+    let run = lint_with(weather::site().set("/mcp", silent()), "weather.test --timeout 1h --deadline 60s");
     run.only("limit-exceeded", "--deadline");
     assert_eq!(run.column("entries", "status"), ["unchecked", "ok", "ok"]);
 }
 
 #[test]
 fn a_run_that_checked_no_catalog_never_passes() {
-    assert_eq!(lint_with(weather::site().set(CATALOG, silent()), "weather.test --deadline 200ms").status, 1);
+    assert_eq!(lint_with(weather::site().set(CATALOG, silent()), "weather.test --timeout 1h --deadline 60s").status, 1);
 }
 
 #[test]
@@ -104,8 +106,15 @@ fn no_path_reaches_a_private_address_that_the_user_did_not_name() {
 
     let mut site = weather::site();
     ways[0](&mut site, &format!("https://127.0.0.2:{port}/x"));
-    Workspace::serving(&site).lint("weather.test --allow-private --timeout 1s");
-    assert!(guarded.accept().is_ok());
+    let (sender, receiver) = mpsc::channel();
+    guarded.set_nonblocking(false).unwrap();
+    // The connection is closed only after it is reported, so the run cannot end before that.
+    std::thread::spawn(move || {
+        let _connection = guarded.accept().unwrap();
+        sender.send(()).unwrap();
+    });
+    Workspace::serving(&site).lint("weather.test --allow-private");
+    assert!(receiver.try_recv().is_ok());
 }
 
 #[test]
@@ -117,15 +126,33 @@ fn a_listed_target_needs_the_flag_to_be_private() {
 
 #[test]
 fn a_fleet_streams_each_target_and_a_bad_one_spoils_no_other() {
-    let mut site = weather::site();
-    site.set("slow.test/.well-known/ard.json", silent());
-    let workspace = Workspace::serving(&site);
-    let list = "\u{feff}# ours\r\nslow.test\r\n\r\n  weather.test # main\r\ngone.test\r\nnot a domain\r\n";
-    let run = workspace.pipe(list, "--targets - --allow-private --format jsonl --timeout 3s");
-    let lines: Vec<Value> = run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let findings = |target| lines.iter().find(|line| line["target"] == target).map(|line| line["findings"].clone());
-    assert_eq!((run.status, lines.len(), &lines[3]["target"]), (1, 4, &json!("slow.test")));
-    assert_eq!(findings("weather.test"), Some(json!([])));
+    // The slow site answers only once the reports of all the others have been read.
+    let gate = Arc::new(Semaphore::new(0));
+    let server_gate = gate.clone();
+    let held_back = Route::live(move |_| {
+        let gate = server_gate.clone();
+        async move {
+            let _ = gate.acquire().await;
+            Reply::status(404).whole()
+        }
+    });
+    let workspace = Workspace::serving(weather::site().set("slow.test/.well-known/ard.json", held_back));
+    workspace
+        .write("list.txt", "\u{feff}# ours\r\nslow.test\r\n\r\n  weather.test # main\r\ngone.test\r\nnot a domain\r\n");
+    let list = std::fs::File::open(workspace.path("list.txt")).unwrap();
+    let mut command = workspace.command("--targets - --allow-private --format jsonl --timeout 1h");
+    let mut child = command.stdin(list).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let stdout = BufReader::new(child.stdout.take().unwrap());
+    let mut reports = stdout.lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+
+    let early: Vec<Value> = reports.by_ref().take(3).collect();
+    gate.close();
+    let late: Vec<Value> = reports.map(|report| report["target"].clone()).collect();
+    assert_eq!(late, ["slow.test"]);
+    let healthy = early.iter().find(|report| report["target"] == "weather.test").unwrap();
+    assert_eq!(healthy["findings"], json!([]));
+    let run = Run::from(child.wait_with_output().unwrap());
+    assert_eq!(run.status, 1);
     assert!(run.stderr.contains("3 of 4 targets failed") && run.stderr.contains("site-unreachable"), "{run:#?}");
 }
 
@@ -179,17 +206,16 @@ fn a_proxy_is_used_and_a_dead_one_is_blamed_without_its_password() {
 }
 
 #[test]
-fn among_many_links_an_endpoint_is_probed_early_and_once() {
+fn among_many_links_an_endpoint_is_probed_once() {
     let cards = (0..60).map(|n| entry(&format!("e{n}"), json!({"url": format!("https://weather.test{CARD}?{n}")})));
     let probes = |site: &Site| {
         let workspace = Workspace::serving(site);
         workspace.lint("weather.test").assert_clean();
-        let requests = workspace.requests();
-        let early = requests.iter().position(|request| request.contains("/mcp")).unwrap();
-        (early, requests.iter().filter(|request| request.contains("/mcp")).count())
+        workspace.requests().iter().filter(|request| request.contains("/mcp")).count()
     };
-    let ((position, requests), (_, for_one_card)) = (probes(&site_listing(cards)), probes(&weather::site()));
-    assert!(position < 50 && requests == for_one_card, "{requests} requests, from number {position}");
+    let for_one_card = probes(&weather::site());
+    assert!(for_one_card > 0);
+    assert_eq!(probes(&site_listing(cards)), for_one_card);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use ard_lint::testing::{MemoryTransport, STACK_SIZE, lint_in_memory};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -72,10 +73,19 @@ pub fn lint_with(site: &Site, line: &str) -> Run {
     let report = folder.path().join("report.json");
     let output = ["--format=json".into(), format!("--output={}", report.display())];
     let arguments = ["ard-lint"].into_iter().chain(words(line)).map(String::from).chain(output);
-    match ard_lint::testing::lint_in_memory(arguments.collect(), memory::transport(site)) {
+    match lint_on_a_paused_clock(arguments.collect(), memory::transport(site)) {
         Ok(passed) => Run { status: i32::from(!passed), stdout: read(report), stderr: String::new() },
         Err(message) => Run { status: 2, stdout: String::new(), stderr: message },
     }
+}
+
+/// The clock moves only when every request is waiting, so a timeout takes no time, and no healthy request can miss one.
+fn lint_on_a_paused_clock(arguments: Vec<String>, web: MemoryTransport) -> Result<bool, String> {
+    let lint = move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+        runtime.block_on(lint_in_memory(arguments, web))
+    };
+    std::thread::Builder::new().stack_size(STACK_SIZE).spawn(lint).unwrap().join().unwrap()
 }
 
 /// Splits at spaces, except inside single quotes.

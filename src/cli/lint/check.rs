@@ -1,6 +1,8 @@
 //! One target, from its name to its report.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use tokio::time::Instant;
 
 use super::targets::TargetText;
 use crate::cli::tell;

@@ -26,56 +26,95 @@ use crate::policy::{Policy, Usage};
 use check::Checker;
 use jobs::Jobs;
 use reports::Reports;
-use workers::Workers;
+use targets::TargetText;
+use workers::{Finished, Workers};
 
 const OPEN_FILES_WANTED: u64 = 1 << 16;
 
 pub fn run(mut args: LintArgs, runtime: &Handle) -> CommandResult {
-    let policy = config::load(&mut args.settings)?;
-    let settings = &args.settings;
-    let mut engine = make_engine(&args, policy)?;
-    let targets = targets::gather(&args, &engine.options)?;
-    if let Some(path) = settings.baseline_to_read() {
-        engine.baseline = Some(Baseline::read(path)?);
-    }
-    let uses_network = targets.iter().any(|typed| typed.parse().is_ok_and(|target| engine.uses_network(&target)));
-    if uses_network {
-        let _ = rlimit::increase_nofile_limit(OPEN_FILES_WANTED);
-        // Setting the network up now reports a wrong option before any target is checked.
+    let (engine, targets) = {
         let _in_runtime = runtime.enter();
-        engine.network()?;
-    }
-    if args.diff {
-        return runtime.block_on(repair::show(&engine, &targets, settings.allowed_fixes()));
-    }
-
-    let fail_on = settings.fail_on.unwrap_or(FailOn::Error).threshold();
-    let earlier = runtime.block_on(releases::read_earlier(&engine, settings, &targets))?;
-    let earlier_files = match &earlier {
-        Some(earlier) if !releases::is_renewal(settings) => earlier.files.as_slice(),
-        _ => &[],
+        load(&mut args)?
     };
-    let reports = Reports::open(&args, fail_on, earlier_files)?;
-    if args.fix {
-        runtime.block_on(repair::write(&engine, &targets, settings.allowed_fixes()))?;
+    if args.diff {
+        return runtime.block_on(repair::show(&engine, &targets, args.settings.allowed_fixes()));
     }
-    engine.earlier = earlier;
-
-    let jobs = match settings.jobs {
+    let uses_network = any_uses_network(&engine, &targets);
+    let jobs = match args.settings.jobs {
         Some(Count(count)) => Jobs::fixed(count),
         None if uses_network => Jobs::adaptive(engine.options.limits.timeout),
         None => Jobs::for_local_targets(),
     };
+    let (checker, reports) = runtime.block_on(prepare(&args, engine, &targets))?;
+    let checker = Arc::new(checker);
     let progress = if uses_network { workers::progress(&targets) } else { ProgressBar::hidden() };
-    let wait = settings.wait.as_ref().map_or(Duration::ZERO, |TimeSpan(time)| *time);
-    let checker = Arc::new(Checker { engine, wants: reports.wants.clone(), fail_on, wait });
+    let total = targets.len();
     let workers = Workers::new(&checker, targets, jobs, runtime);
-    report_each(workers, &checker, reports, &progress)
+    report_each(workers, total, &checker, reports, &progress)
+}
+
+/// Does what `run` does, but checks one target after another in the caller's task. Tests can then pause tokio's clock.
+pub async fn run_without_threads(mut args: LintArgs) -> CommandResult {
+    let (engine, targets) = load(&mut args)?;
+    if args.diff {
+        return repair::show(&engine, &targets, args.settings.allowed_fixes()).await;
+    }
+    let (checker, reports) = prepare(&args, engine, &targets).await?;
+    let mut finished = Vec::new();
+    for (index, target) in targets.iter().enumerate() {
+        finished.push((index, checker.check(target).await));
+    }
+    report_each(finished, targets.len(), &checker, reports, &ProgressBar::hidden())
+}
+
+/// Reads the configuration, the list of targets and the baseline. It must be called within a tokio runtime.
+fn load(args: &mut LintArgs) -> Result<(Engine, Vec<TargetText>), CommandError> {
+    let policy = config::load(&mut args.settings)?;
+    let mut engine = make_engine(args, policy)?;
+    let targets = targets::gather(args, &engine.options)?;
+    if let Some(path) = args.settings.baseline_to_read() {
+        engine.baseline = Some(Baseline::read(path)?);
+    }
+    if any_uses_network(&engine, &targets) {
+        let _ = rlimit::increase_nofile_limit(OPEN_FILES_WANTED);
+        // Setting the network up now reports a wrong option before any target is checked.
+        engine.network()?;
+    }
+    Ok((engine, targets))
+}
+
+fn any_uses_network(engine: &Engine, targets: &[TargetText]) -> bool {
+    targets.iter().any(|typed| typed.parse().is_ok_and(|target| engine.uses_network(&target)))
+}
+
+/// Does all that comes before the checks: it reads the earlier release, opens the reports and applies `--fix`.
+async fn prepare(
+    args: &LintArgs,
+    mut engine: Engine,
+    targets: &[TargetText],
+) -> Result<(Checker, Reports), CommandError> {
+    let settings = &args.settings;
+    let fail_on = settings.fail_on.unwrap_or(FailOn::Error).threshold();
+    let earlier = releases::read_earlier(&engine, settings, targets).await?;
+    let earlier_files = match &earlier {
+        Some(earlier) if !releases::is_renewal(settings) => earlier.files.as_slice(),
+        _ => &[],
+    };
+    let reports = Reports::open(args, fail_on, earlier_files)?;
+    if args.fix {
+        repair::write(&engine, targets, settings.allowed_fixes()).await?;
+    }
+    engine.earlier = earlier;
+
+    let wait = settings.wait.as_ref().map_or(Duration::ZERO, |TimeSpan(time)| *time);
+    let checker = Checker { engine, wants: reports.wants.clone(), fail_on, wait };
+    Ok((checker, reports))
 }
 
 fn make_engine(args: &LintArgs, policy: Policy) -> Result<Engine, CommandError> {
     let purpose = if args.fix || args.diff { Purpose::Edit } else { Purpose::Check };
-    let mut engine = Engine::new(Options { aim: args.aim, purpose, ..args.settings.options()? }, policy);
+    let mut engine =
+        Engine::new(Options { target_mode: args.target_mode, purpose, ..args.settings.options()? }, policy);
     if let Some(transport) = &args.transport {
         engine.use_transport(transport.clone())?;
     }
@@ -83,11 +122,16 @@ fn make_engine(args: &LintArgs, policy: Policy) -> Result<Engine, CommandError> 
 }
 
 /// Hands each target to the reports as it finishes.
-fn report_each(workers: Workers, checker: &Checker, mut reports: Reports, progress: &ProgressBar) -> CommandResult {
-    let total = workers.waiting_count();
+fn report_each(
+    finished: impl IntoIterator<Item = Finished>,
+    total: usize,
+    checker: &Checker,
+    mut reports: Reports,
+    progress: &ProgressBar,
+) -> CommandResult {
     let mut usages = vec![Usage::NotTried; checker.engine.policy.ignores.count()];
     let mut last_report = None;
-    for (index, outcome) in workers {
+    for (index, outcome) in finished {
         let checked = outcome?;
         progress.inc(1);
         reports.surface = checked.surface;

@@ -15,10 +15,10 @@ use super::check::Checker;
 use super::jobs::Jobs;
 use super::targets::TargetText;
 use crate::engine::{Checked, EngineError};
-use crate::pace::STACK_SIZE;
+use crate::parallel::STACK_SIZE;
 
 /// A target's position in the list, and its outcome.
-type Finished = (usize, Result<Checked, EngineError>);
+pub type Finished = (usize, Result<Checked, EngineError>);
 
 /// Gives each target as it finishes. Dropping it cancels the work, and waits until no thread needs the runtime.
 pub struct Workers {
@@ -46,10 +46,6 @@ impl Workers {
             receiver,
             cancelled: watch::Sender::new(false),
         }
-    }
-
-    pub fn waiting_count(&self) -> usize {
-        self.waiting.len()
     }
 
     fn start(&self, index: usize, target: Arc<TargetText>) -> std::io::Result<()> {

@@ -6,18 +6,20 @@ use crate::document::{Address, Document};
 use crate::profiles::specs::LINK_RELATIONS;
 use crate::site::{CatalogPointer, Fetched, Mechanism, Placeholders, SiteScope};
 
+/// One link of a `Link` header.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Link {
-    /// Of the text between the angle brackets.
+    /// The span of the text between the angle brackets.
     pub target: Range<usize>,
     pub relations: String,
-    /// It speaks of another resource than the page.
+    /// Whether the link speaks of another resource than the page.
     pub has_anchor: bool,
 }
 
 /// Splits at a separator that is outside quotes and angle brackets.
 fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
-    let (mut closer, mut escaped) = (None, false);
+    let mut closer = None;
+    let mut escaped = false;
     text.split(move |c| {
         let is_separator = closer.is_none() && c == separator;
         closer = match (closer, c) {
@@ -50,7 +52,7 @@ pub fn parse(header: &str) -> impl Iterator<Item = Link> {
     })
 }
 
-/// The catalog relations among a link's.
+/// Picks the relations that name a catalog from a `rel` value.
 pub fn catalog_relations(relations: &str) -> Vec<&'static str> {
     LINK_RELATIONS
         .into_iter()
@@ -65,8 +67,10 @@ pub fn pointers(page: &Fetched, scope: &SiteScope) -> Vec<CatalogPointer> {
     let address = Address { uri: page.address.uri.clone(), url: page.url.join("#link-header").ok(), path: None };
     let document = Document::of_text(address, format!("{NAME}{header}"));
     let pointer = |link: Link| {
-        let labels =
-            Some(catalog_relations(&link.relations)).filter(|labels| !labels.is_empty() && !link.has_anchor)?;
+        let labels = catalog_relations(&link.relations);
+        if labels.is_empty() || link.has_anchor {
+            return None;
+        }
         let place = document.place(NAME.len() + link.target.start..NAME.len() + link.target.end);
         let pointer = CatalogPointer { labels, ..CatalogPointer::new(Mechanism::LinkHeader, Some(place)) };
         Some(match header[link.target].trim() {

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 use html_escape::decode_html_entities;
@@ -15,70 +16,74 @@ use super::{MAX_POINTERS, script};
 use crate::document::{Document, Handle, Node, Place};
 use crate::profiles::specs::ARD_CONTEXT;
 use crate::site::{CatalogPointer, Mechanism, Placeholders, SiteScope, media_type, urn};
+use crate::text::pattern;
 
 const HEAD_ELEMENTS: [&str; 12] = [
     "html", "head", "title", "base", "link", "meta", "style", "script", "noscript", "template", "basefont", "noframes",
 ];
-static SCRIPT_END: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i-u)</script[\s/>]").expect("a valid pattern"));
+static SCRIPT_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)</script[\s/>]"));
 
-pub struct Link {
-    /// Of the `href` value, or of the element if it has none.
+/// A `<link>` element that names a catalog.
+pub struct LinkElement {
+    /// The span of the `href` value, or of the element if it has none.
     span: Range<usize>,
     href: String,
     pub relations: Vec<&'static str>,
     in_body: bool,
 }
 
+/// What one pass over a page's HTML found.
 #[derive(Default)]
 pub struct Markup {
-    pub links: Vec<Link>,
+    pub links: Vec<LinkElement>,
     base: Option<String>,
     /// The contents of JSON-LD scripts.
     scripts: Vec<Range<usize>>,
     /// Where the last script of any type ends.
     scripts_end: usize,
     link_in_script: Option<Range<usize>>,
-    /// The parser gave up before the end.
+    /// Whether an element that belongs in the body has been seen.
+    in_body: bool,
+    /// Whether the parser gave up before the end.
     is_partial: bool,
     /// Where a new element of the head can go: after its last one, or after its start tag.
     pub head_anchor: Option<Range<usize>>,
 }
 
 impl Markup {
-    fn visit(&mut self, element: &Element, html: &str, in_body: bool) {
-        let attribute =
-            |name| element.get_attribute(name).map(|value| decode_html_entities(&value).trim_ascii().to_owned());
-        let (name, span) = (element.tag_name(), element.source_location().bytes());
-        if !in_body && matches!(&*name, "head" | "meta" | "link" | "base") {
+    fn visit(&mut self, element: &Element, html: &str) {
+        let name = element.tag_name();
+        let span = element.source_location().bytes();
+        self.in_body |= !HEAD_ELEMENTS.contains(&name.as_str());
+        if !self.in_body && matches!(name.as_str(), "head" | "meta" | "link" | "base") {
             self.head_anchor = Some(span.clone());
         }
-        match &*name {
-            "base" if self.base.is_none() => self.base = attribute("href"),
-            "link" => {
-                let relations = catalog_relations(&attribute("rel").unwrap_or_default());
-                let href = attribute("href").unwrap_or_default();
-                let value = element
-                    .attributes()
-                    .iter()
-                    .find(|attribute| attribute.name() == "href")
-                    .and_then(|href| href.value_source_location());
-                if !relations.is_empty() && self.links.len() <= MAX_POINTERS {
-                    self.links.push(Link {
-                        span: value.filter(|_| !href.is_empty()).map_or(span, |value| value.bytes()),
-                        href,
-                        relations,
-                        in_body,
-                    });
-                }
-            }
+        match name.as_str() {
+            "base" if self.base.is_none() => self.base = attribute(element, "href"),
+            "link" => self.visit_link(element, span),
             "script" if span.start >= self.scripts_end => {
                 self.scripts_end = SCRIPT_END.find_at(html, span.end).map_or(html.len(), |found| found.start());
-                if attribute("src").is_none() || attribute("type").is_some_and(|kind| is_json_ld(&kind)) {
-                    self.visit_script(&attribute("type").unwrap_or_default(), html, span.end..self.scripts_end);
+                let kind = attribute(element, "type").unwrap_or_default();
+                if attribute(element, "src").is_none() || is_json_ld(&kind) {
+                    self.visit_script(&kind, html, span.end..self.scripts_end);
                 }
             }
             _ => {}
         }
+    }
+
+    fn visit_link(&mut self, element: &Element, element_span: Range<usize>) {
+        let relations = catalog_relations(&attribute(element, "rel").unwrap_or_default());
+        if relations.is_empty() || self.links.len() > MAX_POINTERS {
+            return;
+        }
+        let href = attribute(element, "href").unwrap_or_default();
+        let href_attribute = element.attributes().iter().find(|attribute| attribute.name() == "href");
+        let span = match href_attribute.and_then(|attribute| attribute.value_source_location()) {
+            Some(value) if !href.is_empty() => value.bytes(),
+            _ => element_span,
+        };
+        self.links.push(LinkElement { span, href, relations, in_body: self.in_body });
     }
 
     fn visit_script(&mut self, kind: &str, html: &str, content: Range<usize>) {
@@ -93,24 +98,30 @@ impl Markup {
     }
 }
 
+fn attribute(element: &Element, name: &str) -> Option<String> {
+    let value = element.get_attribute(name)?;
+    Some(decode_html_entities(&value).trim_ascii().to_owned())
+}
+
 fn is_json_ld(kind: &str) -> bool {
     media_type::essence(kind).eq_ignore_ascii_case("application/ld+json")
 }
 
 pub fn scan(html: &str) -> Markup {
-    let (markup, in_body, templates) =
-        (RefCell::new(Markup::default()), Cell::new(false), std::rc::Rc::new(Cell::new(0_usize)));
+    let markup = RefCell::new(Markup::default());
+    // What is inside a `<template>` is not part of the page.
+    let open_templates = Rc::new(Cell::new(0_usize));
     let visit = element!("*", |element| {
-        let name = element.tag_name();
-        if templates.get() == 0 {
-            in_body.set(in_body.get() || !HEAD_ELEMENTS.contains(&name.as_str()));
-            markup.borrow_mut().visit(element, html, in_body.get());
+        if open_templates.get() == 0 {
+            markup.borrow_mut().visit(element, html);
         }
-        if let Some(handlers) = element.end_tag_handlers().filter(|_| name == "template") {
-            let templates = templates.clone();
-            templates.set(templates.get() + 1);
+        if element.tag_name() == "template"
+            && let Some(handlers) = element.end_tag_handlers()
+        {
+            let open_templates = open_templates.clone();
+            open_templates.update(|count| count + 1);
             handlers.push(Box::new(move |_| {
-                templates.set(templates.get() - 1);
+                open_templates.update(|count| count - 1);
                 Ok(())
             }));
         }
@@ -125,7 +136,8 @@ pub fn scan(html: &str) -> Markup {
     Markup { is_partial, ..markup.into_inner() }
 }
 
-pub struct Page {
+/// The pointers and entries that a page holds.
+pub struct PageDiscovery {
     pub links: Vec<CatalogPointer>,
     /// Each script that holds entries, or that means to and is not JSON.
     pub scripts: Vec<(Arc<Document>, Vec<Handle>)>,
@@ -135,10 +147,10 @@ pub struct Page {
     pub left_out: Option<String>,
 }
 
-pub fn read(document: &Arc<Document>, url: &Url, scope: &SiteScope, max_nodes: usize) -> Page {
+pub fn read(document: &Arc<Document>, url: &Url, scope: &SiteScope, max_nodes: usize) -> PageDiscovery {
     let markup = scan(document.text());
     let base = markup.base.and_then(|base| url.join(&base).ok()).filter(|base| !base.cannot_be_a_base());
-    let pointer = |link: Link| {
+    let pointer = |link: LinkElement| {
         let pointer = CatalogPointer {
             labels: link.relations,
             ..CatalogPointer::new(Mechanism::HtmlLink, Some(document.place(link.span)))
@@ -160,32 +172,52 @@ pub fn read(document: &Arc<Document>, url: &Url, scope: &SiteScope, max_nodes: u
         ["urn:ai", "agenticresourcediscovery.org"].iter().any(|mark| document.text()[range.clone()].contains(mark))
     };
     let mut ranges = markup.scripts.into_iter().filter(mentions_ard);
-    let scripts = ranges.by_ref().take(MAX_POINTERS).filter_map(|range| {
-        let (script, mut entries) = (document.embedded_json(range, max_nodes), Vec::new());
-        script.root().into_iter().for_each(|root| find_entries(root, false, &mut entries));
-        (!entries.is_empty() || script.fault.is_some()).then_some((script, entries))
-    });
-    let scripts = scripts.collect();
-    let left_out = match ranges.next() {
-        Some(_) => Some(format!("only the first {MAX_POINTERS} JSON-LD scripts were read")),
-        None => markup.is_partial.then(|| "the markup is too deep or too large to read to its end".into()),
+    let mut scripts = Vec::new();
+    for range in ranges.by_ref().take(MAX_POINTERS) {
+        let script = document.embedded_json(range, max_nodes);
+        let mut entries = Vec::new();
+        if let Some(root) = script.root() {
+            find_entries(root, JsonLdContext::Other, &mut entries);
+        }
+        if !entries.is_empty() || script.fault.is_some() {
+            scripts.push((script, entries));
+        }
+    }
+    let left_out = if ranges.next().is_some() {
+        Some(format!("only the first {MAX_POINTERS} JSON-LD scripts were read"))
+    } else if markup.is_partial {
+        Some("the markup is too deep or too large to read to its end".into())
+    } else {
+        None
     };
-    let link_in_script = markup.link_in_script.filter(|_| markup.links.is_empty()).map(|span| document.place(span));
-    Page { links: markup.links.into_iter().map(pointer).collect(), scripts, link_in_script, left_out }
+    let link_in_script = match markup.link_in_script {
+        Some(span) if markup.links.is_empty() => Some(document.place(span)),
+        _ => None,
+    };
+    PageDiscovery { links: markup.links.into_iter().map(pointer).collect(), scripts, link_in_script, left_out }
 }
 
-fn find_entries(node: Node, in_ard_context: bool, entries: &mut Vec<Handle>) {
-    let contexts = node.get("@context").into_iter().flat_map(|context| context.items().chain([context]));
-    let in_ard_context = in_ard_context || contexts.into_iter().any(|context| context.text() == ARD_CONTEXT);
+/// The `@context` that a JSON-LD node declares or inherits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum JsonLdContext {
+    Ard,
+    Other,
+}
+
+fn find_entries(node: Node, inherited: JsonLdContext, entries: &mut Vec<Handle>) {
+    let mut declared = node.get("@context").into_iter().flat_map(|context| context.items().chain([context]));
+    let context = if declared.any(|context| context.text() == ARD_CONTEXT) { JsonLdContext::Ard } else { inherited };
+    if node.is_array() || node.has("@graph") || node.has("entries") {
+        for inner in node.items().chain(node.list("@graph")).chain(node.list("entries")) {
+            find_entries(inner, context, entries);
+        }
+        return;
+    }
     let has_urn = node.str("identifier").is_some_and(|identifier| urn::Urn::parse(identifier).is_some());
     let has_terms = ["type", "displayName", "mediaType", "representativeQueries"].iter().any(|name| node.has(name));
-    if node.is_array() || node.has("@graph") || node.has("entries") {
-        node.items()
-            .chain(node.list("@graph"))
-            .chain(node.list("entries"))
-            .for_each(|inner| find_entries(inner, in_ard_context, entries));
-    // A schema.org node may quote an identifier without being an entry.
-    } else if (has_urn || in_ard_context) && (has_terms || (node.has("identifier") && !node.has("@type"))) {
+    // A schema.org node, which has an `@type`, may quote an identifier without being an entry.
+    let has_entry_shape = has_terms || (node.has("identifier") && !node.has("@type"));
+    if has_entry_shape && (has_urn || context == JsonLdContext::Ard) {
         entries.push(node.handle());
     }
 }

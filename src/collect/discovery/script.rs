@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::link_header::catalog_relations;
-
 use crate::text::pattern;
 
 /// `link.rel = "…"`, `{rel: "…"}`, `setAttribute("rel", "…")` and `rel="…"`, also inside a string.
@@ -32,12 +31,15 @@ pub fn added_link(script: &str) -> Option<Range<usize>> {
     if !script.contains("rel") {
         return None;
     }
-    let (makes_element, inserts_markup) = (MAKES_ELEMENT.is_match(script), INSERTS_MARKUP.is_match(script));
+    let makes_element = MAKES_ELEMENT.is_match(script);
+    let inserts_markup = INSERTS_MARKUP.is_match(script);
     if !makes_element && !inserts_markup {
         return None;
     }
     RELATION.captures_iter(script).find_map(|found| {
-        let (start, value) = (found.get(0)?.start(), found.get(1).or(found.get(2))?);
+        let start = found.get(0)?.start();
+        let quoted_value = found.get(1);
+        let value = quoted_value.or(found.get(2))?;
         if catalog_relations(value.as_str()).is_empty() {
             return None;
         }
@@ -45,18 +47,19 @@ pub fn added_link(script: &str) -> Option<Range<usize>> {
         let is_added = match context(before) {
             Context::Comment | Context::Selector | Context::QuotedMarkup => false,
             Context::Markup => inserts_markup,
-            Context::Code => makes_element && found.get(1).is_some(),
+            Context::Code => makes_element && quoted_value.is_some(),
         };
         is_added.then(|| value.range())
     })
 }
 
+/// What kind of text a `rel` stands in.
 enum Context {
     Comment,
     /// `link[rel="ard"]`, which looks for a link.
     Selector,
     Markup,
-    /// Escaped, as in the text of an article.
+    /// Markup that is escaped, as in the text of an article.
     QuotedMarkup,
     Code,
 }

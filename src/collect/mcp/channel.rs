@@ -8,34 +8,32 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::events::Events;
+use super::events::EventReader;
 use super::http::{send, stream_request};
 use crate::collect::Fetcher;
-use crate::collect::fetch::Stream;
+use crate::collect::fetch::EventStream;
 use crate::site::mcp::{INITIALIZE, INITIALIZED, McpExchange, OPEN_STREAM, SseAttempt};
 use crate::transport::Request;
 
 const MAX_RESUMPTIONS: usize = 3;
-/// Both eras are tried at once, and some servers keep one table of ids for all their clients.
+/// Both protocols are tried at once, and some servers keep one table of ids for all their clients.
 const FIRST_MODERN_ID: u64 = 1001;
 
-enum Wire<'a> {
+enum ChannelKind<'a> {
+    /// Streamable HTTP in the modern protocol, which has no handshake and no session.
     Modern,
     /// Streamable HTTP that begins with `initialize`.
-    Handshake {
-        session: Option<String>,
-    },
-    /// Replies arrive on the stream that named the URL to post to.
-    Sse {
-        replies: Events<'a>,
-    },
+    Streamable { session: Option<String> },
+    /// HTTP+SSE, in which replies arrive on the stream that named the URL to post to.
+    Sse { replies: EventReader<'a> },
 }
 
+/// One client's connection to an MCP endpoint.
 pub struct Channel<'a> {
     pub fetcher: &'a Fetcher,
     /// Where messages are posted, once any redirect has been followed.
     url: Url,
-    wire: Wire<'a>,
+    kind: ChannelKind<'a>,
     /// The protocol version in use.
     version: Option<String>,
     next_id: u64,
@@ -48,18 +46,18 @@ fn client_info() -> Value {
 
 impl<'a> Channel<'a> {
     pub fn modern(fetcher: &'a Fetcher, url: &Url, version: &str) -> Self {
-        Self { version: Some(version.into()), next_id: FIRST_MODERN_ID, ..Self::new(fetcher, url, Wire::Modern) }
+        Self { version: Some(version.into()), next_id: FIRST_MODERN_ID, ..Self::new(fetcher, url, ChannelKind::Modern) }
     }
 
     pub fn streamable(fetcher: &'a Fetcher, url: &Url) -> Self {
-        Self::new(fetcher, url, Wire::Handshake { session: None })
+        Self::new(fetcher, url, ChannelKind::Streamable { session: None })
     }
 
     /// Opens the stream, and waits to be told where to post.
     pub async fn sse(fetcher: &'a Fetcher, url: &Url) -> Result<Self, SseAttempt> {
         let (mut opening, stream) = send(fetcher, OPEN_STREAM, stream_request(url)).await;
         let Some(stream) = stream else { return Err(SseAttempt::NoEndpoint(opening.into())) };
-        let mut replies = Events::new(fetcher, stream);
+        let mut replies = EventReader::new(fetcher, stream);
         let named = match replies.endpoint().await {
             Ok(Some(named)) => named,
             unnamed => {
@@ -68,14 +66,18 @@ impl<'a> Channel<'a> {
             }
         };
         let stream_url = opening.fetched.final_url();
-        match fetcher.resolve_as_served(stream_url, &named).filter(|post_to| post_to.origin() == stream_url.origin()) {
-            Some(post_to) => Ok(Self::new(fetcher, &post_to, Wire::Sse { replies })),
+        match fetcher
+            .router
+            .resolve_as_served(stream_url, &named)
+            .filter(|post_to| post_to.origin() == stream_url.origin())
+        {
+            Some(post_to) => Ok(Self::new(fetcher, &post_to, ChannelKind::Sse { replies })),
             None => Err(SseAttempt::ForeignEndpoint { stream: opening.into(), named }),
         }
     }
 
-    fn new(fetcher: &'a Fetcher, url: &Url, wire: Wire<'a>) -> Self {
-        Self { fetcher, url: url.clone(), wire, version: None, next_id: 1, is_anonymous: false }
+    fn new(fetcher: &'a Fetcher, url: &Url, kind: ChannelKind<'a>) -> Self {
+        Self { fetcher, url: url.clone(), kind, version: None, next_id: 1, is_anonymous: false }
     }
 
     /// Leaves the user's token out of its requests.
@@ -88,17 +90,17 @@ impl<'a> Channel<'a> {
     }
 
     pub fn has_session(&self) -> bool {
-        matches!(self.wire, Wire::Handshake { session: Some(_) })
+        matches!(self.kind, ChannelKind::Streamable { session: Some(_) })
     }
 
     /// Offers a version, and from then on uses the version and the session that the server answers with.
     pub async fn initialize(&mut self, version: &str) -> Arc<McpExchange> {
         let params = json!({"protocolVersion": version, "capabilities": {}, "clientInfo": client_info()});
-        let answer = self.ask(INITIALIZE, params, &[]).await;
+        let answer = self.request(INITIALIZE, params, &[]).await;
         self.version = answer.agreed_version().map(String::from);
         // The Python SDK puts a session on its refusals too.
-        if let Wire::Handshake { session } = &mut self.wire {
-            *session = answer.session().filter(|_| answer.is_success());
+        if let ChannelKind::Streamable { session } = &mut self.kind {
+            *session = if answer.is_success() { answer.session() } else { None };
         }
         answer
     }
@@ -108,11 +110,16 @@ impl<'a> Channel<'a> {
         self.post(&json!({"jsonrpc": "2.0", "method": INITIALIZED}))
     }
 
-    /// `mirrored` are the headers that the modern protocol copies from the body.
-    pub async fn ask(&mut self, method: &str, mut params: Value, mirrored: &[(String, String)]) -> Arc<McpExchange> {
+    /// Sends a request and reads its reply. `mirrored` are the headers that the modern protocol copies from the body.
+    pub async fn request(
+        &mut self,
+        method: &str,
+        mut params: Value,
+        mirrored: &[(String, String)],
+    ) -> Arc<McpExchange> {
         let id = self.next_id;
         self.next_id += 1;
-        let is_modern = matches!(self.wire, Wire::Modern);
+        let is_modern = matches!(self.kind, ChannelKind::Modern);
         if is_modern {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": self.version,
@@ -133,9 +140,9 @@ impl<'a> Channel<'a> {
         if exchange.is_success() {
             self.url = exchange.fetched.final_url().clone();
         }
-        match (&mut self.wire, stream) {
-            (Wire::Sse { replies }, _) if exchange.is_success() => {
-                replies.restart_clock();
+        match (&mut self.kind, stream) {
+            (ChannelKind::Sse { replies }, _) if exchange.is_success() => {
+                replies.restart_timeout();
                 replies.read_reply(&mut exchange).await;
             }
             (_, Some(stream)) => self.read_stream(stream, &mut exchange).await,
@@ -157,7 +164,7 @@ impl<'a> Channel<'a> {
     }
 
     fn with_state(&self, mut request: Request) -> Request {
-        if let Wire::Handshake { session: Some(session) } = &self.wire {
+        if let ChannelKind::Streamable { session: Some(session) } = &self.kind {
             request = request.header("mcp-session-id", session);
         }
         if let Some(version) = &self.version {
@@ -167,21 +174,21 @@ impl<'a> Channel<'a> {
     }
 
     /// A 2025-11-25 server may close the stream early, and expect the client to come back for the rest.
-    async fn read_stream(&self, stream: Stream, exchange: &mut McpExchange) {
-        let mut events = Events::new(self.fetcher, stream);
+    async fn read_stream(&self, stream: EventStream, exchange: &mut McpExchange) {
+        let mut events = EventReader::new(self.fetcher, stream);
         events.read_reply(exchange).await;
         for _ in 0..MAX_RESUMPTIONS {
             let is_closed_early = exchange.is_success() && exchange.reply.is_none() && exchange.interruption.is_none();
-            if !is_closed_early || !matches!(self.wire, Wire::Handshake { .. }) {
+            if !is_closed_early || !matches!(self.kind, ChannelKind::Streamable { .. }) {
                 return;
             }
             let Some(stream) = self.resume(&events, exchange).await else { return };
-            events = Events::new(self.fetcher, stream);
+            events = EventReader::new(self.fetcher, stream);
             events.read_reply(exchange).await;
         }
     }
 
-    async fn resume(&self, closed: &Events<'a>, exchange: &mut McpExchange) -> Option<Stream> {
+    async fn resume(&self, closed: &EventReader<'a>, exchange: &mut McpExchange) -> Option<EventStream> {
         let last_id = closed.last_id.as_ref()?;
         let pause = Duration::from_millis(closed.retry_ms.unwrap_or(0)).min(self.fetcher.limits.timeout);
         if let Err(failure) = self.fetcher.within(closed.until, tokio::time::sleep(pause).map(Ok)).await {

@@ -7,39 +7,39 @@ use sse_stream::{Sse, SseByteStream};
 use tokio::time::Instant;
 
 use crate::collect::Fetcher;
-use crate::collect::fetch::Stream;
-use crate::document::{Document, Language, Node};
+use crate::collect::fetch::EventStream;
+use crate::document::{Document, Node};
 use crate::site::mcp::McpExchange;
 use crate::transport::Failure;
 
-pub struct Events<'a> {
+/// Reads the events of one open stream.
+pub struct EventReader<'a> {
     fetcher: &'a Fetcher,
     events: LocalBoxStream<'static, Result<Sse, sse_stream::Error>>,
     /// When the wait for the next reply ends.
     pub until: Instant,
-    /// What a closed stream can be resumed from.
+    /// The last event's id, from which a closed stream can be resumed.
     pub last_id: Option<String>,
     pub retry_ms: Option<u64>,
 }
 
 /// What an event's data is to the client that waits for a reply.
-#[derive(PartialEq, Eq)]
-enum Relevance {
+enum MessageKind {
     Reply,
     /// A notification, or a request of the server's own.
-    OtherBusiness,
+    ServerMessage,
     /// JSON that is neither, such as a response under another id.
-    Stray,
+    Unexpected,
     NotJson,
 }
 
-impl<'a> Events<'a> {
-    pub fn new(fetcher: &'a Fetcher, stream: Stream) -> Self {
-        let chunks = stream::try_unfold((stream.response, fetcher.limits.max_size), async |(mut response, room)| {
+impl<'a> EventReader<'a> {
+    pub fn new(fetcher: &'a Fetcher, stream: EventStream) -> Self {
+        let chunks = stream::try_unfold((stream.body, fetcher.limits.max_size), async |(mut body, room)| {
             // A dropped stream has simply ended.
-            let Ok(Some(chunk)) = response.chunk().await else { return Ok(None) };
+            let Ok(Some(chunk)) = body.chunk().await else { return Ok(None) };
             let room = room.checked_sub(chunk.len()).ok_or(std::io::Error::from(std::io::ErrorKind::FileTooLarge))?;
-            Ok::<_, std::io::Error>(Some((chunk, (response, room))))
+            Ok::<_, std::io::Error>(Some((chunk, (body, room))))
         });
         Self {
             fetcher,
@@ -51,7 +51,7 @@ impl<'a> Events<'a> {
     }
 
     /// Allows the next reply on a long-lived stream as much time as any request has.
-    pub fn restart_clock(&mut self) {
+    pub fn restart_timeout(&mut self) {
         self.until = Instant::now() + self.fetcher.limits.timeout;
     }
 
@@ -65,9 +65,10 @@ impl<'a> Events<'a> {
         Ok(None)
     }
 
-    /// Reads as far as the reply. If none comes, the nearest thing to one stands in for it.
+    /// Reads as far as the reply. If none comes, the nearest thing to one is kept in its place.
     pub async fn read_reply(&mut self, exchange: &mut McpExchange) {
-        (exchange.reply, exchange.is_streamed) = (None, true);
+        exchange.reply = None;
+        exchange.is_streamed = true;
         loop {
             let event = match self.next().await {
                 Ok(Some(event)) => event,
@@ -79,17 +80,20 @@ impl<'a> Events<'a> {
             };
             let Some(data) = event.data.filter(|data| !data.is_empty()) else { continue };
             let name = event.event.filter(|name| !name.is_empty() && name != "message");
-            let address = exchange.fetched.address.clone();
-            let message = Document::parse(address, data.into(), Language::Json, self.fetcher.limits.max_nodes());
-            match relevance(&message, exchange.id) {
-                Relevance::Reply => {
-                    (exchange.reply, exchange.event_name) = (Some(self.keep(message)), name);
-                    return;
-                }
-                // Clients pass over events of other names, which servers use to keep a stream alive.
-                _ if name.is_some() => {}
-                Relevance::Stray if exchange.reply.is_none() => exchange.reply = Some(self.keep(message)),
-                Relevance::NotJson if exchange.non_json_message.is_none() => {
+            let message = self.fetcher.parse_json(&exchange.fetched, data.into());
+            let kind = classify(&message, exchange.id);
+            if matches!(kind, MessageKind::Reply) {
+                exchange.reply = Some(self.keep(message));
+                exchange.event_name = name;
+                return;
+            }
+            // Clients pass over events of other names, which servers use to keep a stream alive.
+            if name.is_some() {
+                continue;
+            }
+            match kind {
+                MessageKind::Unexpected if exchange.reply.is_none() => exchange.reply = Some(self.keep(message)),
+                MessageKind::NotJson if exchange.non_json_message.is_none() => {
                     exchange.non_json_message = Some(self.keep(message))
                 }
                 _ => {}
@@ -98,7 +102,7 @@ impl<'a> Events<'a> {
     }
 
     fn keep(&self, message: Arc<Document>) -> Arc<Document> {
-        self.fetcher.budget.keep_bytes(message.text().len());
+        self.fetcher.budget.spend_bytes(message.text().len());
         message
     }
 
@@ -119,16 +123,17 @@ impl<'a> Events<'a> {
     }
 }
 
-fn relevance(message: &Arc<Document>, id: Option<u64>) -> Relevance {
-    let Some(root) = message.root() else { return Relevance::NotJson };
+fn classify(message: &Arc<Document>, id: Option<u64>) -> MessageKind {
+    let Some(root) = message.root() else { return MessageKind::NotJson };
     // An error may come under any id, or none.
-    let answers =
-        |it: Node| it.get("error").is_some_and(Node::is_object) || (it.has("result") && McpExchange::is_id(it, id));
-    if answers(root) || root.items().any(answers) {
-        Relevance::Reply
+    let is_reply = |node: Node| {
+        node.get("error").is_some_and(Node::is_object) || (node.has("result") && McpExchange::is_id(node, id))
+    };
+    if is_reply(root) || root.items().any(is_reply) {
+        MessageKind::Reply
     } else if root.has("method") {
-        Relevance::OtherBusiness
+        MessageKind::ServerMessage
     } else {
-        Relevance::Stray
+        MessageKind::Unexpected
     }
 }

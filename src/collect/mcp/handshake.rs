@@ -6,30 +6,35 @@ use futures_util::future::join_all;
 
 use super::channel::Channel;
 use super::http::send;
-use super::listing::{Extent, list_tools};
+use super::listing::{Paging, list_tools};
 use crate::site::mcp::{
     HANDSHAKE_VERSIONS, Handshake, INITIALIZED, METHOD_NOT_FOUND, McpExchange, UNSUPPORTED_VERSION,
 };
 use crate::transport::Request;
 
+/// What is checked once a handshake is established.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Plan {
+pub enum CompletionMode {
     WithTools,
-    /// The other era lists them.
+    /// The modern protocol lists the tools.
     WithoutTools,
     /// A session was refused once, so luck must not explain it if this one is not.
     Thorough,
 }
 
-impl Plan {
-    /// Each halves the chance that a balancer which picks at random sends them all to the right one of two replicas.
+impl CompletionMode {
+    /// Each new connection halves the chance that a balancer which picks at random sends them all to the right one of two replicas.
     fn new_connections(self) -> usize {
         if self == Self::Thorough { 8 } else { 4 }
     }
 }
 
 /// Takes the answer to a first `initialize`, and tries once more if another try may fare better.
-pub async fn settle(channel: &mut Channel<'_>, first: Arc<McpExchange>, discovery: Option<&McpExchange>) -> Handshake {
+pub async fn negotiate(
+    channel: &mut Channel<'_>,
+    first: Arc<McpExchange>,
+    discovery: Option<&McpExchange>,
+) -> Handshake {
     if first.result().is_some() {
         return Handshake::new(first);
     }
@@ -50,7 +55,8 @@ fn older_version(refusal: &McpExchange, discovery: Option<&McpExchange>) -> Opti
         listed.extend(discovery.listed_versions().chain(discovery.alternative_versions()));
     }
     let newest = HANDSHAKE_VERSIONS.into_iter().find(|version| listed.contains(version))?;
-    (newest != HANDSHAKE_VERSIONS[0] && matches!(refusal.status(), Some(200 | 400))).then_some(newest)
+    let may_be_about_version = matches!(refusal.status(), Some(200 | 400));
+    if newest != HANDSHAKE_VERSIONS[0] && may_be_about_version { Some(newest) } else { None }
 }
 
 /// A server that takes one request at a time may refuse ours only because we sent another beside it.
@@ -62,28 +68,31 @@ fn may_be_a_collision(refusal: &McpExchange) -> bool {
     !is_final && (is_refusal || matches!(refusal.status(), Some(400 | 409 | 423 | 500)))
 }
 
+/// Sends the notification that completes the handshake.
 pub async fn notify(channel: &Channel<'_>) -> Arc<McpExchange> {
-    send(channel.fetcher, INITIALIZED, channel.initialized()).await.0.into()
+    let (exchange, _) = send(channel.fetcher, INITIALIZED, channel.initialized()).await;
+    Arc::new(exchange)
 }
 
 /// Completes the handshake, if it was established, and lists the tools if that would show anything.
 ///
 /// A session must outlive its connection, so the notification is repeated on new ones, beside the other requests.
-pub async fn complete(channel: &mut Channel<'_>, handshake: &mut Handshake, plan: Plan) {
+pub async fn complete(channel: &mut Channel<'_>, handshake: &mut Handshake, mode: CompletionMode) {
     if !handshake.is_established() {
         return;
     }
-    let (fetcher, has_session) = (channel.fetcher, channel.has_session());
+    let fetcher = channel.fetcher;
+    let has_session = channel.has_session();
     let repeat = Request { retry: false, ..channel.initialized() }.on_new_connection();
-    let repeats = (0..if has_session { plan.new_connections() } else { 0 })
-        .map(async |_| Arc::new(send(fetcher, INITIALIZED, repeat.clone()).await.0));
+    let repeat_count = if has_session { mode.new_connections() } else { 0 };
+    let repeats = (0..repeat_count).map(async |_| Arc::new(send(fetcher, INITIALIZED, repeat.clone()).await.0));
     let in_order = async {
         let notified = notify(channel).await;
-        let listing = match plan {
-            Plan::WithTools | Plan::Thorough => Some(list_tools(channel, Extent::Whole).await),
+        let listing = match mode {
+            CompletionMode::WithTools | CompletionMode::Thorough => Some(list_tools(channel, Paging::AllPages).await),
             // The session has shown that it works, and ending it takes the round trip that a list would.
-            Plan::WithoutTools if has_session && notified.is_success() => None,
-            Plan::WithoutTools => Some(list_tools(channel, Extent::FirstPage).await),
+            CompletionMode::WithoutTools if has_session && notified.is_success() => None,
+            CompletionMode::WithoutTools => Some(list_tools(channel, Paging::FirstPage).await),
         };
         (notified, listing)
     };
@@ -93,14 +102,14 @@ pub async fn complete(channel: &mut Channel<'_>, handshake: &mut Handshake, plan
 }
 
 /// Sends again, now alone, what was refused in a way that our other requests may have caused.
-pub async fn repeat_collided(channel: &mut Channel<'_>, handshake: &mut Handshake) {
+pub async fn retry_after_collision(channel: &mut Channel<'_>, handshake: &mut Handshake) {
     let sent = &mut handshake.notifications;
     if !sent.is_empty() && sent.iter().all(|notified| may_be_a_collision(notified)) {
         sent.push(notify(channel).await);
     }
-    let pages = handshake.listing.as_ref().map_or(&[][..], |listing| &listing.pages);
-    if handshake.initialize.declares("tools") && pages.last().is_some_and(|page| may_be_a_collision(page)) {
-        handshake.listing = Some(list_tools(channel, Extent::Whole).await);
+    let last_page = handshake.listing.as_ref().and_then(|listing| listing.pages.last());
+    if handshake.initialize.declares("tools") && last_page.is_some_and(|page| may_be_a_collision(page)) {
+        handshake.listing = Some(list_tools(channel, Paging::AllPages).await);
     }
 }
 
@@ -109,15 +118,18 @@ pub async fn start_over_if_refused(channel: &mut Channel<'_>, handshake: &mut Ha
     let has_tools = handshake.initialize.declares("tools");
     let is_refused =
         |exchange: &McpExchange| matches!(exchange.status(), Some(400 | 404)) || exchange.error().is_some();
-    if !handshake.later_exchanges().any(|it| is_refused(it) && (has_tools || it.method == INITIALIZED)) {
+    if !handshake
+        .later_exchanges()
+        .any(|exchange| is_refused(exchange) && (has_tools || exchange.method == INITIALIZED))
+    {
         return;
     }
     let mut fresh = Channel::streamable(channel.fetcher, channel.url());
     let version = handshake.initialize.agreed_version().unwrap_or(HANDSHAKE_VERSIONS[0]);
     let mut second = Handshake::new(fresh.initialize(version).await);
     if second.is_established() {
-        complete(&mut fresh, &mut second, Plan::Thorough).await;
-        repeat_collided(&mut fresh, &mut second).await;
+        complete(&mut fresh, &mut second, CompletionMode::Thorough).await;
+        retry_after_collision(&mut fresh, &mut second).await;
         *handshake = Handshake { refused_offer: handshake.refused_offer.take(), ..second };
         std::mem::swap(channel, &mut fresh);
     }

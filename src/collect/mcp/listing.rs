@@ -9,19 +9,24 @@ use super::channel::Channel;
 use crate::document::Node;
 use crate::site::mcp::{LIST_TOOLS, ListEnd, MAX_PAGES, MAX_TOOLS, McpExchange, OTHER_LISTS, ToolPages};
 
+/// How much of a list is asked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
+pub enum Paging {
     FirstPage,
-    Whole,
+    AllPages,
 }
 
 /// Asks whether or not the server declares tools, since having some without saying so is a fault.
-pub async fn list_tools(channel: &mut Channel<'_>, extent: Extent) -> ToolPages {
+pub async fn list_tools(channel: &mut Channel<'_>, paging: Paging) -> ToolPages {
     let limits = channel.fetcher.limits;
-    let (mut pages, mut cursors, mut params) = (Vec::new(), HashSet::default(), json!({}));
-    let (mut tools, mut bytes, mut nodes) = (0, 0, 0);
+    let mut pages = Vec::new();
+    let mut cursors = HashSet::default();
+    let mut params = json!({});
+    let mut tools = 0;
+    let mut bytes = 0;
+    let mut nodes = 0;
     let end = loop {
-        let page = channel.ask(LIST_TOOLS, params, &[]).await;
+        let page = channel.request(LIST_TOOLS, params, &[]).await;
         pages.push(page.clone());
         let Some(result) = page.result().filter(|result| result.get("tools").is_some_and(Node::is_array)) else {
             break ListEnd::NoList;
@@ -31,7 +36,7 @@ pub async fn list_tools(channel: &mut Channel<'_>, extent: Extent) -> ToolPages 
         tools += result.list("tools").count();
         bytes += result.document().text().len();
         nodes += result.document_size();
-        if extent == Extent::FirstPage {
+        if paging == Paging::FirstPage {
             break ListEnd::Sampled;
         } else if !cursors.insert(cursor.to_owned()) {
             break ListEnd::RepeatedCursor;
@@ -45,7 +50,7 @@ pub async fn list_tools(channel: &mut Channel<'_>, extent: Extent) -> ToolPages 
     ToolPages { pages, end }
 }
 
-/// What a server that has no tool offers instead. `introduction` is the answer that declared its capabilities.
+/// Lists what a server that has no tool offers instead. `introduction` is the answer that declared its capabilities.
 pub async fn list_others(
     channel: &mut Channel<'_>,
     introduction: &McpExchange,
@@ -54,7 +59,7 @@ pub async fn list_others(
     let mut answers = Vec::new();
     if tools.is_some_and(|tools| tools.is_empty(introduction)) {
         for (_, method, _) in OTHER_LISTS.iter().filter(|(capability, ..)| introduction.declares(capability)) {
-            answers.push(channel.ask(method, json!({}), &[]).await);
+            answers.push(channel.request(method, json!({}), &[]).await);
         }
     }
     answers

@@ -1,7 +1,10 @@
 //! The read-only MCP probe, and the connection that `try --call` uses.
+//!
+//! MCP has two protocols. The modern one, since version 2026-07-28, begins with `server/discover`. The older one
+//! begins with the `initialize` handshake.
 
+mod advertised;
 mod channel;
-mod claim;
 mod conversation;
 mod events;
 mod handshake;
@@ -11,9 +14,9 @@ mod session;
 mod sign_in;
 mod streamable;
 
-pub use claim::{Claim, claims};
-pub use conversation::converse;
-pub use session::{Session, Stop};
+pub use advertised::{AdvertisedEndpoint, advertised_endpoints};
+pub use conversation::probe;
+pub use session::{Session, SessionError};
 
-/// Requests to set aside for one probe: every page, the handshakes, and room for retries.
-pub const PROBE_COST: usize = 256;
+/// This many requests are reserved for one probe: every page, the handshakes, and room for retries.
+pub const MAX_REQUESTS_PER_PROBE: usize = 256;

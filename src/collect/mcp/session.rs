@@ -10,17 +10,18 @@ use super::handshake;
 use crate::collect::Fetcher;
 use crate::document::Node;
 use crate::site::Fetched;
-use crate::site::mcp::{DISCOVER, HANDSHAKE_VERSIONS, MODERN_VERSION, McpExchange, SseAttempt};
+use crate::site::mcp::{DISCOVER, HANDSHAKE_VERSIONS, MODERN_VERSION, McpExchange, McpTransport, SseAttempt};
 use crate::text::quote;
 
-pub enum Stop {
-    /// It answers, but not as MCP. In words.
+/// Why a session could not be opened, or a request in it gave no result.
+pub enum SessionError {
+    /// The server answers, but not as MCP. The text says how.
     Protocol(String),
     /// The request that failed, was refused, or found nothing there.
-    Silent(Box<Fetched>),
+    Http(Box<Fetched>),
 }
 
-impl From<Arc<McpExchange>> for Stop {
+impl From<Arc<McpExchange>> for SessionError {
     fn from(exchange: Arc<McpExchange>) -> Self {
         let method = &exchange.method;
         match (exchange.error_code(), &exchange.interruption) {
@@ -30,34 +31,36 @@ impl From<Arc<McpExchange>> for Stop {
             }
             (None, Some(failure)) => Self::Protocol(format!("no reply to `{method}` came: {failure}")),
             (None, None) if exchange.is_success() => Self::Protocol(format!("it gives no result for `{method}`")),
-            (None, None) => Self::Silent(Box::new(exchange.fetched.clone())),
+            (None, None) => Self::Http(Box::new(exchange.fetched.clone())),
         }
     }
 }
 
+/// An open connection to an MCP server.
 pub struct Session<'a> {
     channel: Channel<'a>,
 }
 
 impl<'a> Session<'a> {
-    /// Tries the modern protocol, then `initialize`, then HTTP+SSE; the last first if the card names it.
-    pub async fn open(fetcher: &'a Fetcher, url: &Url, sse: bool) -> Result<Self, Stop> {
-        if sse && let Ok(channel) = Channel::sse(fetcher, url).await {
+    /// Tries the modern protocol, then `initialize`, then HTTP+SSE. If the card names HTTP+SSE, that comes first.
+    pub async fn open(fetcher: &'a Fetcher, url: &Url, advertised: McpTransport) -> Result<Self, SessionError> {
+        let is_sse_advertised = advertised == McpTransport::Sse;
+        if is_sse_advertised && let Ok(channel) = Channel::sse(fetcher, url).await {
             return Ok(Self::initialize(channel, None).await?);
         }
         let mut channel = Channel::modern(fetcher, url, MODERN_VERSION);
-        let discovery = channel.ask(DISCOVER, json!({}), &[]).await;
+        let discovery = channel.request(DISCOVER, json!({}), &[]).await;
         if discovery.lists_version(MODERN_VERSION) {
             return Ok(Self { channel });
         }
         let refusal = match Self::initialize(Channel::streamable(fetcher, url), Some(&discovery)).await {
-            Err(refusal) if !sse && matches!(refusal.status(), Some(400 | 404 | 405)) => refusal,
-            settled => return Ok(settled?),
+            Err(refusal) if !is_sse_advertised && matches!(refusal.status(), Some(400 | 404 | 405)) => refusal,
+            outcome => return Ok(outcome?),
         };
         match Channel::sse(fetcher, url).await {
             Ok(channel) => Ok(Self::initialize(channel, None).await?),
             Err(SseAttempt::ForeignEndpoint { .. }) => {
-                Err(Stop::Protocol("its `endpoint` event names another origin, which clients refuse".into()))
+                Err(SessionError::Protocol("its `endpoint` event names another origin, which clients refuse".into()))
             }
             Err(_) => Err(refusal.into()),
         }
@@ -65,7 +68,7 @@ impl<'a> Session<'a> {
 
     async fn initialize(mut channel: Channel<'a>, discovery: Option<&McpExchange>) -> Result<Self, Arc<McpExchange>> {
         let first = channel.initialize(HANDSHAKE_VERSIONS[0]).await;
-        let handshake = handshake::settle(&mut channel, first, discovery).await;
+        let handshake = handshake::negotiate(&mut channel, first, discovery).await;
         if !handshake.is_established() {
             channel.close().await;
             return Err(handshake.initialize);
@@ -75,8 +78,13 @@ impl<'a> Session<'a> {
     }
 
     /// `headers` are those that the modern protocol mirrors from the body.
-    pub async fn request(&mut self, method: &str, params: Value, headers: &[(String, String)]) -> Result<Value, Stop> {
-        let answer = self.channel.ask(method, params, headers).await;
+    pub async fn request(
+        &mut self,
+        method: &str,
+        params: Value,
+        headers: &[(String, String)],
+    ) -> Result<Value, SessionError> {
+        let answer = self.channel.request(method, params, headers).await;
         answer.result().map(Node::to_value).ok_or_else(|| answer.into())
     }
 

@@ -6,22 +6,22 @@ use futures_util::future::join_all;
 use regex::Regex;
 use url::Url;
 
-use crate::collect::{Fetcher, Read};
-use crate::document::{Document, Language, Node};
+use crate::collect::{Fetcher, ReadMode};
+use crate::document::Node;
 use crate::site::mcp::{
     AuthorizationServer, ENDPOINTS, MAX_ISSUERS, McpExchange, MetadataLookup, NamedMetadata, OauthDiscovery,
     OauthEndpoint, SentCredentials,
 };
 use crate::site::{Placeholders, UrlRefusal};
+use crate::text::pattern;
 
 const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 const OAUTH_METADATA: &str = "/.well-known/oauth-authorization-server";
 const OPENID_METADATA: &str = "/.well-known/openid-configuration";
-static PARAMETER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?i)\bresource_metadata\s*=\s*"?([^",\s]+)"#).expect("a valid pattern"));
+static PARAMETER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)\bresource_metadata\s*=\s*"?([^",\s]+)"#));
 
 pub fn credentials(fetcher: &Fetcher, url: &Url) -> SentCredentials {
-    let headers = fetcher.transport.user_headers(url);
+    let headers = fetcher.router.user_headers(url);
     let scheme = headers.get("authorization").and_then(|value| value.as_bytes().get(..6));
     SentCredentials {
         header_names: headers.keys().map(|name| name.as_str().into()).collect(),
@@ -29,6 +29,7 @@ pub fn credentials(fetcher: &Fetcher, url: &Url) -> SentCredentials {
     }
 }
 
+/// Follows the 401 in `challenge` as far as a client can before its user signs in.
 pub async fn follow(fetcher: &Fetcher, endpoint: &Url, challenge: &McpExchange) -> OauthDiscovery {
     let mut found = OauthDiscovery {
         named: named_metadata(fetcher, challenge).await,
@@ -47,13 +48,13 @@ pub async fn follow(fetcher: &Fetcher, endpoint: &Url, challenge: &McpExchange) 
     let resource = metadata.str("resource").and_then(|resource| Url::parse(resource).ok());
     let listed = metadata.list("authorization_servers").filter(|item| item.as_str().is_some()).take(MAX_ISSUERS);
     found.issuers = join_all(listed.map(|listed| issuer(fetcher, listed))).await;
-    found.resource = resource.map(|resource| fetcher.transport.public(resource));
+    found.resource = resource.map(|resource| fetcher.router.to_public(resource));
     found
 }
 
 async fn named_metadata(fetcher: &Fetcher, challenge: &McpExchange) -> Option<NamedMetadata> {
     let text = PARAMETER.captures(&challenge.header("www-authenticate")?)?[1].to_owned();
-    let url = fetcher.resolve_as_served(challenge.fetched.final_url(), &text).ok_or(UrlRefusal::Relative);
+    let url = fetcher.router.resolve_as_served(challenge.fetched.final_url(), &text).ok_or(UrlRefusal::Relative);
     let lookup = match url.and_then(|url| fetcher.scope.check_url(url, Placeholders::Refused)) {
         Ok(url) => Ok(look_up(fetcher, &url).await),
         Err(refusal) => Err(refusal),
@@ -76,7 +77,7 @@ async fn issuer(fetcher: &Fetcher, listed: Node<'_>) -> AuthorizationServer {
 async fn endpoint(fetcher: &Fetcher, named: Node<'_>, metadata_url: &Url) -> OauthEndpoint {
     let url = check_absolute_url(fetcher, named.text());
     let answer = match &url {
-        Ok(url) if url.origin() != metadata_url.origin() => Some(fetcher.get(url, Read::Start, "*/*").await),
+        Ok(url) if url.origin() != metadata_url.origin() => Some(fetcher.get(url, ReadMode::Start, "*/*").await),
         _ => None,
     };
     OauthEndpoint { named: named.handle(), url, answer }
@@ -84,11 +85,13 @@ async fn endpoint(fetcher: &Fetcher, named: Node<'_>, metadata_url: &Url) -> Oau
 
 /// A preview may name itself by its own address, which stands for the public one.
 fn check_absolute_url(fetcher: &Fetcher, text: &str) -> Result<Url, UrlRefusal> {
-    let public = Url::parse(text).ok().map(|url| (fetcher.transport.public(url.clone()), url));
-    match public {
-        Some((public, written)) if public != written => fetcher.scope.check_url(public, Placeholders::Refused),
-        _ => fetcher.scope.check_absolute_url(text, Placeholders::Refused),
+    if let Ok(written) = Url::parse(text) {
+        let public = fetcher.router.to_public(written.clone());
+        if public != written {
+            return fetcher.scope.check_url(public, Placeholders::Refused);
+        }
     }
+    fetcher.scope.check_absolute_url(text, Placeholders::Refused)
 }
 
 async fn look_up_all(fetcher: &Fetcher, urls: Vec<Url>) -> Vec<MetadataLookup> {
@@ -96,10 +99,8 @@ async fn look_up_all(fetcher: &Fetcher, urls: Vec<Url>) -> Vec<MetadataLookup> {
 }
 
 async fn look_up(fetcher: &Fetcher, url: &Url) -> MetadataLookup {
-    let fetched = fetcher.get(url, Read::Small, "application/json").await;
-    let body = fetched.served().map(|response| response.body.clone());
-    let document =
-        body.map(|body| Document::parse(fetched.address.clone(), body, Language::Json, fetcher.limits.max_nodes()));
+    let fetched = fetcher.get(url, ReadMode::IfSmall, "application/json").await;
+    let document = fetched.served().map(|response| fetcher.parse_json(&fetched, response.body.clone()));
     MetadataLookup { fetched, document }
 }
 
@@ -110,7 +111,7 @@ fn at_origin(url: &Url, path: &str) -> Url {
     url
 }
 
-/// With the endpoint's path, then without.
+/// The resource metadata is looked for with the endpoint's path, and then without it.
 fn resource_locations(endpoint: &Url) -> Vec<Url> {
     let mut paths = vec![endpoint.path().trim_end_matches('/'), ""];
     paths.dedup();

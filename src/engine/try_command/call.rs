@@ -8,7 +8,7 @@ use super::agent;
 use super::arguments::parameters;
 use super::candidates::{Action, Candidate};
 use crate::collect::Fetcher;
-use crate::collect::mcp::{Session, Stop};
+use crate::collect::mcp::{Session, SessionError};
 use crate::document::{Node, decode};
 use crate::site::artifact::openapi::Operation;
 use crate::site::mcp::McpTransport;
@@ -40,8 +40,8 @@ pub async fn call(fetcher: &Fetcher, candidate: &Candidate<'_>, goal: &str, argu
     match &candidate.action {
         Action::Mcp { url, transport, tool } => match call_tool(fetcher, url, *transport, *tool, arguments).await {
             Ok(answer) => answer,
-            Err(Stop::Protocol(cause)) => Answer::failure(cause),
-            Err(Stop::Silent(fetched)) => Answer::failure(fetched.cause()),
+            Err(SessionError::Protocol(cause)) => Answer::failure(cause),
+            Err(SessionError::Http(fetched)) => Answer::failure(fetched.cause()),
         },
         Action::Rest { server, root, operation } => call_operation(fetcher, server, *root, *operation, arguments).await,
         Action::Agent { url, protocol } => agent::send(fetcher, url, protocol, goal, arguments).await,
@@ -75,13 +75,13 @@ async fn call_tool(
     transport: McpTransport,
     tool: Node<'_>,
     arguments: &Value,
-) -> Result<Answer, Stop> {
+) -> Result<Answer, SessionError> {
     let name = tool.str("name").unwrap_or_default();
     let mut headers = vec![("mcp-name".into(), header_value(name))];
     if let Some(schema) = tool.get("inputSchema") {
         add_mirrored_headers(schema, arguments, &mut headers);
     }
-    let mut session = Session::open(fetcher, url, transport == McpTransport::Sse).await?;
+    let mut session = Session::open(fetcher, url, transport).await?;
     let result = session.request("tools/call", json!({"name": name, "arguments": arguments}), &headers).await;
     session.close().await;
     let result = result?;

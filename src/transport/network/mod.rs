@@ -1,14 +1,12 @@
 //! HTTP under the address policy. Each origin gets a client that can dial only the addresses vetted for it.
 
-mod first_connection;
 mod guard;
+mod once_map;
 
-use std::collections::HashMap;
 use std::error::Error;
-use std::hash::Hash;
 use std::io;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -18,28 +16,30 @@ use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::header::{HOST, HeaderValue};
 use reqwest::tls::TlsInfo;
 use reqwest::{Client, ClientBuilder, redirect};
-use tokio::sync::OnceCell;
 use url::{Origin, Position, Url};
 
 use super::dns::Resolver;
-use super::gates::{Permit, is_shortage};
-use super::{Body, Failure, Gates, NetworkOptions, Reply, Request, Skip, Transport, Validity, tls};
+use super::limiter::{Permit, is_descriptor_shortage};
+use super::{
+    Body, CertificateValidity, Failure, Limiter, NetworkOptions, Reply, Request, SetupError, Skip, Transport, tls,
+};
 use crate::target::Target;
-use guard::{Destination, Guard, Hop};
+use guard::{AddressGuard, Destination, FirstHop};
+use once_map::OnceMap;
 
 const MAX_HEADER_FIELDS: usize = 1000;
 const MAX_HEADER_BYTES: u32 = 256 << 10;
 
-/// What is costly to make, and the same for every target.
-pub struct Setup {
+/// The parts of an HTTP client that are costly to make, and the same for every target.
+pub struct NetworkSetup {
     options: NetworkOptions,
     tls: rustls::ClientConfig,
     resolver: Resolver,
     proxies: Matcher,
 }
 
-impl Setup {
-    pub fn new(options: &NetworkOptions) -> Result<Self, String> {
+impl NetworkSetup {
+    pub fn new(options: &NetworkOptions) -> Result<Self, SetupError> {
         Ok(Self {
             options: options.clone(),
             tls: tls::configuration(options.cacert.as_deref())?,
@@ -49,67 +49,34 @@ impl Setup {
     }
 }
 
-/// Works each key out once. A failure is remembered too, unless it was this machine's.
-struct Memo<K, V>(Mutex<HashMap<K, Arc<Remembered<V>>>>);
-
-type Remembered<V> = OnceCell<Result<V, Failure>>;
-
-impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    async fn get(&self, key: K, work: impl Future<Output = Result<V, Failure>>) -> Result<V, Failure> {
-        let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
-        let lasting = async {
-            match work.await {
-                Err(passing @ Failure::Skipped(_)) => Err(passing),
-                outcome => Ok(outcome),
-            }
-        };
-        cell.get_or_try_init(|| lasting).await?.clone()
-    }
-}
-
 /// One target's view of the network. Dropping it closes its sockets.
 pub struct Network {
-    setup: Arc<Setup>,
-    gates: Arc<Gates>,
-    guard: Guard,
-    is_one_of_many: bool,
-    pools: Memo<Origin, Arc<Pool>>,
+    setup: Arc<NetworkSetup>,
+    limiter: Arc<Limiter>,
+    guard: AddressGuard,
+    clients: OnceMap<Origin, Arc<OriginClient>>,
 }
 
-/// The connections to one origin.
-struct Pool {
+/// The HTTP client for one origin, with its pool of connections.
+struct OriginClient {
     destination: Destination,
     client: Client,
     _idle_connections: Option<Permit>,
 }
 
 impl Network {
-    pub fn new(setup: Arc<Setup>, gates: Arc<Gates>, target: &Target) -> Self {
-        Self {
-            guard: Guard::new(setup.clone(), target),
-            is_one_of_many: target.listed,
-            setup,
-            gates,
-            pools: Memo::new(),
-        }
+    pub fn new(setup: Arc<NetworkSetup>, limiter: Arc<Limiter>, target: &Target) -> Self {
+        Self { guard: AddressGuard::new(setup.clone(), target), setup, limiter, clients: OnceMap::new() }
     }
 
-    async fn open_pool(&self, url: &Url) -> Result<Arc<Pool>, Failure> {
+    async fn client_for(&self, url: &Url) -> Result<Arc<OriginClient>, Failure> {
         let destination = self.guard.destination(url).await?;
-        let idle = self.gates.idle_connections();
-        let mut builder = self.client(&destination, idle.as_ref().map_or(0, Permit::count));
-        if self.is_one_of_many && idle.is_some() && url.scheme() == "https" {
-            builder = builder.connector_layer(tower::layer::layer_fn(first_connection::share));
-        }
-        let client = build(builder)?;
-        Ok(Arc::new(Pool { destination, client, _idle_connections: idle }))
+        let idle = self.limiter.idle_connections();
+        let client = build(self.client_builder(&destination, idle.as_ref().map_or(0, Permit::count)))?;
+        Ok(Arc::new(OriginClient { destination, client, _idle_connections: idle }))
     }
 
-    fn client(&self, destination: &Destination, idle_connections: usize) -> ClientBuilder {
+    fn client_builder(&self, destination: &Destination, idle_connections: usize) -> ClientBuilder {
         let mut tls = self.setup.tls.clone();
         // HTTP/2 would send the rewritten URL as the authority.
         let protocols: &[&str] = if destination.rewrite.is_some() { &["http/1.1"] } else { &["h2", "http/1.1"] };
@@ -124,26 +91,29 @@ impl Network {
             .pool_max_idle_per_host(idle_connections)
             .pool_idle_timeout(Duration::from_secs(5));
         match destination.first_hop {
-            Hop::Direct => builder.no_proxy().resolve_to_addrs(&destination.host, &destination.sockets),
-            Hop::ProxyByAddress => builder.resolve_to_addrs(&destination.host, &destination.sockets),
-            Hop::ProxyByName => builder,
+            FirstHop::Direct => builder.no_proxy().resolve_to_addrs(&destination.host, &destination.sockets),
+            FirstHop::ProxyByAddress => builder.resolve_to_addrs(&destination.host, &destination.sockets),
+            FirstHop::ProxyByName => builder,
         }
     }
 
     async fn exchange(&self, request: &Request) -> Result<Reply, Failure> {
-        let pool = self.pools.get(request.url.origin(), self.open_pool(&request.url)).await?;
-        let destination = &pool.destination;
-        let client = if request.reuse_connection { pool.client.clone() } else { build(self.client(destination, 0))? };
+        let origin = self.clients.get(request.url.origin(), self.client_for(&request.url)).await?;
+        let destination = &origin.destination;
+        let client =
+            if request.reuse_connection { origin.client.clone() } else { build(self.client_builder(destination, 0))? };
         let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
         *outgoing.headers_mut() = request.headers.clone();
-        *outgoing.body_mut() = (!request.body.is_empty()).then(|| request.body.clone().into());
+        if !request.body.is_empty() {
+            *outgoing.body_mut() = Some(request.body.clone().into());
+        }
         if let Some(real) = destination.rewrite {
             readdress(&mut outgoing, real);
         }
         let host = &destination.host;
         match client.execute(outgoing).await.map_err(|error| failure(&error, host)) {
             Ok(response) => Ok(reply(response, host.clone())),
-            Err(Failure::Unreachable(_)) if destination.first_hop != Hop::Direct => {
+            Err(Failure::Unreachable(_)) if destination.first_hop != FirstHop::Direct => {
                 Err(Failure::Unreachable(format!("the proxy that the environment names gave no connection to {host}")))
             }
             Err(failure) => Err(failure),
@@ -178,8 +148,9 @@ fn readdress(request: &mut reqwest::Request, real: SocketAddr) {
 
 fn reply(mut response: reqwest::Response, host: String) -> Reply {
     let leaf = response.extensions().get::<TlsInfo>().and_then(TlsInfo::peer_certificate);
-    let certificate = leaf.and_then(Validity::of);
-    let (status, length) = (response.status(), response.content_length());
+    let certificate = leaf.and_then(CertificateValidity::of);
+    let status = response.status();
+    let length = response.content_length();
     let headers = std::mem::take(response.headers_mut());
     let chunks = stream::try_unfold((response, host), |(mut response, host)| async move {
         let chunk = response.chunk().await.map_err(|error| failure(&error, &host))?;
@@ -188,14 +159,16 @@ fn reply(mut response: reqwest::Response, host: String) -> Reply {
     Reply { certificate, ..Reply::new(status, headers, Body::streaming(chunks, length)) }
 }
 
+/// Finds the innermost cause of an error, and says what it means.
 fn failure(error: &reqwest::Error, host: &str) -> Failure {
-    let (mut cause, mut kind): (&(dyn Error + 'static), _) = (error, None);
+    let mut cause: &(dyn Error + 'static) = error;
+    let mut kind = None;
     loop {
         if let Some(error) = cause.downcast_ref::<rustls::Error>() {
             return Failure::Tls { host: host.into(), fault: tls::fault(error) };
         }
         let io_error = cause.downcast_ref::<io::Error>();
-        if io_error.is_some_and(is_shortage) {
+        if io_error.is_some_and(is_descriptor_shortage) {
             return Failure::Skipped(Skip::Descriptors);
         }
         kind = io_error.map(io::Error::kind).or(kind);
@@ -210,7 +183,12 @@ fn failure(error: &reqwest::Error, host: &str) -> Failure {
         Some(io::ErrorKind::ConnectionReset | io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe) => {
             Failure::Dropped(cause.to_string())
         }
-        _ if error.is_connect() => Failure::Unreachable(format!("the connection to {host} failed: {cause}")),
-        _ => Failure::Dropped(cause.to_string()),
+        _ => {
+            if error.is_connect() {
+                Failure::Unreachable(format!("the connection to {host} failed: {cause}"))
+            } else {
+                Failure::Dropped(cause.to_string())
+            }
+        }
     }
 }

@@ -100,7 +100,7 @@ fn lint_stream(first_event: &'static str) -> Run {
         })
     }));
     site.edit(CARD, |card| card["remotes"][0]["type"] = json!("sse"));
-    Workspace::serving(&site).lint("weather.test --timeout 1s")
+    lint(&site)
 }
 
 #[test]

@@ -228,7 +228,7 @@ fn a_legacy_reply_belongs_on_the_stream() {
         Some(Reply::ok("application/json", format!(r#"{{"jsonrpc":"2.0","id":{},"result":{{}}}}"#, reply["id"])))
     }));
     site.edit(CARD, |card| card["remotes"][0]["type"] = "sse".into());
-    lint_with(&site, "weather.test --timeout 1s").only("mcp-protocol", "wait for it on the stream");
+    lint(&site).only("mcp-protocol", "wait for it on the stream");
 }
 
 #[test]

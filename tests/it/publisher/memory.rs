@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use ard_lint::testing::{self, Body, Failure, Memory, TlsFault, Validity};
+use ard_lint::testing::{self, Body, CertificateValidity, Failure, MemoryTransport, TlsFault};
 use futures_util::StreamExt;
 use http_body_util::BodyExt;
 use hyper::body::Body as _;
@@ -12,15 +12,15 @@ use super::site::Certificate;
 use super::{Request, Shared, Site, State, http};
 
 /// Every name with a route is reachable, whatever its address: the address policy belongs to the real network.
-pub fn transport(site: &Site) -> Memory {
+pub fn transport(site: &Site) -> MemoryTransport {
     let state = Arc::new(Mutex::new(State { site: site.clone(), ..State::default() }));
     let site = site.clone();
-    Memory::new(move |request| answer(request, state.clone())).with_dns(move |name, kind| {
+    MemoryTransport::new(move |request| answer(request, state.clone())).with_dns(move |name, kind| {
         site.records_at(name).into_iter().filter(|record| record.record_type() == kind).collect()
     })
 }
 
-fn handshake(site: &Site, host: &str, scheme: &str) -> Result<Option<Validity>, Failure> {
+fn handshake(site: &Site, host: &str, scheme: &str) -> Result<Option<CertificateValidity>, Failure> {
     let fault = match site.certificate {
         _ if site.records_at(host).is_empty() => return Err(Failure::NoSuchHost(host.into())),
         _ if scheme == "http" => return Ok(None),
@@ -29,7 +29,7 @@ fn handshake(site: &Site, host: &str, scheme: &str) -> Result<Option<Validity>, 
         Certificate::SelfSigned => TlsFault::Untrusted,
         Certificate::Valid | Certificate::Expiring | Certificate::ShortLived => {
             let (from, until) = site.certificate.dates();
-            return Ok(Some(Validity { from: from.try_into().unwrap(), until: until.try_into().unwrap() }));
+            return Ok(Some(CertificateValidity { from: from.try_into().unwrap(), until: until.try_into().unwrap() }));
         }
     };
     Err(Failure::Tls { host: host.into(), fault })

@@ -7,19 +7,18 @@ use crate::site::artifact::{ArtifactKind, mcp_card};
 use crate::site::mcp::McpTransport;
 use crate::site::{Artifact, Site};
 
-/// A card lists few, and MCP has few.
+/// MCP has few versions, so no honest card lists more.
 const MAX_CLAIMED_VERSIONS: usize = 16;
 
-/// What cards say about an endpoint.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Claim {
+/// An MCP endpoint, with the transports and protocol versions that cards claim for it.
+pub struct AdvertisedEndpoint {
     pub url: Url,
     pub(super) transports: Vec<McpTransport>,
     versions: Vec<String>,
 }
 
-impl Claim {
-    pub fn new(url: Url) -> Self {
+impl AdvertisedEndpoint {
+    fn new(url: Url) -> Self {
         Self { url, transports: Vec::new(), versions: Vec::new() }
     }
 
@@ -29,7 +28,11 @@ impl Claim {
 
     /// Adds what one more card says.
     fn add<'v>(&mut self, transport: Option<McpTransport>, versions: impl IntoIterator<Item = &'v str>) {
-        self.transports.extend(transport.filter(|transport| !self.transports.contains(transport)));
+        if let Some(transport) = transport
+            && !self.transports.contains(&transport)
+        {
+            self.transports.push(transport);
+        }
         for version in versions {
             if self.versions.len() < MAX_CLAIMED_VERSIONS && !self.versions.iter().any(|known| known == version) {
                 self.versions.push(version.into());
@@ -38,28 +41,37 @@ impl Claim {
     }
 }
 
-/// One for each URL, in the order of the cards.
-pub fn claims(site: &Site) -> Vec<Claim> {
-    let (mut claims, mut positions) = (Vec::<Claim>::new(), HashMap::default());
-    let mut position_of = |url: &Url, claims: &mut Vec<Claim>| {
-        *positions.entry(url.clone()).or_insert_with(|| {
-            claims.push(Claim::new(url.clone()));
-            claims.len() - 1
-        })
-    };
+/// Lists each endpoint once, in the order of the cards.
+pub fn advertised_endpoints(site: &Site) -> Vec<AdvertisedEndpoint> {
+    let mut list = EndpointList::default();
     for artifact in site.artifacts.iter().filter(|artifact| artifact.kind == ArtifactKind::McpCard) {
         if let Some(url) = mistaken_endpoint(artifact) {
-            position_of(url, &mut claims);
+            list.find_or_add(url);
         }
         let Some(card) = artifact.root_of_kind() else { continue };
         for remote in mcp_card::remotes(artifact, card, &site.scope) {
             let Some(url) = remote.endpoint.url() else { continue };
-            let position = position_of(url, &mut claims);
             let versions = remote.protocol_versions.iter().map(|version| version.text());
-            claims[position].add(remote.transport.map(|(transport, _)| transport), versions);
+            list.find_or_add(url).add(remote.transport.map(|(transport, _)| transport), versions);
         }
     }
-    claims
+    list.endpoints
+}
+
+#[derive(Default)]
+struct EndpointList {
+    endpoints: Vec<AdvertisedEndpoint>,
+    positions: HashMap<Url, usize>,
+}
+
+impl EndpointList {
+    fn find_or_add(&mut self, url: &Url) -> &mut AdvertisedEndpoint {
+        let position = *self.positions.entry(url.clone()).or_insert(self.endpoints.len());
+        if position == self.endpoints.len() {
+            self.endpoints.push(AdvertisedEndpoint::new(url.clone()));
+        }
+        &mut self.endpoints[position]
+    }
 }
 
 /// The URL of a card that gave no card, if the answer is what an MCP endpoint gives to a GET.

@@ -3,8 +3,8 @@
 use serde_json::json;
 use url::Url;
 
-use super::Work;
-use super::fetch::Read;
+use super::SiteBuilder;
+use super::fetch::ReadMode;
 use crate::document::{Document, Node};
 use crate::site::artifact::mcp_card::{self, McpCardShape};
 use crate::site::artifact::{ArtifactKind, recognise};
@@ -12,13 +12,13 @@ use crate::site::{CatalogForm, StartingPoint, media_type};
 
 const ACCEPT: &str = "application/json, application/yaml;q=0.9, */*;q=0.1";
 
-impl Work<'_> {
+impl SiteBuilder<'_> {
     pub(super) async fn start_at_artifact(&mut self, url: Url) {
-        let fetched = self.fetcher.get(&url, Read::Whole, ACCEPT).await;
+        let fetched = self.fetcher.get(&url, ReadMode::Whole, ACCEPT).await;
         let by_name = type_by_name(&url);
         let kind = by_name.map(ArtifactKind::of_media_type).filter(|kind| kind.is_skill());
-        let resource = self.documents.resource(fetched, kind.unwrap_or(ArtifactKind::OpenApi));
-        let by_content = resource.root().and_then(|root| type_by_content(root, by_name.is_some()));
+        let resource = self.documents.parse_as(fetched, kind.unwrap_or(ArtifactKind::OpenApi));
+        let by_content = resource.root().and_then(|root| type_by_content(root, by_name));
         let entry = match by_content.or(by_name) {
             Some(media_type::CATALOG) => return self.start_at_catalog(url).await,
             Some(media_type) => json!({"identifier": url.as_str(), "type": media_type, "url": url.as_str()}),
@@ -35,19 +35,27 @@ impl Work<'_> {
 }
 
 /// Some MCP endpoints answer a GET with a few facts about themselves, which look like a home-made card.
-fn type_by_content(root: Node, is_named_as_document: bool) -> Option<&'static str> {
+fn type_by_content(root: Node, type_by_name: Option<&str>) -> Option<&'static str> {
     let found = recognise(root)?;
     let may_be_endpoint = found.kind == ArtifactKind::McpCard && mcp_card::shape(root) != McpCardShape::Current;
-    (is_named_as_document || !may_be_endpoint).then_some(found.media_type)
+    if may_be_endpoint && type_by_name.is_none() {
+        return None;
+    }
+    Some(found.media_type)
 }
 
-/// What a URL that gives nothing recognisable was most likely meant to give. `None` for an endpoint.
+/// The media type that a URL's path suggests. A path that suggests none is taken for an MCP endpoint.
 fn type_by_name(url: &Url) -> Option<&'static str> {
     let path = url.path().to_lowercase();
     let has = |words: &[&str]| words.iter().any(|word| path.contains(word));
-    Some(match path.rsplit('.').next().unwrap_or_default() {
-        _ if has(&["/api-catalog"]) => "application/linkset+json",
-        _ if has(&["server-card"]) => media_type::MCP_CARD,
+    if has(&["/api-catalog"]) {
+        return Some("application/linkset+json");
+    }
+    if has(&["server-card"]) {
+        return Some(media_type::MCP_CARD);
+    }
+    let extension = path.rsplit('.').next().unwrap_or_default();
+    Some(match extension {
         "md" => "application/agent-skills+md",
         "yaml" | "yml" => "application/openapi+yaml",
         "json" if has(&["openapi", "swagger"]) => "application/openapi+json",

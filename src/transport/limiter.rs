@@ -1,4 +1,4 @@
-//! What all targets of a run queue for: a place at a host, and this process's file descriptors.
+//! The limits on concurrency that all targets of a run share.
 
 use std::collections::HashMap;
 use std::io;
@@ -9,14 +9,15 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 pub const REQUESTS_PER_HOST: usize = 16;
 
-/// For files, the runtime, open event streams, and sockets that are still closing.
+/// These are kept for files, the runtime, open event streams, and sockets that are still closing.
 const RESERVED_DESCRIPTORS: usize = 48;
 const MOST_DESCRIPTORS: usize = 16_384;
 /// A connection may be tried over IPv4 and IPv6 at once.
 const DESCRIPTORS_PER_REQUEST: usize = 2;
 const FEW_IDLE_CONNECTIONS: usize = 4;
 
-pub struct Gates {
+/// Limits the requests in flight to each host, and the file descriptors that the whole process uses.
+pub struct Limiter {
     hosts: Mutex<HashMap<String, Weak<Semaphore>>>,
     /// Half of the descriptors are for requests in flight, and half for connections kept open between requests.
     share: usize,
@@ -24,7 +25,7 @@ pub struct Gates {
     idle: Arc<Semaphore>,
 }
 
-/// Given back when it is dropped.
+/// A share of one limit, which is given back when it is dropped.
 pub struct Permit(OwnedSemaphorePermit);
 
 impl Permit {
@@ -37,7 +38,7 @@ async fn acquire(semaphore: Arc<Semaphore>, count: usize) -> Permit {
     Permit(semaphore.acquire_many_owned(count as u32).await.expect("the semaphore is never closed"))
 }
 
-impl Gates {
+impl Limiter {
     pub fn within_process_limit() -> Self {
         #[cfg(unix)]
         let limit = rlimit::Resource::NOFILE.get_soft().ok().and_then(|limit| usize::try_from(limit).ok());
@@ -55,8 +56,8 @@ impl Gates {
 
     /// Waits until one more request may go to this host. First come, first served.
     pub async fn request(&self, host: &str) -> [Permit; 2] {
-        let place = acquire(self.host(host), 1).await;
-        [place, self.descriptors(DESCRIPTORS_PER_REQUEST).await]
+        let host_permit = acquire(self.host(host), 1).await;
+        [host_permit, self.descriptors(DESCRIPTORS_PER_REQUEST).await]
     }
 
     /// Waits for this many descriptors, or for as many as there are.
@@ -76,8 +77,9 @@ impl Gates {
         if let Some(busy) = hosts.get(host).and_then(Weak::upgrade) {
             return busy;
         }
+        // Idle hosts are forgotten only when the map would otherwise grow.
         if hosts.len() == hosts.capacity() {
-            hosts.retain(|_, places| places.strong_count() > 0);
+            hosts.retain(|_, semaphore| semaphore.strong_count() > 0);
         }
         let fresh = Arc::new(Semaphore::new(REQUESTS_PER_HOST));
         hosts.insert(host.into(), Arc::downgrade(&fresh));
@@ -86,16 +88,16 @@ impl Gates {
 }
 
 /// Whether an error says that this process, or the machine, has no descriptor left.
-pub fn is_shortage(error: &io::Error) -> bool {
+pub fn is_descriptor_shortage(error: &io::Error) -> bool {
     // ENFILE and EMFILE; on Windows, ERROR_TOO_MANY_OPEN_FILES and WSAEMFILE.
     let codes = if cfg!(windows) { [4, 10024] } else { [23, 24] };
     error.raw_os_error().is_some_and(|code| codes.contains(&code))
 }
 
 /// Resolvers hide the cause of a failure, so this tries whether sockets can be had.
-pub fn is_short_now() -> bool {
+pub fn lacks_descriptors_now() -> bool {
     let sockets = [(); 2].map(|()| UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)));
-    sockets.iter().any(|socket| socket.as_ref().is_err_and(is_shortage))
+    sockets.iter().any(|socket| socket.as_ref().is_err_and(is_descriptor_shortage))
 }
 
 #[cfg(test)]
@@ -107,9 +109,9 @@ mod tests {
     #[test]
     fn requests_and_idle_connections_together_stay_under_the_limit() {
         for limit in [64, 200, 1024] {
-            let gates = Gates::new(limit);
-            let requests: Vec<_> = (0..).map_while(|n| gates.request(&format!("h{n}")).now_or_never()).collect();
-            let idle: Vec<Permit> = std::iter::from_fn(|| gates.idle_connections()).collect();
+            let limiter = Limiter::new(limit);
+            let requests: Vec<_> = (0..).map_while(|n| limiter.request(&format!("h{n}")).now_or_never()).collect();
+            let idle: Vec<Permit> = std::iter::from_fn(|| limiter.idle_connections()).collect();
             let used = requests.len() * DESCRIPTORS_PER_REQUEST + idle.iter().map(Permit::count).sum::<usize>();
             assert!(!requests.is_empty() && used <= limit - RESERVED_DESCRIPTORS, "{used} of {limit}");
         }
@@ -117,9 +119,9 @@ mod tests {
 
     #[test]
     fn a_busy_host_holds_up_no_other() {
-        let gates = Gates::new(1024);
-        let places: Vec<_> = std::iter::from_fn(|| gates.request("busy.test").now_or_never()).collect();
+        let limiter = Limiter::new(1024);
+        let places: Vec<_> = std::iter::from_fn(|| limiter.request("busy.test").now_or_never()).collect();
         assert_eq!(places.len(), REQUESTS_PER_HOST);
-        assert!(gates.request("other.test").now_or_never().is_some());
+        assert!(limiter.request("other.test").now_or_never().is_some());
     }
 }

@@ -1,0 +1,17 @@
+//! Why a target could not be collected.
+
+use std::io;
+use std::path::PathBuf;
+
+/// Local input that cannot be used. What a server does wrong is never one of these: it is recorded in the site.
+#[derive(Debug, thiserror::Error)]
+pub enum CollectError {
+    #[error("cannot read {}: {cause}", .path.display())]
+    UnreadableFile { path: PathBuf, cause: io::Error },
+    #[error("cannot read standard input: {0}")]
+    UnreadableStdin(io::Error),
+    #[error("{0}")]
+    UnusableDirectory(Box<dyn std::error::Error + Send + Sync>),
+    #[error("--expect: {} holds no catalog to compare with; name the folder that is deployed", .0.display())]
+    NoCatalogInBuild(PathBuf),
+}
