@@ -73,12 +73,19 @@ pub fn observe<'a>(site: &'a Site, observations: &mut Observations<'a>) -> Optio
         if let Some(caveat) = &reply.caveat {
             observations.skip_without_status("host", &site.address.uri, caveat);
         }
-        if hosting.dropped.len() < MAX_DROPPED
-            && let Some(file) = reply.served_file()
-            && let Some(dropped) = folder.deployment.drops(file)
-        {
-            hosting.dropped.push((fetched, dropped));
+        let Some(file) = reply.served_file() else { continue };
+        if hosting.dropped.len() >= MAX_DROPPED {
+            continue;
         }
+        for reason in folder.deployment.drops(file) {
+            match reason {
+                Ok(dropped) => hosting.dropped.push((fetched, dropped)),
+                Err(unknown) => observations.skip_without_status("deploy", &site.address.uri, unknown.to_string()),
+            }
+        }
+    }
+    if let Some(reason) = folder.deployment.unread_workflows() {
+        observations.skip_without_status("host", &site.address.uri, reason);
     }
     Some(hosting)
 }

@@ -1,10 +1,12 @@
 //! What a project's build and its server add to a folder.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::answer::{UnknownAnswer, UnknownKind};
+use super::fix::DroppedFile;
 use super::folder::{FileLookup, PublishedFolder};
-use super::frameworks::{GeneratedFiles, jekyll};
+use super::frameworks::{CopyRules, GeneratedFiles, jekyll};
 use super::project::{Project, SOURCE_NAMES};
 use super::routes::Routes;
 use super::tree::FileTree;
@@ -29,6 +31,7 @@ pub struct Build {
     generated_files: GeneratedFiles,
     /// The configuration of a framework with a server, if it seems to set CORS headers.
     cors_config: Option<PathBuf>,
+    copy_rules: OnceLock<Option<Box<dyn CopyRules>>>,
 }
 
 impl Build {
@@ -54,7 +57,7 @@ impl Build {
         } else {
             None
         };
-        Some(Self { project, stage, routes, generated_files, cors_config })
+        Some(Self { project, stage, routes, generated_files, cors_config, copy_rules: OnceLock::new() })
     }
 
     /// Records that the host's configuration names this folder. It then counts as built, unless a framework or the
@@ -76,6 +79,15 @@ impl Build {
     pub fn has_catalog_route(&self, tree: &FileTree) -> bool {
         let mut routes = CATALOG_PATHS.iter().filter_map(|path| self.routes.answer(tree, path));
         routes.any(|route| route.source == UnknownKind::Code)
+    }
+
+    /// Whether the generator will leave a file of its source folder out of the site.
+    pub fn drops(&self, folder: &PublishedFolder, file: &str) -> Option<DroppedFile> {
+        let framework = self.project.framework?;
+        if self.stage == Stage::Built || !self.project.source_folders().contains(&folder.root) {
+            return None;
+        }
+        self.copy_rules.get_or_init(|| (framework.copy_rules)(folder, &self.project)).as_ref()?.drops(folder, file)
     }
 
     /// The route or the build step that may supply a path which has no file.

@@ -127,13 +127,25 @@ impl ConfigFile {
             Syntax::Toml => self.parse_toml(),
             Syntax::Json => parse_tree(self.text(), Language::Json),
             Syntax::JsonWithComments => parse_tree(&without_comments(self.text()), Language::Json),
-            // The YAML reader drops a byte order mark, and a comment line of its length keeps the offsets.
-            Syntax::Yaml => parse_tree(&self.text().replacen(BOM, "# \n", 1), Language::Yaml),
+            Syntax::Yaml => parse_tree(&self.yaml_text(), Language::Yaml),
         };
         parsed.map_err(|ParseError { offset, cause, help }| {
             let cause = if self.may_show_text { format!(": {cause}") } else { String::new() };
             self.problem(offset..offset, format!("{} does not parse{cause}", self.name()), help)
         })
+    }
+
+    /// Parses one of many YAML files that share a budget. It gives `None` for a fault, and once the budget is spent.
+    pub fn parse_yaml_within(&self, budget: &mut ValueBudget) -> Option<Setting> {
+        let document = parse_document(&self.yaml_text(), Language::Yaml);
+        let root = document.root()?;
+        budget.charge(root);
+        if budget.is_spent() { None } else { Some(Setting::of_node(root)) }
+    }
+
+    /// The YAML reader drops a byte order mark, and a comment line of its length keeps the offsets.
+    fn yaml_text(&self) -> String {
+        self.text().replacen(BOM, "# \n", 1)
     }
 
     fn parse_toml(&self) -> Result<Setting, ParseError> {
@@ -145,6 +157,35 @@ impl ConfigFile {
             }
         })?;
         Ok(Setting::of_toml(&Spanned::new(table.span(), DeValue::Table(table.into_inner()))))
+    }
+}
+
+/// How many values a group of files may hold between them, with their YAML aliases expanded.
+pub struct ValueBudget {
+    left: usize,
+}
+
+impl ValueBudget {
+    /// A long text counts as one more value for each this many bytes.
+    const BYTES_PER_VALUE: usize = 64;
+
+    pub fn new(values: usize) -> Self {
+        Self { left: values }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.left == 0
+    }
+
+    fn charge(&mut self, node: Node) {
+        let length = node.as_str().map_or(0, str::len);
+        self.left = self.left.saturating_sub(1 + length / Self::BYTES_PER_VALUE);
+        for child in node.items().chain(node.members().flat_map(|(key, value)| [key, value])) {
+            if self.is_spent() {
+                return;
+            }
+            self.charge(child);
+        }
     }
 }
 

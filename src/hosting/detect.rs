@@ -37,6 +37,12 @@ pub enum Confidence {
     NamesThisFolder,
 }
 
+/// A folder that a host's file or a deploy step names as the published one.
+pub struct NamedFolder {
+    pub file: PathBuf,
+    pub folder: PathBuf,
+}
+
 /// Finds the hosts that may serve a folder.
 pub struct Detector<'a> {
     pub folder: &'a PublishedFolder,
@@ -57,6 +63,9 @@ impl Detector<'_> {
 
     fn detected_hosts(&self) -> Vec<Candidate> {
         let mut found: Vec<Candidate> = PROFILES.into_iter().filter_map(|profile| self.best_marker(profile)).collect();
+        if let Some(position) = found.iter().position(|candidate| self.is_left_over(candidate, &found)) {
+            found.remove(position);
+        }
         let has_rule_files = self.folder.tree.first_of(&self.folder.root, &["_headers", "_redirects"]).is_some();
         let minimum = if has_rule_files { Confidence::Unspecified } else { Confidence::Weak };
         let eligible = found.iter().filter(|candidate| candidate.confidence >= minimum);
@@ -75,6 +84,40 @@ impl Detector<'_> {
         };
         found.retain(|candidate| candidate.confidence == best_confidence || is_second_host(candidate));
         found
+    }
+
+    /// Whether a sign of GitHub Pages is of a kind that stays behind when a site moves, and the site has moved.
+    fn is_left_over(&self, candidate: &Candidate, all: &[Candidate]) -> bool {
+        let is_other_host = |host: HostChoice| host != HostChoice::GithubPages;
+        let Some(file) = &candidate.evidence else { return false };
+        if is_other_host(candidate.profile.choice) {
+            return false;
+        }
+        if file.ends_with("package.json") {
+            return all.iter().any(|other| is_other_host(other.profile.choice) && other.confidence > Confidence::Weak);
+        }
+        let project_root = self.build.map_or(&self.folder.root, |build| &build.project.root);
+        let steps = &self.folder.tree.workflows().steps;
+        file.ends_with("CNAME")
+            && steps.iter().any(|step| is_other_host(step.host) && step.working_folder == *project_root)
+    }
+
+    /// The nearest setting that names a published folder. Once a file shows the host, only that host's settings count.
+    pub fn named_folder(&self, candidates: &[Candidate]) -> Option<NamedFolder> {
+        let PublishedFolder { tree, root } = self.folder;
+        let shown = candidates.iter().filter(|candidate| candidate.evidence.is_some());
+        let mut profiles: Vec<&HostProfile> = shown.map(|candidate| candidate.profile).collect();
+        if profiles.is_empty() {
+            profiles.extend(PROFILES);
+        }
+        for folder in tree.upwards(root) {
+            for marker in profiles.iter().flat_map(|profile| profile.markers_in(tree, folder)) {
+                if let Publishes::Folder(named) = marker.publishes {
+                    return Some(NamedFolder { file: marker.file, folder: named });
+                }
+            }
+        }
+        None
     }
 
     /// A host's file that would count, if it did not publish another folder.
@@ -127,7 +170,7 @@ impl Detector<'_> {
         let tree = &self.folder.tree;
         let mut best: Option<Candidate> = None;
         for folder in tree.upwards(&self.folder.root) {
-            for marker in (profile.markers)(tree, folder) {
+            for marker in profile.markers_in(tree, folder) {
                 let confidence = self.confidence(&marker, folder);
                 if best.as_ref().is_some_and(|best| best.confidence >= confidence) {
                     continue;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use reqwest::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CONTENT_TYPE, HeaderName};
 use serde_json::Value;
 
-use super::answer::Reply;
+use super::answer::{Reply, UnknownAnswer};
 use super::config::{ConfigFile, Setting, Syntax};
 use crate::document::{Document, Edit, Place, line_end};
 
@@ -59,7 +59,8 @@ impl ConfigFix {
 
 /// Whether a fix could be written to a file of this name.
 pub fn is_fixable_config(name: &str) -> bool {
-    const FILES: [&str; 6] = ["netlify.toml", "vercel.json", "firebase.json", "_headers", "_config.yml", ".nojekyll"];
+    const FILES: [&str; 7] =
+        ["netlify.toml", "vercel.json", "vercel.toml", "firebase.json", "_headers", "_config.yml", ".nojekyll"];
     let path = Path::new(name);
     FILES.iter().any(|file| path.ends_with(file))
         || path.parent().is_some_and(|folder| folder.ends_with(".github/workflows"))
@@ -71,11 +72,29 @@ pub struct DroppedFile {
     /// The cause's name in fingerprints.
     pub key: &'static str,
     /// The cause as a clause, such as "Jekyll leaves out ...".
-    pub why: &'static str,
+    pub why: String,
     pub place: Option<Place>,
     pub help: String,
     pub cure: Option<ConfigFix>,
 }
+
+impl DroppedFile {
+    pub(super) fn new(key: &'static str, why: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { key, why: why.into(), place: None, help: help.into(), cure: None }
+    }
+
+    /// Adds the line that leaves the file out.
+    pub(super) fn at(self, place: Place) -> Self {
+        Self { place: Some(place), ..self }
+    }
+
+    pub(super) fn with_fix(self, cure: Option<ConfigFix>) -> Self {
+        Self { cure, ..self }
+    }
+}
+
+/// Why a file will be left out, if it will. The error says why that cannot be told.
+pub type DropCheck = Result<Option<DroppedFile>, UnknownAnswer>;
 
 /// A header that agents need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,6 +5,8 @@ mod agreement;
 mod answer;
 mod build;
 mod config;
+mod copy_steps;
+mod deploy_steps;
 mod deployment;
 mod detect;
 mod fix;
@@ -16,6 +18,8 @@ pub mod patterns;
 mod project;
 mod published;
 mod routes;
+mod script;
+mod server_routes;
 mod tree;
 
 pub use answer::{Content, Reply, ReplyCause, Request, UnknownAnswer, UnknownKind};

@@ -64,6 +64,10 @@ impl Project {
         self.package.as_ref()?.get("scripts")?.text(name)
     }
 
+    pub fn script_mentions(&self, name: &str, word: &str) -> bool {
+        self.script(name).is_some_and(|script| script.contains(word))
+    }
+
     pub fn has_build(&self) -> bool {
         self.framework.is_some() || self.script("build").is_some()
     }
@@ -75,11 +79,25 @@ impl Project {
             || words.any(|word| OWN_STEPS.contains(&word))
     }
 
+    pub fn config_path(&self) -> Option<&Path> {
+        self.config.as_deref()
+    }
+
+    pub fn config_file(&self, tree: &FileTree) -> Option<ConfigFile> {
+        ConfigFile::read_quietly(tree, self.config.as_ref()?)
+    }
+
+    /// Whether the framework may be set to copy other folders than its usual ones.
+    pub fn may_move_source(&self, tree: &FileTree) -> bool {
+        let Some(framework) = self.framework else { return false };
+        let has_config_folder = self.config.as_ref().is_some_and(|config| tree.is_folder(config));
+        has_config_folder || self.config_with(tree, framework.source_options).is_some()
+    }
+
     /// The framework's configuration, if it holds one of these lower-case words. It is searched, never evaluated.
     pub fn config_with(&self, tree: &FileTree, words: &[&str]) -> Option<PathBuf> {
-        let path = self.config.as_ref()?;
-        let text = ConfigFile::read_quietly(tree, path)?.text().to_lowercase();
-        words.iter().any(|word| text.contains(word)).then(|| path.clone())
+        let text = self.config_file(tree)?.text().to_lowercase();
+        if words.iter().any(|word| text.contains(word)) { self.config.clone() } else { None }
     }
 
     pub fn source_folders(&self) -> Vec<PathBuf> {

@@ -13,7 +13,7 @@ const MAX_DEPTH: usize = 5;
 const MAX_FOLDERS: usize = 10_000;
 
 /// These folders hold dependencies, tests or examples, so they are not searched for a site.
-const NEVER_PUBLISHED: [&str; 14] = [
+pub const NEVER_PUBLISHED: [&str; 14] = [
     "node_modules",
     "vendor",
     "target",
@@ -38,12 +38,19 @@ const HIDDEN_BUILDS: [&str; 7] =
 pub fn find(tree: &FileTree, purpose: FolderPurpose) -> Result<PathBuf, OpenError> {
     let search = Search { tree, purpose };
     let target = tree.target();
-    if search.holds_catalog(target) || !search.is_root(target) {
+    if !is_root(tree, target) {
         return Ok(target.into());
     }
     let own_folders = search.folders_of(target);
+    let has_own_catalog = holds_catalog(tree, target);
+    if has_own_catalog && !search.publishes_other_folder(target, &own_folders) {
+        return Ok(target.into());
+    }
     if let Some(folder) = search.with_catalog(target, &own_folders) {
         return Ok(folder);
+    }
+    if has_own_catalog {
+        return Ok(target.into());
     }
     let own_folder = own_folders.into_iter().find(|folder| tree.is_folder(folder));
     if own_folder.is_none() && tree.first_of(target, &["robots.txt", "ard.json", "ai-catalog.json"]).is_some() {
@@ -69,43 +76,56 @@ pub fn find(tree: &FileTree, purpose: FolderPurpose) -> Result<PathBuf, OpenErro
     Ok(candidates.pop_first().unwrap_or_else(|| target.into()))
 }
 
+pub fn holds_catalog(tree: &FileTree, folder: &Path) -> bool {
+    // A framework's route can be a folder with a catalog's name.
+    let is_file = |path: &&str| tree.kind(&folder.join(&path[1..])).is_some_and(|kind| kind != EntryKind::Folder);
+    tree.has(&folder.join(".well-known")) && CATALOG_PATHS.iter().any(is_file)
+}
+
+/// Whether a folder is the root of a repository or a project. Any other folder is taken to be the published one,
+/// since a catalog further down in it would be served further down too.
+pub fn is_root(tree: &FileTree, folder: &Path) -> bool {
+    let configs = [
+        ".git",
+        "package.json",
+        "netlify.toml",
+        "vercel.json",
+        "vercel.toml",
+        "firebase.json",
+        "wrangler.toml",
+        "wrangler.json",
+        "wrangler.jsonc",
+    ];
+    tree.first_of(folder, &configs).is_some() || Project::at(tree, folder).is_some()
+}
+
 struct Search<'a> {
     tree: &'a FileTree,
     purpose: FolderPurpose,
 }
 
 impl Search<'_> {
-    fn holds_catalog(&self, folder: &Path) -> bool {
-        // A framework's route can be a folder with a catalog's name.
-        let is_file =
-            |path: &&str| self.tree.kind(&folder.join(&path[1..])).is_some_and(|kind| kind != EntryKind::Folder);
-        self.tree.has(&folder.join(".well-known")) && CATALOG_PATHS.iter().any(is_file)
+    /// Whether a framework or a host's setting shows that a project publishes something other than its root.
+    fn publishes_other_folder(&self, root: &Path, own_folders: &[PathBuf]) -> bool {
+        let has_framework = Project::at(self.tree, root).is_some_and(|project| project.framework.is_some());
+        let is_known = has_framework || !self.named_folders(root).is_empty();
+        is_known && !own_folders.iter().any(|folder| folder == root)
     }
 
-    /// Whether a folder is the root of a repository or a project. Any other folder is taken to be the published one,
-    /// since a catalog further down in it would be served further down too.
-    fn is_root(&self, folder: &Path) -> bool {
-        let configs = [
-            ".git",
-            "package.json",
-            "netlify.toml",
-            "vercel.json",
-            "firebase.json",
-            "wrangler.toml",
-            "wrangler.json",
-            "wrangler.jsonc",
-        ];
-        self.tree.first_of(folder, &configs).is_some() || Project::at(self.tree, folder).is_some()
+    /// The folders that the hosts' files and the deploy steps in `root` name.
+    fn named_folders(&self, root: &Path) -> Vec<PathBuf> {
+        let mut named = Vec::new();
+        for marker in PROFILES.iter().flat_map(|profile| profile.markers_in(self.tree, root)) {
+            if let Publishes::Folder(folder) = marker.publishes {
+                named.push(folder);
+            }
+        }
+        named
     }
 
     /// The folders that a project may publish, the best for our purpose first.
     fn folders_of(&self, root: &Path) -> Vec<PathBuf> {
-        let mut built = Vec::new();
-        for marker in PROFILES.iter().flat_map(|profile| (profile.markers)(self.tree, root)) {
-            if let Publishes::Folder(folder) = marker.publishes {
-                built.push(folder);
-            }
-        }
+        let mut built = self.named_folders(root);
         let mut source = Vec::new();
         if let Some(project) = Project::at(self.tree, root).filter(Project::has_build) {
             built.extend(project.built_folders());
@@ -143,7 +163,7 @@ impl Search<'_> {
 
     /// The first folder with a catalog, or the source folder if a route answers with one.
     fn with_catalog(&self, root: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
-        if let Some(folder) = folders.iter().find(|folder| self.holds_catalog(folder)) {
+        if let Some(folder) = folders.iter().find(|folder| holds_catalog(self.tree, folder)) {
             return Some(folder.clone());
         }
         let project = Project::at(self.tree, root)?;
@@ -180,10 +200,10 @@ impl Search<'_> {
             if folder.ancestors().any(|ancestor| taken.contains(ancestor)) {
                 continue;
             }
-            let own_folders = if self.is_root(folder) { self.folders_of(folder) } else { Vec::new() };
+            let own_folders = if is_root(self.tree, folder) { self.folders_of(folder) } else { Vec::new() };
             let site = match self.with_catalog(folder, &own_folders) {
                 Some(site) => site,
-                None if self.holds_catalog(folder) => folder.clone(),
+                None if holds_catalog(self.tree, folder) => folder.clone(),
                 None => continue,
             };
             taken.extend(own_folders);

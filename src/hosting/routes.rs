@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::answer::UnknownAnswer;
 use super::patterns::{Pattern, RuleList};
+use super::script;
 use super::tree::FileTree;
 
 pub const SCRIPTS: &[&str] = &["js", "ts", "jsx", "tsx", "mjs", "mts", "cjs"];
@@ -19,6 +20,16 @@ impl Routes {
 
     pub fn add_catch_all(&mut self, file: PathBuf) {
         self.add(Pattern::with_splats("*"), file);
+    }
+
+    /// Adds middleware for the paths of its literal `matcher`, or else for every path.
+    pub fn add_middleware(&mut self, tree: &FileTree, file: PathBuf) {
+        let Some(matchers) = script::middleware_matchers(tree, &file) else { return self.add_catch_all(file) };
+        for mut pattern in matchers {
+            // Middleware may let a request through, so not even a matcher for one path counts as an exact route.
+            pattern.wildcard("");
+            self.add(pattern, file.clone());
+        }
     }
 
     /// Adds each file below a folder to which `route_of` gives a route.

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
 use foldhash::HashMap;
 
 use super::OpenError;
+use super::deploy_steps::Workflows;
 use crate::files::{self, Repository};
 
 /// The most files that one walk gives.
@@ -39,6 +40,7 @@ pub struct FileTree {
     overlay: Overlay,
     listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
     opened: Mutex<BTreeSet<PathBuf>>,
+    workflows: OnceLock<Workflows>,
 }
 
 pub fn is_hidden(name: &str) -> bool {
@@ -67,6 +69,7 @@ impl FileTree {
             overlay,
             listings: Mutex::default(),
             opened: Mutex::default(),
+            workflows: OnceLock::new(),
         })
     }
 
@@ -80,6 +83,7 @@ impl FileTree {
             overlay,
             listings: Mutex::default(),
             opened: Mutex::default(),
+            workflows: OnceLock::new(),
         }
     }
 
@@ -89,6 +93,11 @@ impl FileTree {
 
     pub fn target(&self) -> &Path {
         &self.target
+    }
+
+    /// The repository's GitHub workflows, which are read at first use.
+    pub fn workflows(&self) -> &Workflows {
+        self.workflows.get_or_init(|| Workflows::read(self))
     }
 
     /// A folder and those above it, up to the repository's root.

@@ -40,6 +40,8 @@ pub fn host_files(bytes: &[u8]) {
         (HostChoice::CloudflarePages, &["_headers", "_redirects", "_routes.json"]),
         (HostChoice::CloudflareWorkers, &["wrangler.jsonc", ".assetsignore"]),
         (HostChoice::Vercel, &["vercel.json", ".vercelignore"]),
+        (HostChoice::Vercel, &["vercel.toml", "middleware.ts"]),
+        (HostChoice::GithubPages, &["package.json", "mkdocs.yml", ".eleventy.js"]),
         (HostChoice::Firebase, &["firebase.json"]),
         (HostChoice::GithubPages, &["_config.yml", "CNAME"]),
     ] {

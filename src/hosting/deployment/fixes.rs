@@ -3,15 +3,10 @@
 use super::Deployment;
 use crate::document::Edit;
 use crate::hosting::answer::{Request, encode};
-use crate::hosting::fix::{ConfigFix, DroppedFile, HeaderAdvice, RequiredHeader, RuleScope};
+use crate::hosting::fix::{ConfigFix, HeaderAdvice, RequiredHeader, RuleScope};
 use crate::hosting::tree::Overlay;
 
 impl Deployment {
-    /// Whether the deploy will probably lack a file of the folder.
-    pub fn drops(&self, file: &str) -> Option<DroppedFile> {
-        self.model()?.host.drops(&self.files, file)
-    }
-
     /// How to make the host send a header for these percent-encoded paths. With several possible hosts, there is
     /// advice only if they all read the same file. The last of them is the strictest, so its advice suits all.
     pub fn remedy(&self, required: RequiredHeader, paths: &[String]) -> Option<HeaderAdvice> {
@@ -44,7 +39,7 @@ impl Deployment {
     }
 
     fn next_fix(&self, files: &[&str]) -> Option<ConfigFix> {
-        let upload_fix = files.iter().find_map(|file| self.drops(file)?.cure);
+        let upload_fix = files.iter().flat_map(|file| self.drops(file)).find_map(|dropped| dropped.ok()?.cure);
         upload_fix
             .or_else(|| self.header_fix(RequiredHeader::Cors, files))
             .or_else(|| self.header_fix(RequiredHeader::JsonType, files))

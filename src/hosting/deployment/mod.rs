@@ -1,20 +1,22 @@
 //! Combines a folder, its host and its build, to predict what each URL of the site will answer.
 
 mod fixes;
+mod left_out;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::answer::{Answer, Content, Reply, Request, UnknownAnswer, UnknownKind};
 use super::build::{self, Build, Stage};
 use super::config::{ConfigFile, ConfigProblem};
-use super::detect::{Candidate, Confidence, Detector};
+use super::detect::{Candidate, Confidence, Detector, NamedFolder};
 use super::folder::{FileLookup, PublishedFolder};
 use super::frameworks::jekyll;
 use super::hosts::{HostModel, plain_answer};
 use super::patterns::{MAX_LENGTH, Undecided};
+use super::routes::Routes;
 use super::tree::{FileTree, Overlay};
-use super::{HostChoice, HostingOptions, agreement, is_catalog_path, published};
+use super::{CATALOG_PATHS, HostChoice, HostingOptions, agreement, is_catalog_path, published, server_routes};
 use crate::text;
 
 /// A published folder, together with the host that will serve it and the build that makes it.
@@ -28,6 +30,13 @@ pub struct Deployment {
     evidence: Option<PathBuf>,
     /// If the host is unknown, these are the hosts that would run the project's functions.
     function_hosts: Vec<HostModel>,
+    /// A host's file or a deploy step names this very folder.
+    is_folder_named: bool,
+    /// The folder that is named instead.
+    named_folder: Option<NamedFolder>,
+    /// The name of the script that seems to copy `.well-known`. It is looked for only when that matters.
+    copy_step: OnceLock<Option<String>>,
+    server_routes: OnceLock<Routes>,
 }
 
 impl Deployment {
@@ -44,6 +53,11 @@ impl Deployment {
         Self::at(files, &self.options)
     }
 
+    /// The same folder, for a site at this domain. Some domains show the host.
+    pub fn with_domain(&self, domain: &str) -> Self {
+        Self::at(self.files.clone(), &HostingOptions { domain: Some(domain.into()), ..self.options.clone() })
+    }
+
     fn at(files: PublishedFolder, options: &HostingOptions) -> Self {
         let mut build = Build::of(&files.tree, &files.root);
         let detector = Detector { folder: &files, build: build.as_ref() };
@@ -55,13 +69,26 @@ impl Deployment {
         let is_host_settled = candidates.len() == 1 || options.host == HostChoice::None;
         let function_hosts = if is_host_settled { Vec::new() } else { detector.function_hosts() };
         let is_folder_named = candidates.iter().any(|candidate| candidate.confidence == Confidence::NamesThisFolder);
+        let named_folder = if is_folder_named { None } else { detector.named_folder(&candidates) };
         if is_folder_named && let Some(build) = &mut build {
             build.mark_as_deployed();
         }
-        let load = |candidate: &Candidate| HostModel::load(candidate.profile, &files, &candidate.base);
+        let stage = build.as_ref().map(|build| build.stage);
+        let load = |candidate: &Candidate| HostModel::load(candidate.profile, &files, &candidate.base, stage);
         let models = candidates.iter().map(load).collect();
         let function_hosts = function_hosts.iter().map(load).collect();
-        Self { files, options: options.clone(), build, models, evidence, function_hosts }
+        Self {
+            files,
+            options: options.clone(),
+            build,
+            models,
+            evidence,
+            function_hosts,
+            is_folder_named,
+            named_folder,
+            copy_step: OnceLock::new(),
+            server_routes: OnceLock::new(),
+        }
     }
 
     /// The published folder, as the user would type it.
@@ -188,6 +215,12 @@ impl Deployment {
         problems
     }
 
+    /// Says what was left unread, if a limit kept the host from being known for sure.
+    pub fn unread_workflows(&self) -> Option<&'static str> {
+        let reason = "the workflows are too many or too large to read them all, so a deploy step may have been missed";
+        self.files.tree.workflows().is_cut_short.then_some(reason)
+    }
+
     pub fn answer(&self, request: &Request) -> Answer {
         if request.path.len() > MAX_LENGTH {
             return Err(Undecided.into());
@@ -254,7 +287,7 @@ impl Deployment {
         if let Ok(reply) = static_answer
             && reply.is_own_file()
             && code.source == UnknownKind::CatchAll
-            && (is_catalog_path(path) || model.has_code_for_every_url(&self.files.tree))
+            && (is_catalog_path(path) || model.lets_files_through(&self.files.tree))
         {
             return Ok(reply.with_caveat(&code));
         }
@@ -298,7 +331,30 @@ impl Deployment {
         if self.runs_jekyll() && absent.iter().any(|path| jekyll::has_markdown_for(&self.files, path)) {
             return Some(build::may_write("Jekyll"));
         }
-        self.function_hosts.iter().find_map(|model| self.answer_of(model, request).err())
+        let function = self.function_hosts.iter().find_map(|model| self.answer_of(model, request).err());
+        function.or_else(|| self.server_route(first_absent))
+    }
+
+    /// The route in Python or JavaScript code that answers a path, if a server of the publisher's own may run the site.
+    fn server_route(&self, path: &str) -> Option<UnknownAnswer> {
+        let PublishedFolder { tree, root } = &self.files;
+        if self.options.host == HostChoice::None {
+            return None;
+        }
+        let routes = self.server_routes.get_or_init(|| {
+            let may_have_server = self.models.is_empty() && published::is_root(tree, tree.target());
+            if published::holds_catalog(tree, root) && !may_have_server {
+                return Routes::default();
+            }
+            let has_framework = |build: &&Build| build.project.framework.is_some();
+            let project = self.build.as_ref().filter(has_framework).map(|build| build.project.root.as_path());
+            server_routes::find(tree, project.unwrap_or(tree.target()))
+        });
+        routes.answer(tree, path)
+    }
+
+    fn has_server_route_for_catalog(&self) -> bool {
+        CATALOG_PATHS.iter().any(|path| self.server_route(path).is_some())
     }
 
     /// Why the file that would be served cannot be judged.

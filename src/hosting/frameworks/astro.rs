@@ -1,6 +1,6 @@
 //! Astro.
 
-use super::{Framework, GeneratedFiles};
+use super::{Framework, GeneratedFiles, STATIC};
 use crate::hosting::project::Project;
 use crate::hosting::routes::{self, Routes};
 use crate::hosting::tree::FileTree;
@@ -12,10 +12,12 @@ pub static ASTRO: Framework = Framework {
     config: |tree, folder| tree.script(folder, "astro.config"),
     package: Some("astro"),
     source: &["public"],
+    source_options: &["publicdir"],
     built: &["dist/client", ".vercel/output/static", "dist"],
     generated_files: GeneratedFiles::PagesAndFeeds,
     routes: add_routes,
     has_server: |_, project, built| built.ends_with("client") || ADAPTERS.iter().any(|name| project.depends_on(name)),
+    ..STATIC
 };
 
 fn add_routes(tree: &FileTree, project: &Project, routes: &mut Routes) {

@@ -5,17 +5,13 @@ use crate::hosting::config::ConfigFile;
 
 pub static VITEPRESS: Framework = Framework {
     name: "VitePress",
-    config: |tree, folder| tree.first_of(folder, &[".vitepress"]),
+    config: |tree, folder| {
+        let own_folder = tree.first_of(folder, &[".vitepress"])?;
+        tree.script(&own_folder, "config").or(Some(own_folder))
+    },
     source: &["public"],
+    source_options: &["publicdir", "srcdir"],
     built: &[".vitepress/dist"],
-    ..STATIC
-};
-
-pub static MKDOCS: Framework = Framework {
-    name: "MkDocs",
-    config: |tree, folder| tree.first_of(folder, &["mkdocs.yml", "mkdocs.yaml"]),
-    source: &["docs"],
-    built: &["site"],
     ..STATIC
 };
 

@@ -7,6 +7,7 @@ pub static DOCUSAURUS: Framework = Framework {
     config: |tree, folder| tree.script(folder, "docusaurus.config"),
     package: Some("@docusaurus/core"),
     source: &["static"],
+    source_options: &["staticdirectories"],
     built: &["build"],
     ..STATIC
 };

@@ -5,7 +5,14 @@ use std::path::{Path, PathBuf};
 use super::{Framework, STATIC};
 use crate::hosting::tree::FileTree;
 
-pub static HUGO: Framework = Framework { name: "Hugo", config, source: &["static"], built: &["public"], ..STATIC };
+pub static HUGO: Framework = Framework {
+    name: "Hugo",
+    config,
+    source: &["static"],
+    source_options: &["staticdir", "mounts"],
+    built: &["public"],
+    ..STATIC
+};
 
 fn config(tree: &FileTree, folder: &Path) -> Option<PathBuf> {
     if let Some(config) = tree.first_of(folder, &["hugo.toml", "hugo.yaml", "hugo.yml", "hugo.json", "config/_default"])

@@ -7,6 +7,7 @@ mod eleventy;
 mod gatsby;
 mod hugo;
 pub mod jekyll;
+mod mkdocs;
 mod next;
 mod nuxt;
 mod sveltekit;
@@ -14,6 +15,8 @@ mod vite;
 
 use std::path::{Path, PathBuf};
 
+use super::fix::DroppedFile;
+use super::folder::PublishedFolder;
 use super::project::Project;
 use super::routes::Routes;
 use super::tree::FileTree;
@@ -27,12 +30,21 @@ pub struct Framework {
     pub package: Option<&'static str>,
     /// The folders that are copied into the site, the usual one first. The empty name is the project's own.
     pub source: &'static [&'static str],
+    /// Lower-case words in the configuration which show that it may copy other folders.
+    pub source_options: &'static [&'static str],
     pub built: &'static [&'static str],
+    /// Reads what the build leaves out of a source folder. It gives `None` if all is copied, or if that is unknown.
+    pub copy_rules: fn(&PublishedFolder, &Project) -> Option<Box<dyn CopyRules>>,
     pub generated_files: GeneratedFiles,
     /// Adds the URLs that the project's code answers.
     pub routes: fn(&FileTree, &Project, &mut Routes),
     /// Whether that code still runs once this folder is built.
     pub has_server: fn(&FileTree, &Project, &Path) -> bool,
+}
+
+/// The rules by which a generator leaves files of its source folder out of the site.
+pub trait CopyRules: Send + Sync {
+    fn drops(&self, folder: &PublishedFolder, file: &str) -> Option<DroppedFile>;
 }
 
 /// What a build may add to the files that it copies, its routes aside.
@@ -65,7 +77,9 @@ const STATIC: Framework = Framework {
     config: |_, _| None,
     package: None,
     source: &[],
+    source_options: &[],
     built: &[],
+    copy_rules: |_, _| None,
     generated_files: GeneratedFiles::Anything,
     routes: |_, _, _| {},
     has_server: |_, _, _| false,
@@ -83,7 +97,7 @@ pub static FRAMEWORKS: [&Framework; 13] = [
     &hugo::HUGO,
     &jekyll::JEKYLL,
     &documentation::VITEPRESS,
-    &documentation::MKDOCS,
+    &mkdocs::MKDOCS,
     &documentation::MINTLIFY,
     &vite::VITE,
 ];

@@ -1,8 +1,10 @@
 //! Next.js, with the App Router and the Pages Router.
 
 use super::{Framework, GeneratedFiles, STATIC};
+use crate::hosting::patterns::Pattern;
 use crate::hosting::project::Project;
 use crate::hosting::routes::{self, Routes};
+use crate::hosting::script::{self, Token};
 use crate::hosting::tree::FileTree;
 
 const PAGES: &[&str] = &["js", "jsx", "ts", "tsx", "md", "mdx"];
@@ -24,13 +26,37 @@ fn add_routes(tree: &FileTree, project: &Project, routes: &mut Routes) {
         routes.add_folder(tree, &base.join("pages"), pages_route);
         for stem in ["middleware", "proxy"] {
             if let Some(file) = tree.script(&base, stem) {
-                routes.add_catch_all(file);
+                routes.add_middleware(tree, file);
             }
         }
     }
-    if let Some(config) = project.config_with(tree, &["rewrites", "redirects"]) {
-        routes.add_catch_all(config);
+    let Some(config) = project.config_with(tree, &["rewrites", "redirects"]) else { return };
+    let Some(sources) = script::read(tree, &config).and_then(|tokens| rule_sources(&tokens)) else {
+        return routes.add_catch_all(config);
+    };
+    for pattern in sources {
+        routes.add(pattern, config.clone());
     }
+}
+
+/// The paths that `rewrites` and `redirects` apply to, if each is a function that only returns a literal list.
+fn rule_sources(tokens: &[Token]) -> Option<Vec<Pattern>> {
+    let is_function_start = |token: &Token| match token {
+        Token::Mark(mark) => "():=>{".contains(*mark),
+        word => word.is("async") || word.is("return"),
+    };
+    let names: Vec<usize> =
+        (0..tokens.len()).filter(|&at| tokens[at].is("rewrites") || tokens[at].is("redirects")).collect();
+    if !(1..=2).contains(&names.len()) {
+        return None;
+    }
+    let mut patterns = Vec::new();
+    for name in names {
+        let rest = &tokens[name + 1..];
+        let list = rest.iter().position(|token| !is_function_start(token))?;
+        patterns.extend(script::source_patterns(&rest[list..])?);
+    }
+    Some(patterns)
 }
 
 fn pages_route(file: &str) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Framework, GeneratedFiles};
+use super::{Framework, GeneratedFiles, STATIC};
 use crate::hosting::project::Project;
 use crate::hosting::routes::{self, Routes, SCRIPTS};
 use crate::hosting::tree::FileTree;
@@ -12,10 +12,12 @@ pub static NUXT: Framework = Framework {
     config: |tree, folder| tree.script(folder, "nuxt.config"),
     package: Some("nuxt"),
     source: &["public", "static"],
+    source_options: &["dir:", "publicassets"],
     built: &[".output/public", ".vercel/output/static", "dist"],
     generated_files: GeneratedFiles::PagesAndFeeds,
     routes: add_routes,
     has_server,
+    ..STATIC
 };
 
 fn has_server(tree: &FileTree, project: &Project, built: &Path) -> bool {

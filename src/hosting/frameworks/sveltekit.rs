@@ -1,6 +1,6 @@
 //! SvelteKit.
 
-use super::{Framework, GeneratedFiles};
+use super::{Framework, GeneratedFiles, STATIC};
 use crate::hosting::project::Project;
 use crate::hosting::routes::Routes;
 use crate::hosting::tree::FileTree;
@@ -14,6 +14,7 @@ pub static SVELTEKIT: Framework = Framework {
     },
     package: Some("@sveltejs/kit"),
     source: &["static"],
+    source_options: &["files:"],
     built: &["build/client", ".svelte-kit/cloudflare", ".vercel/output/static", "build"],
     generated_files: GeneratedFiles::Nothing,
     routes: add_routes,
@@ -22,6 +23,7 @@ pub static SVELTEKIT: Framework = Framework {
             || project.depends_on("@sveltejs/adapter-netlify")
             || project.depends_on("@sveltejs/adapter-node")
     },
+    ..STATIC
 };
 
 fn add_routes(tree: &FileTree, project: &Project, routes: &mut Routes) {

@@ -10,6 +10,7 @@ pub static VITE: Framework = Framework {
     config: |tree, folder| tree.script(folder, "vite.config"),
     package: Some("vite"),
     source: &["public"],
+    source_options: &["publicdir", "root:"],
     built: &["dist/client", "build/client", ".output/public", "dist"],
     routes: add_server,
     has_server: |_, _, _| true,

@@ -9,7 +9,7 @@ use crate::document::Place;
 use crate::hosting::HostChoice;
 use crate::hosting::answer::{Answer, Reply, ReplyCause, Request, UnknownAnswer};
 use crate::hosting::config::{ConfigFile, Setting};
-use crate::hosting::fix::{DroppedFile, HeaderAdvice, RequiredHeader, RuleScope};
+use crate::hosting::fix::{DropCheck, HeaderAdvice, RequiredHeader, RuleScope};
 use crate::hosting::folder::PublishedFolder;
 use crate::hosting::headers::Headers;
 use crate::hosting::patterns::{Pattern, RuleList, Specificity};
@@ -140,7 +140,7 @@ impl Host for Workers {
         Some(self.assets.remedy(required, scopes))
     }
 
-    fn drops(&self, _: &PublishedFolder, file: &str) -> Option<DroppedFile> {
-        self.ignored.as_ref()?.drops(file)
+    fn drops(&self, _: &PublishedFolder, file: &str) -> DropCheck {
+        self.ignored.as_ref().map_or(Ok(None), |ignored| ignored.drops(file))
     }
 }

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 
-use super::{ConfigLoader, Host, HostMarker, HostProfile};
+use super::{ConfigLoader, Host, HostMarker, HostProfile, ignore_file};
 use crate::document::Place;
 use crate::hosting::HostChoice;
 use crate::hosting::answer::{Answer, Reply, ReplyCause, Request, UnknownAnswer};
 use crate::hosting::config::{ConfigFile, Setting, Syntax};
-use crate::hosting::fix::{self, DroppedFile, HeaderAdvice, RequiredHeader, RuleScope};
+use crate::hosting::fix::{self, DropCheck, HeaderAdvice, RequiredHeader, RuleScope};
 use crate::hosting::folder::PublishedFolder;
 use crate::hosting::headers::{HeaderLine, Headers};
 use crate::hosting::patterns::{Pattern, RuleList, glob};
@@ -209,15 +209,10 @@ impl Host for Firebase {
     }
 
     /// A pattern is compared with each file's whole path, so the usual `**/.*` spares what is inside `.well-known`.
-    fn drops(&self, _: &PublishedFolder, file: &str) -> Option<DroppedFile> {
-        let Ok(Some(found)) = self.ignored.first(file) else { return None };
+    fn drops(&self, _: &PublishedFolder, file: &str) -> DropCheck {
+        let Some(found) = self.ignored.first(file)? else { return Ok(None) };
         let line = found.rule;
-        Some(DroppedFile {
-            key: "ignore",
-            why: "an ignore rule keeps it out of the upload",
-            place: Some(line.clone()),
-            help: format!("Narrow that pattern of `ignore` in {}, or remove it.", line.document.address.uri),
-            cure: None,
-        })
+        let help = format!("Narrow that pattern of `ignore` in {}, or remove it.", line.document.address.uri);
+        Ok(Some(ignore_file::dropped_by(line, help)))
     }
 }

@@ -1,5 +1,6 @@
 //! Lists of files that an upload leaves out, in the syntax of `.gitignore`.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -7,8 +8,10 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::ConfigLoader;
 use crate::document::Place;
+use crate::hosting::answer::{UnknownAnswer, UnknownKind};
+use crate::hosting::build::Stage;
 use crate::hosting::config::ConfigFile;
-use crate::hosting::fix::DroppedFile;
+use crate::hosting::fix::{DropCheck, DroppedFile};
 
 // Matching takes time in proportion to the length of the patterns times that of the path, so both are limited.
 const MAX_TOTAL_LENGTH: usize = 16 << 10;
@@ -29,7 +32,7 @@ impl IgnoreFile {
     pub fn load(loader: &mut ConfigLoader, path: &Path) -> Option<Self> {
         let published = loader.folder.root.strip_prefix(path.parent()?).ok()?;
         let file = loader.read(path)?;
-        let ignore_file = if is_within_limits(&file) { Self::parse(&file, published) } else { None };
+        let ignore_file = if is_within_limits(&file) { Self::parse(&file, published, loader.stage) } else { None };
         if ignore_file.is_none() {
             let message = format!("{} was not read: its patterns are too long or too intricate", file.name());
             let help = format!(
@@ -41,14 +44,25 @@ impl IgnoreFile {
         ignore_file
     }
 
-    fn parse(file: &ConfigFile, published: &Path) -> Option<Self> {
+    fn parse(file: &ConfigFile, published: &Path, stage: Option<Stage>) -> Option<Self> {
+        let is_folder = true;
+        let all_lines = Self::of_lines(file, file.lines(), published)?;
+        let is_taken_back = all_lines.matcher.matched_path_or_any_parents(published, is_folder).is_whitelist();
+        if stage == Some(Stage::Source) || is_taken_back {
+            return Some(all_lines);
+        }
+        // A built folder is often ignored as a whole, because the host builds it anew.
+        Self::of_lines(file, file.lines().filter(|(line, _)| !ignores_whole_folder(line, published)), published)
+    }
+
+    fn of_lines<'a>(
+        file: &ConfigFile,
+        lines: impl Iterator<Item = (&'a str, Range<usize>)>,
+        published: &Path,
+    ) -> Option<Self> {
         let mut builder = GitignoreBuilder::new(".");
         let mut places = HashMap::default();
-        for (line, span) in file.lines() {
-            // A built folder is often ignored as a whole, because the host builds it anew.
-            if ignores_whole_folder(line, published) {
-                continue;
-            }
+        for (line, span) in lines {
             // An invalid pattern matches nothing, as in Git.
             if builder.add_line(None, line).is_ok() {
                 places.insert(line.to_owned(), file.place(span));
@@ -58,33 +72,39 @@ impl IgnoreFile {
     }
 
     /// Whether the upload leaves out a file, given by its path in the published folder.
-    pub fn drops(&self, file: &str) -> Option<DroppedFile> {
-        let place = self.places.get(self.ignoring_pattern(file)?)?;
-        Some(DroppedFile {
-            key: "ignore",
-            why: "an ignore rule keeps it out of the upload",
-            place: Some(place.clone()),
-            help: format!("Narrow that line of {}, or remove it.", place.document.address.uri),
-            cure: None,
-        })
+    pub fn drops(&self, file: &str) -> DropCheck {
+        let path = self.published.join(file.trim_start_matches('/'));
+        if path.as_os_str().len() > MAX_PATH_LENGTH {
+            let reason = format!("a path of more than {MAX_PATH_LENGTH} bytes is not compared with an ignore file");
+            return Err(UnknownAnswer { source: UnknownKind::Limit, reason });
+        }
+        let Some(place) = self.ignoring_pattern(&path).and_then(|pattern| self.places.get(pattern)) else {
+            return Ok(None);
+        };
+        let help = format!(
+            "Narrow that line of {}, or remove it. A `!` line takes a file back only if no folder above it is ignored.",
+            place.document.address.uri
+        );
+        Ok(Some(dropped_by(place, help)))
     }
 
     /// The folders are tried from the top down, because `!` cannot take back a file whose folder is ignored.
-    fn ignoring_pattern(&self, file: &str) -> Option<&str> {
-        let mut path = self.published.clone();
-        if path.as_os_str().len() + file.len() > MAX_PATH_LENGTH {
-            return None;
-        }
-        let mut names = file.split('/').filter(|name| !name.is_empty()).peekable();
-        while let Some(name) = names.next() {
+    fn ignoring_pattern(&self, file: &Path) -> Option<&str> {
+        let mut path = PathBuf::new();
+        for name in file {
             path.push(name);
-            let is_folder = names.peek().is_some();
+            let is_folder = path != file;
             if let ignore::Match::Ignore(pattern) = self.matcher.matched(&path, is_folder) {
                 return Some(pattern.original());
             }
         }
         None
     }
+}
+
+/// A file that the ignore rule on this line keeps out.
+pub fn dropped_by(line: &Place, help: String) -> DroppedFile {
+    DroppedFile::new("ignore", "an ignore rule keeps it out of the upload", help).at(line.clone())
 }
 
 fn is_within_limits(file: &ConfigFile) -> bool {

@@ -10,19 +10,20 @@ mod ignore_file;
 mod netlify;
 mod netlify_code;
 mod netlify_redirects;
+mod upload_action;
 mod vercel;
 mod vercel_routes;
-mod workflows;
 
 use std::path::{Path, PathBuf};
 
-use super::HostChoice;
 use super::answer::{Answer, Reply, Request, UnknownAnswer};
+use super::build::Stage;
 use super::config::{ConfigFile, ConfigProblem, Setting, Syntax};
-use super::fix::{DroppedFile, HeaderAdvice, RequiredHeader, RuleScope};
+use super::fix::{DropCheck, HeaderAdvice, RequiredHeader, RuleScope};
 use super::folder::PublishedFolder;
 use super::routes::Routes;
 use super::tree::FileTree;
+use super::{HostChoice, deploy_steps};
 
 /// More problems than this in one host's files would only repeat the first ones.
 const MAX_PROBLEMS: usize = 50;
@@ -36,6 +37,11 @@ pub trait Host: Send + Sync {
         true
     }
 
+    /// Whether all code that sees a request before the files is middleware, which usually lets a file through.
+    fn has_only_middleware(&self) -> bool {
+        false
+    }
+
     /// Whether the host itself makes pages of the folder's Markdown.
     fn runs_jekyll(&self) -> bool {
         false
@@ -47,8 +53,8 @@ pub trait Host: Send + Sync {
     }
 
     /// Whether a file of the folder will be left out of the deploy.
-    fn drops(&self, _folder: &PublishedFolder, _file: &str) -> Option<DroppedFile> {
-        None
+    fn drops(&self, _folder: &PublishedFolder, _file: &str) -> DropCheck {
+        Ok(None)
     }
 }
 
@@ -58,9 +64,27 @@ pub struct HostProfile {
     pub title: &'static str,
     /// The suffixes of the domains that the host hands out.
     pub domains: &'static [&'static str],
-    /// Finds this host's marker files in one folder.
-    pub markers: fn(&FileTree, &Path) -> Vec<HostMarker>,
+    /// Finds this host's own files in one folder.
+    markers: fn(&FileTree, &Path) -> Vec<HostMarker>,
     load: fn(&mut ConfigLoader) -> Box<dyn Host>,
+}
+
+impl HostProfile {
+    /// The signs of this host in one folder: its own files, and the deploy steps that are run there.
+    pub fn markers_in(&self, tree: &FileTree, folder: &Path) -> Vec<HostMarker> {
+        let mut markers = Vec::new();
+        for step in deploy_steps::run_in(tree, folder).into_iter().filter(|step| step.host == self.choice) {
+            let publishes = step.folder.map_or(Publishes::Unspecified, Publishes::Folder);
+            markers.push(HostMarker { file: step.path, publishes });
+        }
+        let own_files = (self.markers)(tree, folder);
+        // The first of equal markers wins, and a CNAME says less than a step.
+        if self.choice == HostChoice::GithubPages {
+            [markers, own_files].concat()
+        } else {
+            [own_files, markers].concat()
+        }
+    }
 }
 
 pub static PROFILES: [&HostProfile; 6] = [
@@ -111,6 +135,8 @@ pub struct ConfigLoader<'a> {
     tree: &'a FileTree,
     /// The folder that holds the host's own file, or would.
     base: &'a Path,
+    /// Whether the folder is the input or the output of a build, if it is either.
+    stage: Option<Stage>,
     problems: Vec<ConfigProblem>,
     code_first: Routes,
     unread: Option<String>,
@@ -186,11 +212,12 @@ pub struct HostModel {
 }
 
 impl HostModel {
-    pub fn load(profile: &'static HostProfile, folder: &PublishedFolder, base: &Path) -> Self {
+    pub fn load(profile: &'static HostProfile, folder: &PublishedFolder, base: &Path, stage: Option<Stage>) -> Self {
         let mut loader = ConfigLoader {
             folder,
             tree: &folder.tree,
             base,
+            stage,
             problems: Vec::new(),
             code_first: Routes::default(),
             unread: None,
@@ -205,9 +232,10 @@ impl HostModel {
         self.host.runs_code_for(path).then_some(code)
     }
 
-    pub fn has_code_for_every_url(&self, tree: &FileTree) -> bool {
+    /// Whether the code that comes before the files is of a kind that usually lets a file through.
+    pub fn lets_files_through(&self, tree: &FileTree) -> bool {
         // No real route has this path, so only a catch-all matches it.
-        self.code_first.answer(tree, "/-").is_some()
+        self.host.has_only_middleware() || self.code_first.answer(tree, "/-").is_some()
     }
 }
 

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::ignore_file::IgnoreFile;
 use super::vercel_routes::{Phases, Route};
 use super::{ConfigLoader, Host, HostMarker, HostProfile};
 use crate::hosting::HostChoice;
 use crate::hosting::answer::{Answer, Reply, ReplyCause, Request, UnknownAnswer, has_domain};
 use crate::hosting::config::{ConfigFile, Setting, Syntax};
-use crate::hosting::fix::{self, DroppedFile, HeaderAdvice, RequiredHeader, RuleScope};
+use crate::hosting::fix::{self, ConfigFix, DropCheck, HeaderAdvice, RequiredHeader, RuleScope};
 use crate::hosting::folder::PublishedFolder;
 use crate::hosting::headers::{HeaderLine, Headers};
 use crate::hosting::patterns::{RuleList, Undecided, vercel_source};
@@ -23,9 +25,13 @@ const FUNCTIONS: &[&str] = &["js", "ts", "mjs", "mts", "cjs", "tsx", "py", "go",
 const MAX_REWRITES: usize = 16;
 
 fn markers(tree: &FileTree, folder: &Path) -> Vec<HostMarker> {
-    let Some(file) = tree.first_of(folder, &["vercel.json", "vercel.ts"]) else { return Vec::new() };
-    let settings = super::parse_quietly(tree, &file, Syntax::Json);
+    let Some(file) = tree.first_of(folder, &["vercel.json", "vercel.toml", "vercel.ts"]) else { return Vec::new() };
+    let settings = super::parse_quietly(tree, &file, syntax_of(&file));
     vec![HostMarker::new(tree, &file, folder, settings.as_ref().and_then(|settings| settings.text("outputDirectory")))]
+}
+
+fn syntax_of(file: &Path) -> Syntax {
+    if file.ends_with("vercel.toml") { Syntax::Toml } else { Syntax::Json }
 }
 
 struct Vercel {
@@ -39,14 +45,16 @@ struct Vercel {
 
 fn load(loader: &mut ConfigLoader) -> Box<dyn Host> {
     let ConfigLoader { tree, base, .. } = *loader;
-    let help = "Move its rules into vercel.json, or pass --host if the site is served elsewhere.";
-    loader.report_foreign_files("Vercel", help);
-    for stem in ["middleware", "vercel"] {
-        if let Some(file) = tree.script(base, stem) {
-            loader.code_first.add_catch_all(file);
-        }
+    let path = tree.first_of(base, &["vercel.json", "vercel.toml"]).unwrap_or_else(|| base.join("vercel.json"));
+    let help = format!("Move its rules into {}, or pass --host if the site is served elsewhere.", tree.name(&path));
+    loader.report_foreign_files("Vercel", &help);
+    if let Some(file) = tree.script(base, "middleware") {
+        loader.code_first.add_middleware(tree, file);
     }
-    let config = loader.parse(&base.join("vercel.json"), Syntax::Json);
+    if let Some(file) = tree.script(base, "vercel") {
+        loader.code_first.add_catch_all(file);
+    }
+    let config = loader.parse(&path, syntax_of(&path));
     let settings = config.as_ref().map(|(_, settings)| settings);
     let phases = match &config {
         Some((file, settings)) => Phases::read(loader, file, settings),
@@ -55,7 +63,7 @@ fn load(loader: &mut ConfigLoader) -> Box<dyn Host> {
     let builds = settings.map(|settings| settings.list("builds")).unwrap_or_default();
     Box::new(Vercel {
         phases,
-        functions: function_routes(tree, base, builds),
+        functions: function_routes(tree, base, &path, builds),
         clean_urls: settings.and_then(|settings| settings.flag("cleanUrls")) == Some(true),
         trailing_slash: settings.and_then(|settings| settings.flag("trailingSlash")),
         ignored: IgnoreFile::load(loader, &base.join(".vercelignore")),
@@ -63,7 +71,7 @@ fn load(loader: &mut ConfigLoader) -> Box<dyn Host> {
     })
 }
 
-fn function_routes(tree: &FileTree, base: &Path, builds: &[Setting]) -> Routes {
+fn function_routes(tree: &FileTree, base: &Path, config: &Path, builds: &[Setting]) -> Routes {
     let mut functions = Routes::default();
     let api = base.join("api");
     // A function answers both without and with its file's extension.
@@ -77,7 +85,7 @@ fn function_routes(tree: &FileTree, base: &Path, builds: &[Setting]) -> Routes {
         if build.text("use").is_some_and(|builder| !builder.ends_with("/static")) {
             let single_source = build.text("src").filter(|source| !source.contains('*'));
             let file = single_source.and_then(|source| tree.resolve(base, source));
-            functions.add_catch_all(file.unwrap_or_else(|| base.join("vercel.json")));
+            functions.add_catch_all(file.unwrap_or_else(|| config.into()));
         }
     }
     functions
@@ -231,7 +239,10 @@ impl Host for Vercel {
     fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
         let sources = scopes.iter().map(|scope| scope.pattern(vercel_source::escape_path, "(.*)")).collect();
         let config = self.config.as_ref().map(|(file, settings)| (file, settings));
-        let mut remedy = fix::json_header_advice(config, "vercel.json", required, sources);
+        let mut remedy = match config {
+            Some((file, _)) if file.name().ends_with(".toml") => toml_header_advice(file, required, sources),
+            _ => fix::json_header_advice(config, "vercel.json", required, sources),
+        };
         // `routes` is the older form, which Vercel has long refused to mix with `headers`.
         let has_routes = config.is_some_and(|(_, settings)| settings.get("routes").is_some());
         if has_routes {
@@ -240,7 +251,23 @@ impl Host for Vercel {
         Some(remedy)
     }
 
-    fn drops(&self, _: &PublishedFolder, file: &str) -> Option<DroppedFile> {
-        self.ignored.as_ref()?.drops(file)
+    fn has_only_middleware(&self) -> bool {
+        true
     }
+
+    fn drops(&self, _: &PublishedFolder, file: &str) -> DropCheck {
+        self.ignored.as_ref().map_or(Ok(None), |ignored| ignored.drops(file))
+    }
+}
+
+fn toml_header_advice(file: &ConfigFile, required: RequiredHeader, sources: Vec<String>) -> HeaderAdvice {
+    let (key, value) = required.name_and_value();
+    let table = |source| {
+        let source = Value::String(source);
+        format!("[[headers]]\nsource = {source}\nheaders = [{{ key = \"{key}\", value = \"{value}\" }}]\n")
+    };
+    let lines = sources.into_iter().map(table).collect::<Vec<_>>().join("\n");
+    let cure =
+        ConfigFix::edit(file, &[fix::append(file.text(), &lines)]).and_then(|cure| cure.if_it_parses(Syntax::Toml));
+    HeaderAdvice { destination: file.name().into(), lines: lines.trim_end().into(), cure }
 }

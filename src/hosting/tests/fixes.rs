@@ -41,6 +41,14 @@ fn json_files_keep_their_layout_and_comments() {
 }
 
 #[test]
+fn vercel_toml_grows_at_its_end() {
+    let after = fixed(Repository::with(CATALOG).and("vercel.toml", "cleanUrls = true\n"), "dist", &["/card"]);
+    let rule =
+        "[[headers]]\nsource = \"/card\"\nheaders = [{ key = \"Content-Type\", value = \"application/json\" }]\n";
+    assert_eq!(after, format!("cleanUrls = true\n\n{rule}"));
+}
+
+#[test]
 fn cloudflare_gets_the_header_once() {
     let pages = |headers: &str| {
         fixed(

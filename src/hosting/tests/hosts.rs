@@ -90,7 +90,9 @@ fn firebase_takes_the_site_that_publishes_the_folder() {
       /* ours */ {"public": "dist", "ignore": ["**/.*", "cards/**"], "rewrites": [{"source": "/api/**", "function": "api"}]}]}"#;
     let site = Repository::with(SITE).and("firebase.json", config);
     site.serves("dist", "/about 404\n/docs 301 /docs/\n/api/a ? firebase.json:2");
-    assert_eq!([ARD, "/cards/a.json"].map(|file| site.open("dist").drops(file).is_some()), [false, true]);
+    assert_eq!([ARD, "/cards/a.json"].map(|file| site.dropped("dist", file).is_some()), [false, true]);
+    let config = format!(r#"{{"hosting": {{"public": "dist", "ignore": ["{}"]}}}}"#, "?*".repeat(3000));
+    assert!(site.and("firebase.json", config).open("dist").drops(ARD)[0].is_err());
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn vercel(vercelignore: &str) -> Repository {
 
 /// The number of the line that keeps the catalog out of the upload.
 fn dropping_line(site: &Repository) -> Option<usize> {
-    let place = site.open("dist").drops(ARD)?.place.unwrap();
+    let place = site.dropped("dist", ARD)?.place.unwrap();
     line_of(&place).rsplit(':').next().unwrap().parse().ok()
 }
 
@@ -54,12 +54,26 @@ fn ignoring_the_whole_built_folder_drops_nothing() {
         ("/dist/", None),
         ("dist/**", None),
         ("/*\n!dist", None),
+        ("*\n!dist", Some(1)),
+        ("*\n!dist\n!dist/**", None),
         ("dist\n.*", Some(2)),
         ("dist/.well-known", Some(1)),
         (".*\n!dist/**", None),
     ] {
         assert_eq!(dropping_line(&vercel(text)), expected, "{text:?}");
     }
+}
+
+#[test]
+fn an_ignored_source_folder_is_not_built_anew() {
+    let site =
+        Repository::with("next.config.js vercel.json public/.well-known/ard.json").and(".vercelignore", "public");
+    assert_eq!(site.dropped("public", ARD).unwrap().key, "ignore");
+}
+
+#[test]
+fn a_path_past_the_limit_is_not_judged() {
+    assert!(workers("*.md").open("dist").drops(&"/a".repeat(300))[0].is_err());
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Small repositories on disk, and what the model makes of them.
 
+mod code;
+mod deploys;
 mod fixes;
 mod hosts;
 mod ignore_files;
@@ -78,6 +80,11 @@ impl Repository {
         } else {
             headers.joined(&RequiredHeader::Cors.header()).unwrap_or_default()
         }
+    }
+
+    /// The first reason why a file of the folder will be left out.
+    fn dropped(&self, folder: &str, file: &str) -> Option<DroppedFile> {
+        self.open(folder).drops(file).into_iter().find_map(Result::ok)
     }
 
     fn problems(&self, folder: &str) -> Vec<String> {
