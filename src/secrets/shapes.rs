@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::text::pattern;
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
 
 /// Tokens that their issuers made recognisable.
 const TOKEN: &str = r"(?:gh[pousr]_[A-Za-z0-9]{36}|github_pat_[A-Za-z0-9_]{40}|sk_live_[A-Za-z0-9]{20}|sk-(?:proj|ant)-[A-Za-z0-9_-]{30}|xox[bp]-[0-9]{8})[A-Za-z0-9_-]*";

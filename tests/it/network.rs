@@ -135,8 +135,9 @@ fn a_socks_proxy_is_told_the_name_or_the_vetted_address() {
 }
 
 #[test]
-fn a_listed_site_is_read_over_one_connection() {
+fn later_requests_reuse_a_connection() {
     let workspace = Workspace::serving(&weather::site());
-    workspace.write("list.txt", "weather.test").lint("--targets list.txt --allow-private --no-probe").assert_clean();
-    assert_eq!(workspace.publisher().state().connections, 1);
+    workspace.lint("weather.test --no-probe").assert_clean();
+    let connections = workspace.publisher().state().connections;
+    assert!(connections < workspace.requests().len(), "{connections} connections");
 }

@@ -216,5 +216,5 @@ fn pages_and_rules_are_one_to_one() {
 fn a_reader_is_shown_no_step() {
     let page = Workspace::offline().run("explain well-known-missing").stdout;
     assert!(!page.contains("--") && !page.contains("advertises nothing else") && !page.contains("\n\n\n"), "{page}");
-    assert!(page.contains("## Good\n\n`/.well-known/ard.json` answers:"), "{page}");
+    assert!(page.contains("catalog.\n\n`/.well-known/ard.json` answers:"), "{page}");
 }
