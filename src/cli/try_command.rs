@@ -143,8 +143,8 @@ fn describe_discovery(report: &Report) -> String {
     if !answered.is_empty() {
         return format!("{} answered", text::list(answered, "and"));
     }
-    if !report.notes.has_catalog
-        && let Some(first_group) = report.notes.groups.first()
+    if !report.metadata.has_catalog
+        && let Some(first_group) = report.metadata.groups.first()
     {
         return report.findings[first_group.members[0]].message.clone();
     }
@@ -155,14 +155,16 @@ fn describe_discovery(report: &Report) -> String {
 fn describe_catalog(report: &Report) -> String {
     let mut parts = vec![text::count(report.entry_count(), "entry")];
     for (outcome, verb) in [(Pass, "accepted"), (Fail, "rejected"), (Absent, "not found")] {
-        let alike =
-            report.verdicts.iter().filter(|(_, verdict)| verdict.status == outcome && verdict.wants_version.is_none());
+        let alike = report
+            .verdicts
+            .iter()
+            .filter(|(_, verdict)| verdict.status == outcome && verdict.required_version.is_none());
         let readers: Vec<&str> = alike.map(|(spec, _)| spec.profile().reader).collect();
         if !readers.is_empty() {
             parts.push(format!("{verb} by {}", text::list(readers, "and")));
         }
     }
-    parts.push(report.notes.counts.to_string());
+    parts.push(report.metadata.counts.to_string());
     parts.join("; ")
 }
 

@@ -16,7 +16,7 @@ use crate::named::{Named, UnknownName};
 use crate::options::Options;
 use crate::parallel::STACK_SIZE;
 use crate::policy::Policy;
-use crate::report::{Report, Wants};
+use crate::report::{Report, ReportOptions};
 use crate::rules::Rule;
 use crate::target::{Location, Target, TargetError, web_address};
 use crate::transport::ConnectTo;
@@ -103,10 +103,10 @@ impl Linter {
         let engine = self.0.clone();
         let (mut sender, receiver) = oneshot::channel();
         let work = move || {
-            let wants = Wants { everything: true, ..Wants::default() };
+            let report_options = ReportOptions { everything: true, ..ReportOptions::default() };
             let finished = runtime.block_on(async {
                 tokio::select! {
-                    checked = engine.check(&target, &wants) => Some(checked),
+                    checked = engine.check(&target, &report_options) => Some(checked),
                     () = sender.closed() => None,
                 }
             });

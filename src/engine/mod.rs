@@ -21,8 +21,8 @@ use crate::facts::Facts;
 use crate::options::Options;
 use crate::parallel::Pool;
 use crate::policy::baseline::Baseline;
-use crate::policy::{Outcome, Policy, Usage};
-use crate::report::{self, Report, Wants};
+use crate::policy::{IgnoreUsage, Policy, PolicyOutcome};
+use crate::report::{self, Report, ReportOptions};
 use crate::rules::{self, Finding, Rule};
 use crate::secrets::{Secrets, mask_target};
 use crate::site::{Site, SiteScope, StartingPoint};
@@ -50,7 +50,7 @@ pub struct Engine {
 pub struct Checked {
     pub report: Report,
     /// Whether each ignore was used, in the order of the configuration.
-    pub usages: Vec<Usage>,
+    pub usages: Vec<IgnoreUsage>,
     /// The secrets to mask in whatever else is printed about this target.
     pub secrets: Secrets,
     /// What agents can call, if a snapshot was asked for.
@@ -90,41 +90,42 @@ impl Engine {
         self.open(target)?.collect().await.map_err(EngineError::input)
     }
 
-    pub async fn check(&self, target: &Target, wants: &Wants) -> Result<Checked, EngineError> {
+    pub async fn check(&self, target: &Target, report_options: &ReportOptions) -> Result<Checked, EngineError> {
         let collector = self.open(target)?;
-        let (_site, checked) = self.collect_and_check(&collector, wants).await?;
+        let (_site, checked) = self.collect_and_check(&collector, report_options).await?;
         Ok(checked)
     }
 
     async fn collect_and_check(
         &self,
         collector: &Collector<'_>,
-        wants: &Wants,
+        report_options: &ReportOptions,
     ) -> Result<(Site, Checked), EngineError> {
         let site = collector.collect().await.map_err(EngineError::input)?;
         let deadline = collector.fetcher.deadline().into_std();
-        let checked = self.report_on(&site, collector.target, deadline, wants);
+        let checked = self.report_on(&site, collector.target, deadline, report_options);
         Ok((site, checked))
     }
 
-    fn report_on(&self, site: &Site, target: &Target, deadline: Instant, wants: &Wants) -> Checked {
+    fn report_on(&self, site: &Site, target: &Target, deadline: Instant, report_options: &ReportOptions) -> Checked {
         let clock = Clock::until(deadline.max(Instant::now() + LEAST_JUDGING_TIME));
         let mut facts = Facts::new(site, &self.options, &clock, &self.pool);
         let secrets = self.secrets_in(&facts, target);
         let mut surface_to_record = None;
-        if wants.surface || self.earlier.is_some() {
+        if report_options.surface || self.earlier.is_some() {
             let current = surface::read(site, &|text| secrets.mask(text).into());
             if let Some(earlier) = &self.earlier {
                 facts.release = Some(surface::compare(&earlier.surface, &current, &|| clock.is_late()));
             }
-            if wants.surface {
+            if report_options.surface {
                 surface_to_record = Some(current);
             }
         }
-        let judgement = rules::judge(&facts);
-        let outcome = self.policy.apply(judgement.findings, &judgement.coverage, &facts, self.baseline.as_ref());
-        let mut report = report::build(&target.shown(), &facts, &outcome, &judgement.omissions, &secrets, wants);
-        report.notes.was_cut_short = judgement.coverage.was_cut_short;
+        let results = rules::run(&facts);
+        let outcome = self.policy.apply(results.findings, &results.coverage, &facts, self.baseline.as_ref());
+        let mut report =
+            report::build(&target.shown(), &facts, &outcome, &results.skipped_checks, &secrets, report_options);
+        report.metadata.was_cut_short = results.coverage.was_cut_short;
         Checked { report, usages: outcome.usages, secrets, surface: surface_to_record }
     }
 
@@ -134,34 +135,41 @@ impl Engine {
     }
 
     /// The findings that a repair works from. A baseline hides none of them.
-    fn findings_on(&self, site: &Site) -> Outcome {
+    fn findings_on(&self, site: &Site) -> PolicyOutcome {
         let clock = Clock::until(Instant::now() + self.options.limits.deadline);
         let facts = Facts::new(site, &self.options, &clock, &self.pool);
-        let judgement = rules::judge(&facts);
-        self.policy.apply(judgement.findings, &judgement.coverage, &facts, None)
+        let results = rules::run(&facts);
+        self.policy.apply(results.findings, &results.coverage, &facts, None)
     }
 
     /// Reports on a line of a list that names no target. That line fails, and the others are still checked.
-    pub fn report_unusable(&self, line: &str, error: TargetError, wants: &Wants) -> Report {
+    pub fn report_unusable(&self, line: &str, error: TargetError, report_options: &ReportOptions) -> Report {
         let label = text::clip(&mask_target(line), 300).into_owned();
         let help = "Correct this line of the list: one domain, URL or path on each.";
         let message = crate::error::Error::from(EngineError::Target(error)).to_string();
         let finding = Finding::new(Rule::SiteUnreachable, Place::whole(Address::named(&label)), message, help);
-        self.report_without_site(&label, vec![finding], wants)
+        self.report_without_site(&label, vec![finding], report_options)
     }
 
     /// Reports the ignores that no target used. `usages` must cover all targets of the run.
-    pub fn report_unused_ignores(&self, usages: &[Usage], wants: &Wants) -> Report {
-        self.report_without_site("", self.policy.unused_ignores(usages), wants)
+    pub fn report_unused_ignores(&self, usages: &[IgnoreUsage], report_options: &ReportOptions) -> Report {
+        self.report_without_site("", self.policy.unused_ignores(usages), report_options)
     }
 
     /// Makes a report of findings that belong to no site.
-    fn report_without_site(&self, label: &str, findings: Vec<Finding>, wants: &Wants) -> Report {
+    fn report_without_site(&self, label: &str, findings: Vec<Finding>, report_options: &ReportOptions) -> Report {
         let site =
             Site::new(StartingPoint::File, Address::named(label), SiteScope { base: None, allow_private: false });
         let clock = Clock::until(Instant::now());
         let facts = Facts::new(&site, &self.options, &clock, &self.pool);
         let secrets = Secrets::new(self.options.secrets.iter().map(String::as_str));
-        report::build(label, &facts, &Outcome { findings, ..Outcome::default() }, &[], &secrets, wants)
+        report::build(
+            label,
+            &facts,
+            &PolicyOutcome { findings, ..PolicyOutcome::default() },
+            &[],
+            &secrets,
+            report_options,
+        )
     }
 }

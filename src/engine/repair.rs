@@ -10,8 +10,8 @@ use super::{Checked, Engine, EngineError};
 use crate::author::Change;
 use crate::collect::{Collector, Overlay};
 use crate::document::{Address, Document, Edit};
-use crate::policy::Outcome;
-use crate::report::Wants;
+use crate::policy::PolicyOutcome;
+use crate::report::ReportOptions;
 use crate::rules::{Fix, Rule};
 use crate::site::Site;
 use crate::target::Target;
@@ -48,7 +48,7 @@ pub struct Repair {
 struct Trial {
     changes: Changes,
     site: Site,
-    outcome: Outcome,
+    outcome: PolicyOutcome,
 }
 
 impl Engine {
@@ -75,8 +75,12 @@ impl Engine {
             }
         }
         let held_back = current.fixes().iter().filter(|(_, fix)| !allowed.includes(fix)).count();
-        let remaining =
-            self.report_on(&current.site, target, Instant::now() + self.options.limits.deadline, &Wants::default());
+        let remaining = self.report_on(
+            &current.site,
+            target,
+            Instant::now() + self.options.limits.deadline,
+            &ReportOptions::default(),
+        );
         let mut changes = Vec::from_iter(current.changes.into_values());
         Change::once_per_file(&mut changes);
         Ok(Repair { changes, held_back, remaining })
@@ -95,7 +99,7 @@ impl Trial {
         let is_users = |address: &Address| self.site.live || address.path.is_some() || address.url.is_none();
         let mut fixes = Vec::new();
         for finding in &self.outcome.findings {
-            if let Some(fix) = &finding.extra().fix
+            if let Some(fix) = &finding.attachments().fix
                 && is_users(&fix.document.address)
             {
                 fixes.push((finding.rule, fix));

@@ -2,7 +2,7 @@
 
 use super::{Observations, Subject};
 use crate::document::Node;
-use crate::secrets::{find_token, is_credential_header, is_stand_in};
+use crate::secrets::{find_token, is_credential_header, is_placeholder};
 use crate::site::artifact::mcp_card::is_secret;
 
 /// Records each literal secret in `node` and below it.
@@ -12,14 +12,14 @@ pub(super) fn observe<'a>(subject: Subject, node: Node<'a>, observations: &mut O
         let is_header = is_credential_header(key.text()) && node.own_key().is_some_and(|own| own.text() == "headers");
         let is_marked = is_header || (holds_secret && matches!(key.text(), "value" | "default"));
         match value.as_str() {
-            Some(text) if is_marked && !is_stand_in(text) => record_secret(subject, value, text, observations),
+            Some(text) if is_marked && !is_placeholder(text) => record_secret(subject, value, text, observations),
             _ => observe(subject, value, observations),
         }
     }
     for item in node.items() {
         observe(subject, item, observations);
     }
-    if let Some(token) = node.as_str().and_then(find_token).filter(|token| !is_stand_in(token)) {
+    if let Some(token) = node.as_str().and_then(find_token).filter(|token| !is_placeholder(token)) {
         record_secret(subject, node, token, observations);
     }
 }

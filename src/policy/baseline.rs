@@ -1,17 +1,16 @@
 //! The baseline file. Every later release must go on reading version 1.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use super::checked::CheckedEntries;
+use super::duplicates::Deduplicated;
 use super::fingerprint::{Fingerprints, path_name, site_name};
-use super::fold::Folded;
 use super::precedence::is_last_resort;
-use crate::document::{Address, Document, Language, Node, Place};
-use crate::error::Error;
+use crate::document::{Address, Document, Language, Place};
 use crate::facts::Facts;
-use crate::files;
 use crate::rules::{Finding, Rule};
 
 const VERSION: u64 = 1;
@@ -23,7 +22,7 @@ struct File {
     findings: Vec<Item>,
 }
 
-/// `site` and `fingerprint` match it. The rest is for whoever reviews the file.
+/// One known finding. It is matched by `site` and `fingerprint`. The rest is for whoever reviews the file.
 #[derive(Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(deny_unknown_fields)]
 pub struct Item {
@@ -38,16 +37,54 @@ pub struct Item {
     pub fingerprint: String,
 }
 
-/// An item, and where the file has it.
-pub struct Known(Item, Place);
+/// An item, and where the baseline file has it.
+pub struct LocatedItem {
+    item: Item,
+    place: Place,
+}
 
-/// By site.
-pub struct Baseline(HashMap<String, Vec<Known>>);
+/// The findings that the user already knows of.
+pub struct Baseline {
+    by_site: HashMap<String, Vec<LocatedItem>>,
+}
 
-/// A site's items that no finding has matched yet, by their hashes. The number after a hash only counts its repeats.
-struct Unmatched<'a>(HashMap<&'a str, Vec<&'a Known>>);
+/// Why a file cannot be used as a baseline.
+#[derive(Debug, thiserror::Error)]
+#[error("{}:{line}: this is not a usable baseline: {fault}", .path.display())]
+pub struct BaselineError {
+    path: PathBuf,
+    line: usize,
+    fault: BaselineFault,
+}
 
-impl Unmatched<'_> {
+#[derive(Debug, thiserror::Error)]
+enum BaselineFault {
+    /// The JSON parser's or serde's own words.
+    #[error("{0}")]
+    Malformed(String),
+    #[error("it has no `version`")]
+    NoVersion,
+    #[error("this release reads only version {}; upgrade ard-lint", VERSION)]
+    NewerVersion,
+    #[error("its `version` must be {}", VERSION)]
+    OtherVersion,
+}
+
+/// A site's items that no finding has matched yet, by their hashes.
+struct Unmatched<'a>(HashMap<&'a str, Vec<&'a LocatedItem>>);
+
+impl<'a> Unmatched<'a> {
+    fn new(items: &'a [LocatedItem]) -> Self {
+        let mut by_hash: HashMap<&str, Vec<&LocatedItem>> = HashMap::default();
+        for located in items.iter().rev() {
+            // The number after the colon only counts the repeats of a hash.
+            let hash = located.item.fingerprint.split(':').next().unwrap_or_default();
+            by_hash.entry(hash).or_default().push(located);
+        }
+        Self(by_hash)
+    }
+
+    /// Removes an item with this hash, and says whether there was one.
     fn take(&mut self, hash: &str) -> bool {
         self.0.get_mut(hash).and_then(Vec::pop).is_some()
     }
@@ -58,99 +95,94 @@ impl Unmatched<'_> {
 }
 
 impl Baseline {
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = files::read_text(path).map_err(Error::Input)?;
+    /// Parses the text of the baseline file at `path`.
+    pub fn parse(path: &Path, text: String) -> Result<Self, BaselineError> {
         let document = Document::parse(Address::of_file(path.into()), text.into(), Language::Json, usize::MAX);
-        let mistake = |line: usize, message: &str| {
-            Error::Input(format!("{}:{line}: this is not a usable baseline: {message}", path.display()))
-        };
+        let error_at = |line, fault| BaselineError { path: path.into(), line, fault };
         let line_of = |offset| document.position(offset).line as usize;
         if let Some(fault) = &document.fault {
-            return Err(mistake(line_of(fault.offset), &fault.message));
+            return Err(error_at(line_of(fault.offset), BaselineFault::Malformed(fault.message.to_string())));
         }
-        // serde would quote the content of some other file.
-        let Some((root, version)) = document.root().and_then(|root| Some((root, root.get("version")?))) else {
-            return Err(mistake(1, "it has no `version`"));
-        };
+        // The version is checked first, since serde's errors would quote the content of a file that is no baseline.
+        let root = document.root().ok_or_else(|| error_at(1, BaselineFault::NoVersion))?;
+        let version = root.get("version").ok_or_else(|| error_at(1, BaselineFault::NoVersion))?;
+        let version_line = line_of(version.span().start);
         if version.text().parse::<f64>().is_ok_and(|version| version > VERSION as f64) {
-            let message = format!("this release reads only version {VERSION}; upgrade ard-lint");
-            return Err(mistake(line_of(version.span().start), &message));
+            return Err(error_at(version_line, BaselineFault::NewerVersion));
         }
-        let file: File = serde_json::from_str(document.text())
-            .map_err(|error| mistake(error.line(), error.to_string().split(" at line ").next().unwrap_or_default()))?;
-
+        let file: File = serde_json::from_str(document.text()).map_err(|error| {
+            let message = error.to_string();
+            let without_position = message.split(" at line ").next().unwrap_or_default();
+            error_at(error.line(), BaselineFault::Malformed(without_position.into()))
+        })?;
         if file.version != VERSION {
-            return Err(mistake(line_of(version.span().start), &format!("its `version` must be {VERSION}")));
+            return Err(error_at(version_line, BaselineFault::OtherVersion));
         }
 
-        let (mut sites, mut distinct) = (HashMap::<String, Vec<Known>>::default(), HashSet::default());
+        let mut by_site: HashMap<String, Vec<LocatedItem>> = HashMap::default();
+        let mut distinct = HashSet::default();
         for (item, node) in file.findings.into_iter().zip(root.list("findings")) {
             if distinct.insert((item.site.clone(), item.fingerprint.clone())) {
-                sites
-                    .entry(item.site.clone())
-                    .or_default()
-                    .push(Known(item, node.get("message").unwrap_or(node).into()));
+                let place = node.get("message").unwrap_or(node).into();
+                by_site.entry(item.site.clone()).or_default().push(LocatedItem { item, place });
             }
         }
-        Ok(Self(sites))
+        Ok(Self { by_site })
     }
 
-    /// Takes out the known findings, and gives the items that match neither those nor the `hidden` ones.
+    fn items_for(&self, facts: &Facts) -> Option<&Vec<LocatedItem>> {
+        let items = self.by_site.get(&site_name(facts.site));
+        if items.is_some() || facts.options.public_address.is_some() {
+            return items;
+        }
+        // The first release did not read CNAME, and filed a directory without --as under its path.
+        self.by_site.get(&path_name(facts.site)?)
+    }
+
+    /// Removes the findings that the baseline lists. Returns the items that match neither those nor the `hidden` ones.
     pub(super) fn subtract<'f>(
         &self,
-        folded: &mut Folded,
+        findings: &mut Deduplicated,
         hidden: impl Iterator<Item = &'f Finding>,
         facts: &Facts,
-    ) -> Vec<&Known> {
-        // The first release did not read CNAME, and filed a directory without --as under its path.
-        let by_path = || self.0.get(&path_name(facts.site).filter(|_| facts.options.public_address.is_none())?);
-        let Some(items) = self.0.get(&site_name(facts.site)).or_else(by_path) else { return Vec::new() };
-        let mut unmatched = Unmatched(HashMap::default());
-        for known in items.iter().rev() {
-            unmatched.0.entry(known.0.fingerprint.split(':').next().unwrap_or_default()).or_default().push(known);
-        }
+    ) -> Vec<&LocatedItem> {
+        let Some(items) = self.items_for(facts) else { return Vec::new() };
+        let mut unmatched = Unmatched::new(items);
         let fingerprints = Fingerprints::new(facts.site);
-        let former = |finding| fingerprints.former(finding, &facts.options.secrets);
+        let legacy = |finding: &Finding| fingerprints.legacy(finding, &facts.options.secrets);
 
-        // Today's fingerprints go first, so that no former one takes an item that is another finding's own.
+        // Today's fingerprints go first, so that no legacy one takes an item that is another finding's own.
         let mut is_known: Vec<bool> =
-            folded.shown.iter().map(|finding| unmatched.take(&fingerprints.of(finding))).collect();
-        let repeats = folded.repeats.iter().map(|(position, repeat)| (*position, repeat));
-        for (position, finding) in folded.shown.iter().enumerate().chain(repeats.clone()) {
-            is_known[position] = is_known[position] || unmatched.take_any(former(finding));
+            findings.shown.iter().map(|finding| unmatched.take(&fingerprints.of(finding))).collect();
+        let duplicates = findings.duplicates.iter().map(|(position, duplicate)| (*position, duplicate));
+        for (position, finding) in findings.shown.iter().enumerate().chain(duplicates) {
+            if !is_known[position] {
+                is_known[position] = unmatched.take_any(legacy(finding));
+            }
         }
-        for finding in repeats.map(|(_, repeat)| repeat) {
-            unmatched.take_any(former(finding));
+        // An item is not stale while its finding still occurs, even if that finding is not shown.
+        for (_, duplicate) in &findings.duplicates {
+            unmatched.take_any(legacy(duplicate));
         }
         for finding in hidden {
-            _ = unmatched.take(&fingerprints.of(finding))
-                || unmatched.take_any(fingerprints.former(finding, &facts.options.secrets));
+            if !unmatched.take(&fingerprints.of(finding)) {
+                unmatched.take_any(legacy(finding));
+            }
         }
 
         let mut is_known = is_known.into_iter();
-        folded.shown.retain(|finding| is_known.next() == Some(false) || is_last_resort(finding.rule));
-        let mut left: Vec<&Known> = unmatched.0.into_values().flatten().collect();
-        left.sort_by_key(|Known(_, place)| place.span.start);
+        findings.shown.retain(|finding| is_known.next() == Some(false) || is_last_resort(finding.rule));
+        let mut left: Vec<&LocatedItem> = unmatched.0.into_values().flatten().collect();
+        left.sort_by_key(|located| located.place.span.start);
         left
     }
 }
 
-/// `baseline-stale`: one for each item whose rule has looked at its entry. `blind_spots` is as for ignores.
-pub(super) fn baseline_stale<'c>(
-    unmatched: Vec<&Known>,
-    facts: &Facts,
-    blind_spots: impl Fn(Rule) -> Option<&'c [usize]>,
-) -> Vec<Finding> {
-    let identifier = |entry: &usize| facts.site.entry(*entry).identifier.map_or("", Node::text);
-    let mut unseen: HashMap<Rule, Option<HashSet<&str>>> = HashMap::default();
+/// Makes the findings of the rule `baseline-stale`: one for each unmatched item whose rule checked its entry.
+pub(super) fn baseline_stale(unmatched: Vec<&LocatedItem>, checked: &mut CheckedEntries) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for Known(item, place) in unmatched {
-        let unseen =
-            unseen.entry(item.rule).or_insert_with(|| Some(blind_spots(item.rule)?.iter().map(identifier).collect()));
-        if unseen
-            .as_ref()
-            .is_some_and(|unseen| item.identifier.as_deref().map_or(unseen.is_empty(), |own| !unseen.contains(own)))
-        {
+    for LocatedItem { item, place } in unmatched {
+        if checked.includes(item.rule, item.identifier.as_deref()) {
             let message = format!("the baseline lists a `{}` finding that no longer occurs", item.rule.id());
             let help = "Remove the item, or record a new baseline with --write-baseline.";
             findings.push(Finding::new(Rule::BaselineStale, place.clone(), message, help));
@@ -159,7 +191,7 @@ pub(super) fn baseline_stale<'c>(
     findings
 }
 
-/// Sorted, so that it changes only when the findings do.
+/// Writes the text of a baseline. It is sorted, so that it changes only when the findings do.
 pub fn render(mut findings: Vec<Item>) -> std::io::Result<String> {
     findings.sort();
     findings.dedup();

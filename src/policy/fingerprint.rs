@@ -8,7 +8,7 @@ use url::Position;
 
 use crate::document::{Address, Document, Node, Place};
 use crate::facts::Subject;
-use crate::rules::{Finding, Fold, Rule};
+use crate::rules::{Finding, Rule, SharedCause};
 use crate::secrets::mask_patterns;
 use crate::site::Site;
 use crate::trust::digest::sha256;
@@ -18,12 +18,13 @@ const MAX_COPIES: usize = 64;
 
 /// What a baseline files a target under.
 pub fn site_name(site: &Site) -> String {
-    let path = path_name(site);
-    site.scope
-        .host()
-        .map(String::from)
-        .or(path)
-        .unwrap_or_else(|| site.scope.base.as_ref().map_or("-", |_| "localhost").into())
+    if let Some(host) = site.scope.host() {
+        return host.into();
+    }
+    if let Some(path) = path_name(site) {
+        return path;
+    }
+    if site.scope.base.is_some() { "localhost".into() } else { "-".into() }
 }
 
 pub fn path_name(site: &Site) -> Option<String> {
@@ -52,7 +53,7 @@ fn hash(parts: &[&str]) -> String {
 }
 
 /// Makes equal hashes distinct, by numbering them in order.
-pub fn number<'a>(hashes: impl Iterator<Item = &'a mut String>) {
+pub fn number_repeats<'a>(hashes: impl Iterator<Item = &'a mut String>) {
     let mut counts: HashMap<String, usize> = HashMap::default();
     for hash in hashes {
         let count = *counts.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
@@ -60,14 +61,15 @@ pub fn number<'a>(hashes: impl Iterator<Item = &'a mut String>) {
     }
 }
 
+/// Computes the fingerprints of one site's findings.
 pub struct Fingerprints<'a> {
     site: &'a Site,
-    /// The URLs that served each artifact, where several served the same bytes. The least comes first.
+    /// The URLs that served each artifact, where several served the same bytes. They are sorted.
     copies: HashMap<usize, Vec<&'a Address>>,
 }
 
 /// A place, named by the entry that holds it and not by that entry's position.
-struct Spot<'a> {
+struct StablePlace<'a> {
     identifier: &'a str,
     version: &'a str,
     pointer: String,
@@ -89,52 +91,54 @@ impl<'a> Fingerprints<'a> {
         Self { site, copies }
     }
 
-    /// Without its number.
+    /// A finding's fingerprint, without the number that `number_repeats` adds.
     pub fn of(&self, finding: &Finding) -> String {
-        let (rule, place, extra) = (finding.rule, &finding.place, finding.extra());
-        if let Some(Fold::Cause(cause)) = &extra.fold {
+        let rule = finding.rule;
+        let place = &finding.place;
+        if let Some(SharedCause::AnyPlace(cause)) = &finding.attachments().shared_cause {
             return hash(&[rule.id(), &mask_patterns(cause)]);
         }
-        let spot = match self.entry_holding(finding.subject, place) {
-            Some(spot) => spot,
+        let stable = match self.entry_holding(finding.subject, place) {
+            Some(stable) => stable,
             None => place.node().and_then(enclosing_entry).unwrap_or_else(|| from_root(place)),
         };
         // Identical documents are judged at the first that is listed, which changes with the order of entries.
-        let address = self.copies_of(place).first().copied().unwrap_or(&place.document.address);
-        by_place(rule, &relative_name(self.site, address), &spot, &extra.key)
+        let address = self.addresses_of_copies(place).first().copied().unwrap_or(&place.document.address);
+        hash_place(rule, &relative_name(self.site, address), &stable, &finding.attachments().key)
     }
 
-    /// What the first release made of the same finding, in any order of the entries. `secrets` were masked in names.
-    pub fn former(&self, finding: &Finding, secrets: &[String]) -> Vec<String> {
-        let extra = finding.extra();
-        let formers = extra.former.iter().map(|former| (former.rule, &former.place, &former.key));
+    /// The fingerprints that the first release could have given this finding, in any order of the entries.
+    /// That release masked the `secrets` in the names of documents.
+    pub fn legacy(&self, finding: &Finding, secrets: &[String]) -> Vec<String> {
+        let attached = finding.attachments();
+        let earlier = attached.legacy_identities.iter().map(|legacy| (legacy.rule, &legacy.place, &legacy.key));
         let mut hashes = Vec::new();
-        for (rule, place, key) in [(finding.rule, &finding.place, &extra.key)].into_iter().chain(formers) {
-            let spot = self.entry_holding(finding.subject, place).unwrap_or_else(|| from_root(place));
+        for (rule, place, key) in [(finding.rule, &finding.place, &attached.key)].into_iter().chain(earlier) {
+            let stable = self.entry_holding(finding.subject, place).unwrap_or_else(|| from_root(place));
             let address = &place.document.address;
-            for address in [address].into_iter().chain(self.copies_of(place).iter().copied().take(MAX_COPIES)) {
+            for address in [address].into_iter().chain(self.addresses_of_copies(place).iter().copied().take(MAX_COPIES))
+            {
                 let name = relative_name(self.site, address);
                 let name = if address.url.is_some() { masked_as_first_released(name, secrets) } else { name };
-                hashes.push(by_place(rule, &name, &spot, key));
+                hashes.push(hash_place(rule, &name, &stable, key));
             }
         }
         hashes
     }
 
-    fn copies_of(&self, place: &Place) -> &[&'a Address] {
+    fn addresses_of_copies(&self, place: &Place) -> &[&'a Address] {
         self.copies.get(&identity(&place.document)).map_or(&[], Vec::as_slice)
     }
 
     /// The place within the subject's own entry, if it is there.
-    fn entry_holding(&self, subject: Subject, place: &Place) -> Option<Spot<'a>> {
+    fn entry_holding(&self, subject: Subject, place: &Place) -> Option<StablePlace<'a>> {
         let entry = self.site.entry(*subject.entries(self.site).first()?);
+        if !Place::from(entry.node).contains(place) {
+            return None;
+        }
         let (identifier, version) = entry.key().unwrap_or_default();
-        let pointer = || place.node().map(|node| node.pointer_from(Some(entry.node))).unwrap_or_default();
-        Place::from(entry.node).contains(place).then(|| Spot {
-            identifier,
-            version: version.unwrap_or_default(),
-            pointer: pointer(),
-        })
+        let pointer = place.node().map(|node| node.pointer_from(Some(entry.node))).unwrap_or_default();
+        Some(StablePlace { identifier, version: version.unwrap_or_default(), pointer })
     }
 }
 
@@ -142,19 +146,19 @@ fn identity(document: &Arc<Document>) -> usize {
     Arc::as_ptr(document) as usize
 }
 
-fn by_place(rule: Rule, document: &str, spot: &Spot, key: &str) -> String {
-    hash(&[rule.id(), document, spot.identifier, spot.version, &spot.pointer, key])
+fn hash_place(rule: Rule, document: &str, stable: &StablePlace, key: &str) -> String {
+    hash(&[rule.id(), document, stable.identifier, stable.version, &stable.pointer, key])
 }
 
-fn from_root(place: &Place) -> Spot<'static> {
-    Spot { identifier: "", version: "", pointer: place.node().map(Node::pointer).unwrap_or_default() }
+fn from_root(place: &Place) -> StablePlace<'static> {
+    StablePlace { identifier: "", version: "", pointer: place.node().map(Node::pointer).unwrap_or_default() }
 }
 
-/// For a finding about the document that lies in an entry, such as a repeated key or an inline catalog's root.
-fn enclosing_entry(node: Node<'_>) -> Option<Spot<'_>> {
+/// Names a node by the entry around it. A finding about the document, such as a repeated key, can lie in an entry.
+fn enclosing_entry(node: Node<'_>) -> Option<StablePlace<'_>> {
     let is_listed = |entry: &Node| entry.parent().and_then(Node::own_key).is_some_and(|key| key.text() == "entries");
     let entry = std::iter::successors(Some(node), |node| node.parent()).find(is_listed)?;
-    Some(Spot {
+    Some(StablePlace {
         identifier: entry.str("identifier")?,
         version: entry.str("version").unwrap_or_default(),
         pointer: node.pointer_from(Some(entry)),

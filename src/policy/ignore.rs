@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 use wildmatch::WildMatch;
 
-use super::wildcards::Shortlist;
+use super::checked::CheckedEntries;
+use super::wildcards::WildcardIndex;
 use crate::document::{Document, Node, Place};
 use crate::facts::{Facts, Subject};
 use crate::named::named_enum;
@@ -22,12 +23,13 @@ named_enum! {
     }
 }
 
+/// One `[[ignore]]` table.
 pub struct Ignore {
     pub rule: Rule,
-    /// These two take wildcards.
+    /// The identifier and the URL may hold the wildcards `*` and `?`.
     pub identifier: Option<String>,
     pub url: Option<String>,
-    /// Empty if it holds on every kind of target.
+    /// The kinds of target on which it holds. An empty list means all.
     pub on: Vec<TargetKind>,
     /// The last day on which it holds, in UTC.
     pub until: Option<Date>,
@@ -36,20 +38,21 @@ pub struct Ignore {
 
 /// What became of an ignore. Over several targets, the greatest holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Usage {
+pub enum IgnoreUsage {
     NotTried,
     Unmatched,
     Matched,
 }
 
-/// Indexed, since a large catalog can have an ignore for each entry.
+/// All the ignores. They are indexed, since a large catalog can have an ignore for each entry.
 #[derive(Default)]
 pub struct Ignores {
-    all: Vec<Compiled>,
-    by_rule: OnceLock<HashMap<Rule, Shortlist>>,
+    all: Vec<CompiledIgnore>,
+    by_rule: OnceLock<HashMap<Rule, WildcardIndex>>,
 }
 
-struct Compiled {
+/// An ignore with its wildcard patterns parsed.
+struct CompiledIgnore {
     ignore: Ignore,
     identifier: Option<WildMatch>,
     url: Option<WildMatch>,
@@ -61,7 +64,7 @@ impl Ignore {
     }
 }
 
-impl Compiled {
+impl CompiledIgnore {
     fn matches(&self, identifier: Option<&str>, urls: &[&str]) -> bool {
         self.identifier.as_ref().is_none_or(|pattern| identifier.is_some_and(|identifier| pattern.matches(identifier)))
             && self.url.as_ref().is_none_or(|pattern| urls.iter().any(|url| pattern.matches(url)))
@@ -71,18 +74,19 @@ impl Compiled {
 impl Ignores {
     pub fn add(&mut self, ignore: Ignore) {
         self.by_rule.take();
-        let [identifier, url] = [&ignore.identifier, &ignore.url].map(|text| text.as_deref().map(WildMatch::new));
-        self.all.push(Compiled { ignore, identifier, url });
+        let identifier = ignore.identifier.as_deref().map(WildMatch::new);
+        let url = ignore.url.as_deref().map(WildMatch::new);
+        self.all.push(CompiledIgnore { ignore, identifier, url });
     }
 
-    /// `None` if no ignore names the rule.
-    fn shortlist(&self, rule: Rule) -> Option<&Shortlist> {
+    /// Returns `None` if no ignore names the rule.
+    fn index_for(&self, rule: Rule) -> Option<&WildcardIndex> {
         let index = || {
             let mut groups = HashMap::<Rule, Vec<_>>::default();
-            for (number, Compiled { ignore, .. }) in self.all.iter().enumerate() {
+            for (number, CompiledIgnore { ignore, .. }) in self.all.iter().enumerate() {
                 groups.entry(ignore.rule).or_default().push((number, ignore.patterns()));
             }
-            groups.into_iter().map(|(rule, group)| (rule, Shortlist::new(&group))).collect()
+            groups.into_iter().map(|(rule, group)| (rule, WildcardIndex::new(&group))).collect()
         };
         self.by_rule.get_or_init(index).get(&rule)
     }
@@ -92,10 +96,12 @@ impl Ignores {
     }
 
     pub(super) fn matcher<'a>(&'a self, facts: &'a Facts) -> Matcher<'a> {
-        let kind = match facts.site.starting_point {
-            _ if facts.site.live => TargetKind::Site,
-            StartingPoint::Site(_) => TargetKind::Directory,
-            _ => TargetKind::File,
+        let kind = if facts.site.live {
+            TargetKind::Site
+        } else if matches!(facts.site.starting_point, StartingPoint::Site(_)) {
+            TargetKind::Directory
+        } else {
+            TargetKind::File
         };
         let today = Offset::UTC.to_datetime(facts.now).date();
         Matcher {
@@ -104,14 +110,14 @@ impl Ignores {
             kind,
             today,
             matched: vec![false; self.all.len()],
-            shared: HashMap::default(),
+            first_uncovered: HashMap::default(),
         }
     }
 
-    /// `unused-ignore`
-    pub(super) fn unused_ignore(&self, usages: &[Usage]) -> Vec<Finding> {
-        let unused = self.all.iter().zip(usages).filter(|(_, usage)| **usage == Usage::Unmatched);
-        let finding = |Compiled { ignore, .. }: &Compiled| {
+    /// Makes the findings of the rule `unused-ignore`.
+    pub(super) fn unused_ignore(&self, usages: &[IgnoreUsage]) -> Vec<Finding> {
+        let unused = self.all.iter().zip(usages).filter(|(_, usage)| **usage == IgnoreUsage::Unmatched);
+        let finding = |CompiledIgnore { ignore, .. }: &CompiledIgnore| {
             let message = format!("this ignore of `{}` matches no finding", ignore.rule.id());
             Finding::new(
                 Rule::UnusedIgnore,
@@ -124,63 +130,84 @@ impl Ignores {
     }
 }
 
-/// The ignores, on one target.
+/// Applies the ignores to one target's findings, and records which of them matched.
 pub(super) struct Matcher<'a> {
     ignores: &'a Ignores,
     site: &'a Site,
     kind: TargetKind,
     today: Date,
     matched: Vec<bool>,
-    /// The first uncovered entry of an artifact that many list, by all that a match depends on.
-    shared: HashMap<(Rule, Subject, *const Document, Option<usize>), Option<usize>>,
+    /// For findings about an artifact that many entries list, this caches the first entry that no ignore covers.
+    first_uncovered: HashMap<MatchKey, Option<usize>>,
+}
+
+/// All of a finding that a match depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct MatchKey {
+    rule: Rule,
+    subject: Subject,
+    document: *const Document,
+    /// Where the finding is, if there is text at that place for an ignore's `url` to match.
+    offset: Option<usize>,
 }
 
 impl Matcher<'_> {
-    /// A finding about an artifact is covered only if it is for each entry that lists the artifact.
-    pub fn covers(&mut self, finding: &mut Finding) -> bool {
-        let (rule, subject) = (finding.rule, finding.subject);
-        if self.ignores.shortlist(rule).is_none() {
+    /// Marks the ignores that match a finding as used, and says whether they hide it.
+    ///
+    /// A finding about an artifact is hidden only if it is ignored for each entry that lists the artifact.
+    pub fn mark_used_by(&mut self, finding: &mut Finding) -> bool {
+        if self.ignores.index_for(finding.rule).is_none() {
             return false;
         }
-        let (site, place) = (self.site, finding.place.clone());
+        let site = self.site;
+        let subject = finding.subject;
+        let place = finding.place.clone();
         let urls = urls_of(&place);
-        let mut covers = |this: &mut Self, entry: Option<usize>| {
-            this.covers_for(finding, entry.map(|entry| site.entry(entry)), &urls)
-        };
-        match subject.entries(site) {
-            [] => covers(self, None),
-            [only] => covers(self, Some(*only)),
-            entries => {
-                let names_url = place.node().is_none_or(|node| !node.text().is_empty());
-                let key = (rule, subject, Arc::as_ptr(&place.document), names_url.then_some(place.span.start));
-                let uncovered = self.shared.get(&key).copied().unwrap_or_else(|| {
-                    // Every entry is tried, so that each ignore that matches one counts as used.
-                    entries.iter().copied().filter(|&entry| !covers(self, Some(entry))).min()
-                });
-                self.shared.insert(key, uncovered);
-                uncovered.inspect(|&entry| _ = finding.shown_for(entry)).is_none()
-            }
+        let entries = subject.entries(site);
+        if entries.len() <= 1 {
+            return self.covers_for(finding, entries.first().map(|&entry| site.entry(entry)), &urls);
         }
+
+        let has_text = place.node().is_none_or(|node| !node.text().is_empty());
+        let offset = has_text.then_some(place.span.start);
+        let key = MatchKey { rule: finding.rule, subject, document: Arc::as_ptr(&place.document), offset };
+        let uncovered = match self.first_uncovered.get(&key) {
+            Some(&known) => known,
+            // Every entry is tried, so that each ignore that matches one counts as used.
+            None => {
+                entries.iter().copied().filter(|&entry| !self.covers_for(finding, Some(site.entry(entry)), &urls)).min()
+            }
+        };
+        self.first_uncovered.insert(key, uncovered);
+        let Some(entry) = uncovered else { return true };
+        finding.shown_for(entry);
+        false
     }
 
     fn covers_for(&mut self, finding: &mut Finding, entry: Option<EntryView>, own_urls: &[&str]) -> bool {
-        let lost = finding.extra().lost_entry.clone();
+        let lost = finding.attachments().lost_entry.clone();
         let identifier = entry.and_then(|entry| entry.identifier).map(Node::text).or(lost.as_deref());
         let urls: Vec<&str> =
             own_urls.iter().copied().chain(entry.and_then(|entry| entry.url).map(Node::text)).collect();
         let ignores = self.ignores;
-        let Some(shortlist) = ignores.shortlist(finding.rule) else { return false };
+        let Some(wildcards) = ignores.index_for(finding.rule) else { return false };
         let mut is_covered = false;
-        for index in shortlist.candidates(identifier.into_iter().chain(urls.iter().copied())) {
-            let (compiled, ignore) = (&ignores.all[index], &ignores.all[index].ignore);
+        for index in wildcards.candidates(identifier.into_iter().chain(urls.iter().copied())) {
+            let compiled = &ignores.all[index];
+            let ignore = &compiled.ignore;
             if !self.applies(ignore) || !compiled.matches(identifier, &urls) {
                 continue;
             }
             self.matched[index] = true;
-            match ignore.until.filter(|until| *until < self.today) {
-                None => is_covered = true,
-                Some(_) if finding.extra().related.iter().any(|(place, _)| place.contains(&ignore.place)) => {}
-                Some(until) => _ = finding.related(ignore.place.clone(), format!("this ignore ran out on {until}")),
+            if let Some(until) = ignore.until
+                && until < self.today
+            {
+                let is_noted = finding.attachments().related.iter().any(|(place, _)| place.contains(&ignore.place));
+                if !is_noted {
+                    finding.related(ignore.place.clone(), format!("this ignore ran out on {until}"));
+                }
+            } else {
+                is_covered = true;
             }
         }
         is_covered
@@ -190,27 +217,31 @@ impl Matcher<'_> {
         ignore.on.is_empty() || ignore.on.contains(&self.kind)
     }
 
-    /// `blind_spots` gives the entries that a rule could not judge, or nothing if it did not run.
-    pub fn usages<'c>(&self, blind_spots: impl Fn(Rule) -> Option<&'c [usize]>) -> Vec<Usage> {
-        let mut unseen: HashMap<Rule, Option<HashSet<&str>>> = HashMap::default();
-        let identifier = |entry: &usize| self.site.entry(*entry).identifier.map_or("", Node::text);
-        let usage = |(compiled, &matched): (&Compiled, &bool)| {
-            let ignore = &compiled.ignore;
-            if matched {
-                return Usage::Matched;
-            }
-            let unseen = unseen
-                .entry(ignore.rule)
-                .or_insert_with(|| Some(blind_spots(ignore.rule)?.iter().map(identifier).collect()));
-            let was_tried = unseen.as_ref().is_some_and(|unseen| match (&ignore.identifier, &compiled.identifier) {
-                (Some(exact), _) if !exact.contains(['*', '?']) => !unseen.contains(exact.as_str()),
-                (_, Some(pattern)) => !unseen.iter().any(|identifier| pattern.matches(identifier)),
-                _ => unseen.is_empty(),
+    /// Says what became of each ignore on this target.
+    pub fn usages(&self, checked: &mut CheckedEntries) -> Vec<IgnoreUsage> {
+        let mut usages = Vec::new();
+        for (compiled, &has_matched) in self.ignores.all.iter().zip(&self.matched) {
+            usages.push(if has_matched {
+                IgnoreUsage::Matched
+            } else if self.applies(&compiled.ignore) && was_tried(compiled, checked) {
+                IgnoreUsage::Unmatched
+            } else {
+                IgnoreUsage::NotTried
             });
-            if was_tried && self.applies(ignore) { Usage::Unmatched } else { Usage::NotTried }
-        };
-        self.ignores.all.iter().zip(&self.matched).map(usage).collect()
+        }
+        usages
     }
+}
+
+/// Whether the ignore's rule checked every entry that the ignore could match.
+fn was_tried(compiled: &CompiledIgnore, checked: &mut CheckedEntries) -> bool {
+    let ignore = &compiled.ignore;
+    let has_wildcard = ignore.identifier.as_ref().is_some_and(|identifier| identifier.contains(['*', '?']));
+    if has_wildcard && let Some(pattern) = &compiled.identifier {
+        let Some(missed) = checked.missed_by(ignore.rule) else { return false };
+        return !missed.iter().any(|identifier| pattern.matches(identifier));
+    }
+    checked.includes(ignore.rule, ignore.identifier.as_deref())
 }
 
 /// What an ignore's `url` is compared with, besides the entry's own: the text at the place, and the document's names.

@@ -1,20 +1,23 @@
-//! Which findings are shown, and how gravely: precedence, levels, ignores, folding and the baseline, in that order.
+//! Which findings are shown, and how gravely: precedence, levels, ignores, duplicates and the baseline, in that order.
 
 pub mod baseline;
+mod checked;
+mod duplicates;
 pub mod fingerprint;
-mod fold;
 mod ignore;
 mod precedence;
 mod wildcards;
 
 use std::collections::BTreeMap;
 
-pub use ignore::{Ignore, Ignores, TargetKind, Usage};
+pub use ignore::{Ignore, IgnoreUsage, Ignores, TargetKind};
 
+use self::checked::CheckedEntries;
 use crate::facts::Facts;
 use crate::facts::artifacts::HealthStatus;
 use crate::rules::{Coverage, Finding, Rule, Severity};
 
+/// The levels and ignores that the user configured.
 #[derive(Default)]
 pub struct Policy {
     /// `None` turns a rule off.
@@ -22,17 +25,18 @@ pub struct Policy {
     pub ignores: Ignores,
 }
 
+/// What is left of a target's findings once the policy has been applied.
 #[derive(Default)]
-pub struct Outcome {
-    /// In reading order.
+pub struct PolicyOutcome {
+    /// The findings to show, in reading order.
     pub findings: Vec<Finding>,
-    /// Findings that a level, an ignore or the baseline left out.
+    /// The number of findings that a level, an ignore or the baseline left out.
     pub suppressed: usize,
-    /// For each entry. It comes from all that was found, so no ignore makes an entry work.
+    /// Each entry's status. It comes from all that was found, so no ignore makes an entry work.
     pub statuses: Vec<HealthStatus>,
-    /// For each ignore.
-    pub usages: Vec<Usage>,
-    /// Errors by rule, ignored or not.
+    /// What became of each ignore.
+    pub usages: Vec<IgnoreUsage>,
+    /// How many errors each rule found, whether or not they are ignored.
     pub errors_found: BTreeMap<Rule, usize>,
 }
 
@@ -47,47 +51,52 @@ impl Policy {
         coverage: &Coverage,
         facts: &Facts,
         baseline: Option<&baseline::Baseline>,
-    ) -> Outcome {
+    ) -> PolicyOutcome {
         let statuses = precedence::statuses(&findings, facts);
-        let yielded = precedence::take_yielded(&mut findings, &statuses, facts.site);
+        let superseded = precedence::take_superseded(&mut findings, &statuses, facts.site);
         let mut errors_found = BTreeMap::new();
         for finding in findings.iter().filter(|finding| finding.severity == Severity::Error) {
             *errors_found.entry(finding.rule).or_default() += 1;
         }
 
-        // Ignores go before folding, so that one entry's ignore leaves another entry's finding of the same cause.
+        // Ignores go before deduplication, so that one entry's ignore leaves another entry's finding of the same cause.
         let mut matcher = self.ignores.matcher(facts);
-        let is_hidden = |finding: &mut Finding| matcher.covers(finding) | !self.grade(finding);
+        let is_hidden = |finding: &mut Finding| {
+            let is_ignored = matcher.mark_used_by(finding);
+            let is_enabled = self.apply_configured_level(finding);
+            is_ignored || !is_enabled
+        };
         let ignored: Vec<Finding> = findings.extract_if(.., is_hidden).collect();
-        let usages = matcher.usages(|rule| self.level(rule).and_then(|_| coverage.blind_spots(rule, facts)));
+        let mut checked = CheckedEntries::new(self, coverage, facts);
+        let usages = matcher.usages(&mut checked);
 
-        let mut folded = fold::fold(findings, &ignored, facts.site);
-        let mut suppressed = folded.hidden_causes;
+        let mut deduplicated = duplicates::deduplicate(findings, &ignored, facts.site);
+        let mut suppressed = deduplicated.ignored_causes;
         if let Some(baseline) = baseline {
-            let before = folded.shown.len();
-            let unmatched = baseline.subtract(&mut folded, ignored.iter().chain(&yielded), facts);
-            suppressed += before - folded.shown.len();
-            let stale = baseline::baseline_stale(unmatched, facts, |rule| {
-                self.level(rule).and_then(|_| coverage.blind_spots(rule, facts))
-            });
-            folded.shown.extend(self.graded(stale));
+            let before = deduplicated.shown.len();
+            let unmatched = baseline.subtract(&mut deduplicated, ignored.iter().chain(&superseded), facts);
+            suppressed += before - deduplicated.shown.len();
+            let stale = baseline::baseline_stale(unmatched, &mut checked);
+            deduplicated.shown.extend(self.with_configured_levels(stale));
         }
-        precedence::drop_explained(&mut folded.shown);
-        Outcome { findings: folded.shown, suppressed, statuses, usages, errors_found }
+        precedence::drop_explained(&mut deduplicated.shown);
+        PolicyOutcome { findings: deduplicated.shown, suppressed, statuses, usages, errors_found }
     }
 
     /// An ignore is unused only if no target of the run used it, so `usages` is over them all.
-    pub fn unused_ignores(&self, usages: &[Usage]) -> Vec<Finding> {
-        self.graded(self.ignores.unused_ignore(usages))
+    pub fn unused_ignores(&self, usages: &[IgnoreUsage]) -> Vec<Finding> {
+        self.with_configured_levels(self.ignores.unused_ignore(usages))
     }
 
     /// Gives a finding its configured level, and says whether its rule is on.
-    fn grade(&self, finding: &mut Finding) -> bool {
-        self.level(finding.rule).inspect(|&severity| finding.severity = severity).is_some()
+    fn apply_configured_level(&self, finding: &mut Finding) -> bool {
+        let Some(severity) = self.level(finding.rule) else { return false };
+        finding.severity = severity;
+        true
     }
 
-    fn graded(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
-        findings.retain_mut(|finding| self.grade(finding));
+    fn with_configured_levels(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+        findings.retain_mut(|finding| self.apply_configured_level(finding));
         findings
     }
 }

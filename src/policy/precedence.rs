@@ -1,4 +1,4 @@
-//! One cause, one finding: applies what the list of rules declares with `yields`.
+//! One cause, one finding: applies what the list of rules declares with `hidden_by`.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,22 +7,28 @@ use foldhash::HashSet;
 
 use crate::facts::artifacts::HealthStatus;
 use crate::facts::{Facts, Subject};
-use crate::rules::{Finding, Rule, Severity, Yields};
+use crate::rules::{Finding, HiddenBy, Rule, Severity};
 use crate::site::Site;
 
-fn is_fault(finding: &Finding) -> bool {
-    finding.severity == Severity::Error && !matches!(finding.rule.yields(), Yields::IfBroken)
+fn is_breaking_error(finding: &Finding) -> bool {
+    finding.severity == Severity::Error && !matches!(finding.rule.hidden_by(), HiddenBy::BrokenEntry)
 }
 
 /// Each entry's status.
 pub fn statuses(findings: &[Finding], facts: &Facts) -> Vec<HealthStatus> {
     let site = facts.site;
-    let known = |entry| if facts.why_unchecked(entry).is_some() { HealthStatus::Unchecked } else { HealthStatus::Ok };
-    let mut statuses: Vec<HealthStatus> = (0..site.entries.len()).map(known).collect();
+    let initial = |entry| if facts.why_unchecked(entry).is_some() { HealthStatus::Unchecked } else { HealthStatus::Ok };
+    let mut statuses: Vec<HealthStatus> = (0..site.entries.len()).map(initial).collect();
     let mut artifacts = HashSet::default();
-    for subject in findings.iter().filter(|finding| is_fault(finding)).map(|finding| &finding.subject) {
-        if !matches!(subject, Subject::Artifact(artifact) if !artifacts.insert(*artifact)) {
-            subject.entries(site).iter().for_each(|&entry| statuses[entry] = HealthStatus::Broken);
+    for subject in findings.iter().filter(|finding| is_breaking_error(finding)).map(|finding| &finding.subject) {
+        // Many entries can share an artifact, so they are marked only for its first error.
+        if let Subject::Artifact(artifact) = subject
+            && !artifacts.insert(*artifact)
+        {
+            continue;
+        }
+        for &entry in subject.entries(site) {
+            statuses[entry] = HealthStatus::Broken;
         }
     }
     for &(entry, child) in site.catalogs.iter().flat_map(|catalog| &catalog.nests) {
@@ -33,36 +39,41 @@ pub fn statuses(findings: &[Finding], facts: &Facts) -> Vec<HealthStatus> {
     statuses
 }
 
-/// Takes out the findings that give way to another. This is before any ignore, so hiding one never reveals its echo.
-pub fn take_yielded(findings: &mut Vec<Finding>, statuses: &[HealthStatus], site: &Site) -> Vec<Finding> {
+/// Takes out the findings that another hides. This runs before the ignores, so that ignoring a finding never
+/// reveals a second one of the same cause.
+pub fn take_superseded(findings: &mut Vec<Finding>, statuses: &[HealthStatus], site: &Site) -> Vec<Finding> {
     let fired: BTreeSet<Rule> = findings.iter().map(|finding| finding.rule).collect();
-    let mut prevailing = BTreeSet::<Rule>::new();
+    let mut superseding = BTreeSet::<Rule>::new();
     for rule in &fired {
-        if let Yields::Here(others) | Yields::OnSubject(others) = rule.yields() {
-            prevailing.extend(others);
+        if let HiddenBy::AtSamePlace(others) | HiddenBy::OnSameSubject(others) = rule.hidden_by() {
+            superseding.extend(others);
         }
     }
-    let spot = |finding: &Finding| (Arc::as_ptr(&finding.place.document), finding.place.span.clone());
-    let (mut spots, mut subjects) = (HashSet::default(), HashSet::default());
-    for finding in findings.iter().filter(|finding| prevailing.contains(&finding.rule)) {
-        spots.insert((finding.rule, spot(finding)));
+    let place_of = |finding: &Finding| (Arc::as_ptr(&finding.place.document), finding.place.span.clone());
+    let mut places = HashSet::default();
+    let mut subjects = HashSet::default();
+    for finding in findings.iter().filter(|finding| superseding.contains(&finding.rule)) {
+        places.insert((finding.rule, place_of(finding)));
         subjects.insert((finding.rule, finding.subject));
     }
-    let has_error = findings.iter().any(is_fault);
-    let gives_way = |finding: &mut Finding| match finding.rule.yields() {
-        Yields::Never | Yields::ToShownError => false,
-        Yields::Here(others) => {
-            others.iter().any(|&other| fired.contains(&other) && spots.contains(&(other, spot(finding))))
+    let has_error = findings.iter().any(is_breaking_error);
+    let is_superseded = |finding: &mut Finding| match finding.rule.hidden_by() {
+        HiddenBy::Nothing | HiddenBy::ShownError => false,
+        HiddenBy::AtSamePlace(others) => {
+            others.iter().any(|&other| fired.contains(&other) && places.contains(&(other, place_of(finding))))
         }
-        Yields::OnSubject(others) => others.iter().any(|&other| subjects.contains(&(other, finding.subject))),
-        Yields::IfBroken => finding.subject.entries(site).iter().any(|&entry| statuses[entry] == HealthStatus::Broken),
-        Yields::ToAnyError => has_error,
+        HiddenBy::OnSameSubject(others) => others.iter().any(|&other| subjects.contains(&(other, finding.subject))),
+        HiddenBy::BrokenEntry => {
+            finding.subject.entries(site).iter().any(|&entry| statuses[entry] == HealthStatus::Broken)
+        }
+        HiddenBy::AnyError => has_error,
     };
-    findings.extract_if(.., gives_way).collect()
+    findings.extract_if(.., is_superseded).collect()
 }
 
+/// Whether the rule exists to fail a run that no other error fails.
 pub fn is_last_resort(rule: Rule) -> bool {
-    matches!(rule.yields(), Yields::ToShownError)
+    matches!(rule.hidden_by(), HiddenBy::ShownError)
 }
 
 /// Drops a finding of last resort if another error is left to fail the run.

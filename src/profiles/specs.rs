@@ -27,6 +27,8 @@ pub struct Profile {
     pub name: &'static str,
     /// Who reads by it, in words that publishers know.
     pub reader: &'static str,
+    /// A well-known auditing tool whose current version applies this spec.
+    pub auditor: Option<&'static str>,
     pub well_known: &'static str,
     pub link_relation: &'static str,
     /// The mechanisms that its reader tries, in order.
@@ -62,6 +64,7 @@ impl Profile {
 static ARD_091: Profile = Profile {
     name: "ARD 0.91",
     reader: "ARD 0.91 agents",
+    auditor: Some("Lighthouse"),
     well_known: ARD_PATH,
     link_relation: "ard",
     reads: &[
@@ -79,7 +82,8 @@ static ARD_091: Profile = Profile {
 
 static ARD_09: Profile = Profile {
     name: "ARD 0.9",
-    reader: "Lighthouse (ARD 0.9)",
+    reader: "ARD 0.9 agents",
+    auditor: None,
     well_known: AI_CATALOG_PATH,
     link_relation: "ai-catalog",
     reads: &[Mechanism::WellKnown, Mechanism::Agentmap, Mechanism::HtmlLink, Mechanism::LinkHeader, Mechanism::Dns],
@@ -91,6 +95,7 @@ static ARD_09: Profile = Profile {
 static AI_CATALOG_09: Profile = Profile {
     name: "AI Catalog 0.9",
     reader: "AI Catalog 0.9 clients",
+    auditor: None,
     well_known: AI_CATALOG_PATH,
     link_relation: "ai-catalog",
     reads: &[Mechanism::LinkHeader, Mechanism::HtmlLink, Mechanism::WellKnown],

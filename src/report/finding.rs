@@ -31,7 +31,7 @@ pub struct Finding {
     pub(crate) fix: Option<Repairability>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) clients: Vec<Client>,
-    /// Empty unless every finding was wanted, since it is numbered among them all.
+    /// This is empty unless the report holds every finding, since equal hashes are numbered among them all.
     pub(crate) fingerprint: String,
     /// The fix, where the repository's file has the very text that was judged.
     #[serde(skip)]
@@ -49,12 +49,12 @@ impl Finding {
         self.severity
     }
 
-    /// The cause. It can quote a stranger's text, so escape it for wherever it is shown.
+    /// What is wrong. It can quote a stranger's text, so escape it for wherever it is shown.
     pub fn message(&self) -> &str {
         &self.message
     }
 
-    /// The cure. Escape it likewise.
+    /// How to mend it. It too can quote a stranger's text.
     pub fn help(&self) -> &str {
         &self.help
     }
@@ -66,12 +66,12 @@ impl Finding {
 
     /// The lines that even the formats with no room for details must show, since they are what is to be reviewed.
     pub(crate) fn lines_to_review(&self) -> impl Iterator<Item = &str> {
-        self.detail_lines().filter(|_| self.rule == Rule::SurfaceChanged)
+        if self.rule == Rule::SurfaceChanged { self.detail_lines() } else { "".lines() }
     }
 
     /// The help's sentence, then any lines that it says to add to a file. Each is harmless in a terminal.
     pub(crate) fn help_lines(&self) -> Vec<String> {
-        self.help.split('\n').take(MAX_HELP_LINES).map(crate::text::line).collect()
+        self.help.split('\n').take(MAX_HELP_LINES).map(text::line).collect()
     }
 
     pub(crate) fn detail_lines(&self) -> std::str::Lines<'_> {
@@ -80,12 +80,14 @@ impl Finding {
 }
 
 named_enum! {
+    /// Whether `--fix` alone applies a repair, or it needs `--unsafe-fixes`.
     pub enum Repairability {
         Safe = "safe",
         Unsafe = "unsafe",
     }
 }
 
+/// Where something is in a document. Lines and columns count from 1.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Location {
@@ -93,7 +95,7 @@ pub struct Location {
     pub source: Arc<Source>,
     pub line: u32,
     pub column: u32,
-    /// Just past its end.
+    /// The end is just past the last character.
     pub end_line: u32,
     pub end_column: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -101,10 +103,10 @@ pub struct Location {
     /// What a related location has to do with the finding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
-    /// Only for the first finding of a group.
+    /// Only the first finding of a group has this.
     #[serde(skip)]
     pub excerpt: Option<Box<Excerpt>>,
-    /// Only if it was wanted.
+    /// This is set only if `ReportOptions::repository` is.
     #[serde(skip)]
     pub in_repository: Option<Box<RepositoryLocation>>,
 }
@@ -113,7 +115,7 @@ pub struct Location {
 #[derive(Debug)]
 pub struct Source {
     pub uri: String,
-    /// The same for a build, its preview and production.
+    /// A name that is the same for a build, its preview and production.
     pub name_in_site: String,
     pub is_file: bool,
     /// A URL that gave nothing has no lines.
@@ -158,6 +160,7 @@ pub struct Region {
     pub end: Position,
 }
 
+/// One edit of a repair, as SARIF describes it.
 #[derive(Clone, Debug)]
 pub enum Replacement {
     /// It takes no column, so no region can name it.

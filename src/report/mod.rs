@@ -11,10 +11,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use build::{Wants, build, files_read};
+pub use build::{ReportOptions, build, files_read};
 pub use finding::{Excerpt, Finding, Location, Region, Repairability, Replacement, RepositoryLocation};
-pub use formats::{Format, Style, Writer};
-pub use overview::{Entry, Graph, GraphItem, Host, MechanismRow, MechanismStatus, Signature, Skipped, Verdict};
+pub use formats::{Format, Style, Verbosity, Writer};
+pub use overview::{Entry, Graph, GraphItem, Host, MechanismResult, MechanismStatus, Signature, Skipped, Verdict};
 pub use summary::{Counts, Group, Summary};
 
 use crate::policy::baseline;
@@ -29,11 +29,11 @@ use crate::text;
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
     pub(crate) target: String,
-    /// All of them if that was wanted, and otherwise the first of each group.
+    /// Unless `ReportOptions::everything` is set, this has only as many as a person is shown.
     pub(crate) findings: Vec<Finding>,
     pub(crate) skipped: Vec<Skipped>,
-    pub(crate) mechanisms: Vec<MechanismRow>,
-    /// All of them if that was wanted, and otherwise the worst.
+    pub(crate) mechanisms: Vec<MechanismResult>,
+    /// Unless `ReportOptions::everything` is set, this has only the worst.
     pub(crate) entries: Vec<Entry>,
     pub(crate) verdicts: BTreeMap<Spec, Verdict>,
     pub(crate) signatures: Vec<Signature>,
@@ -41,27 +41,27 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) host: Option<Host>,
     #[serde(skip)]
-    pub(crate) notes: Notes,
+    pub(crate) metadata: Metadata,
 }
 
 /// What the formats for people and the command line need, beyond the JSON report.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Notes {
+pub(crate) struct Metadata {
     pub counts: Counts,
-    pub fired: BTreeSet<Rule>,
-    /// Gravest first.
+    pub rules_reported: BTreeSet<Rule>,
+    /// The findings by kind, gravest first.
     pub groups: Vec<Group>,
-    /// By status.
+    /// How many entries have each `HealthStatus`.
     pub entry_counts: [usize; 3],
     pub graph: Option<Graph>,
     /// The target's own `uri`.
     pub uri: String,
-    /// What a baseline files it under.
+    /// The target's name in a baseline.
     pub site_name: String,
-    /// It came over HTTP, not from files.
+    /// The target came over HTTP, not from files.
     pub is_live: bool,
     pub has_catalog: bool,
-    /// It is about one endpoint or document, so no catalog was sought.
+    /// The target is one endpoint or document, so no catalog was sought.
     pub is_probe: bool,
     pub was_cut_short: bool,
     /// What changed for agents since the earlier release, as a few harmless lines.
@@ -71,27 +71,39 @@ pub(crate) struct Notes {
 }
 
 impl Report {
-    /// Those worth showing to a person.
-    pub(crate) fn verdicts_shown(&self) -> impl Iterator<Item = (&Spec, &Verdict)> {
-        self.verdicts.iter().filter(|_| !self.notes.is_probe)
+    /// The verdicts to show to a person. A probe seeks no catalog, so it has none.
+    pub(crate) fn verdicts_shown(&self, verbosity: Verbosity) -> Vec<(Spec, &Verdict)> {
+        if self.metadata.is_probe {
+            return Vec::new();
+        }
+        let mut shown = Vec::new();
+        for (&spec, verdict) in &self.verdicts {
+            // No `specVersion` suits every spec, so a publisher can do nothing about a reader that needs another.
+            if verdict.required_version.is_none() || verbosity == Verbosity::Verbose {
+                shown.push((spec, verdict));
+            }
+        }
+        shown
     }
 
     /// Whether there is no error, which is when the command exits with 0 by default.
     pub fn passed(&self) -> bool {
-        !self.notes.counts.fails(Some(Severity::Error))
+        !self.metadata.counts.fails(Some(Severity::Error))
     }
 
-    /// In reading order: by document, then by position.
+    /// The findings in reading order: by document, then by position.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }
 
     /// Why the findings are not all that is wrong with the target, if they are not.
     pub(crate) fn why_incomplete(&self) -> Option<&'static str> {
-        match (self.notes.has_catalog, self.notes.was_cut_short) {
-            (_, true) => Some("the run was cut short"),
-            (false, _) => Some("no catalog was read"),
-            _ => None,
+        if self.metadata.was_cut_short {
+            Some("the run was cut short")
+        } else if !self.metadata.has_catalog {
+            Some("no catalog was read")
+        } else {
+            None
         }
     }
 
@@ -99,19 +111,21 @@ impl Report {
     pub(crate) fn absorb(&mut self, other: Self) {
         let offset = self.findings.len();
         self.findings.extend(other.findings);
-        self.notes.counts += other.notes.counts;
-        self.notes.fired.extend(other.notes.fired);
-        for mut group in other.notes.groups {
-            group.members.iter_mut().for_each(|member| *member += offset);
-            self.notes.groups.push(group);
+        self.metadata.counts += other.metadata.counts;
+        self.metadata.rules_reported.extend(other.metadata.rules_reported);
+        for mut group in other.metadata.groups {
+            for member in &mut group.members {
+                *member += offset;
+            }
+            self.metadata.groups.push(group);
         }
-        self.notes.groups.sort_by_key(|group| std::cmp::Reverse(group.severity));
+        self.metadata.groups.sort_by_key(|group| std::cmp::Reverse(group.severity));
     }
 
     pub(crate) fn baseline_items(&self) -> impl Iterator<Item = baseline::Item> {
         let recorded = self.findings.iter().filter(|finding| finding.rule != Rule::UnusedIgnore);
         recorded.map(|finding| baseline::Item {
-            site: self.notes.site_name.clone(),
+            site: self.metadata.site_name.clone(),
             rule: finding.rule,
             document: finding.location.source.name_in_site.clone(),
             identifier: finding.identifier.as_deref().map(text::line),

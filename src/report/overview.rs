@@ -11,12 +11,13 @@ use crate::facts::artifacts::HealthStatus;
 use crate::facts::verdict::VerdictOutcome;
 use crate::named::{Named, named_enum};
 use crate::profiles::clients::{Client, ClientStatus};
+use crate::profiles::specs::Spec;
 use crate::site::{Mechanism, MechanismSet};
 use crate::text::{self, thousands};
 
 const WORST_FIRST: [HealthStatus; 3] = [HealthStatus::Broken, HealthStatus::Unchecked, HealthStatus::Ok];
 
-/// One identifier and version.
+/// A catalog entry. Entries with the same identifier and version are reported as one.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
@@ -36,7 +37,15 @@ impl Entry {
     /// Its identifier and version, as a harmless line.
     pub fn name(&self) -> String {
         let identifier = self.identifier.as_deref().unwrap_or("(no identifier)");
-        text::line(&self.version.as_ref().map_or(identifier.into(), |version| format!("{identifier} {version}")))
+        match &self.version {
+            Some(version) => text::line(&format!("{identifier} {version}")),
+            None => text::line(identifier),
+        }
+    }
+
+    /// A client's status with this entry, which is empty if there is none.
+    pub fn status_in(&self, client: Client) -> &'static str {
+        self.clients.get(&client).map_or("", |status| status.id())
     }
 
     pub fn mechanisms(&self) -> String {
@@ -53,23 +62,28 @@ named_enum! {
     }
 }
 
+/// What one discovery mechanism led to.
 #[derive(Clone, Debug, Serialize)]
-pub struct MechanismRow {
+pub struct MechanismResult {
     pub catalogs: Vec<String>,
     pub mechanism: Mechanism,
     pub status: MechanismStatus,
 }
 
+/// What a client that follows one spec makes of the catalog.
 #[derive(Clone, Debug, Serialize)]
 pub struct Verdict {
     pub status: VerdictOutcome,
     pub reasons: Vec<String>,
+    /// The reasons, except that the catalog names another spec's `specVersion`.
+    #[serde(skip)]
+    pub mendable_reasons: Vec<String>,
     /// AI Catalog's conformance level, if the catalog passes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub level: Option<u8>,
     /// The `specVersion` that it reads, if its only objection is that the catalog names another spec.
     #[serde(skip)]
-    pub wants_version: Option<&'static str>,
+    pub required_version: Option<&'static str>,
 }
 
 impl Verdict {
@@ -77,18 +91,28 @@ impl Verdict {
     pub fn word(&self) -> &'static str {
         match self.status {
             VerdictOutcome::Pass => "accepts",
-            VerdictOutcome::Fail if self.wants_version.is_some() => "other version",
+            VerdictOutcome::Fail if self.required_version.is_some() => "other version",
             VerdictOutcome::Fail => "rejects",
             VerdictOutcome::Absent => "finds none",
         }
     }
 
-    /// Why, as a harmless line.
+    /// Who reaches this verdict.
+    pub fn readers(&self, spec: Spec) -> String {
+        let profile = spec.profile();
+        match profile.auditor {
+            // An auditor also looks where earlier specs put the catalog, so it may find one where agents find none.
+            Some(auditor) if self.status != VerdictOutcome::Absent => format!("{}, {auditor}", profile.reader),
+            _ => profile.reader.into(),
+        }
+    }
+
+    /// The reason for the verdict, as a harmless line.
     pub fn remark(&self) -> String {
-        match (&self.reasons[..], self.level) {
-            _ if let Some(version) = self.wants_version => {
-                format!("it reads only specVersion {version}; no value suits every spec")
-            }
+        if let Some(version) = self.required_version {
+            return format!("it reads only specVersion {version}; no value suits every spec");
+        }
+        match (&self.mendable_reasons[..], self.level) {
             ([reason], _) => text::line(reason),
             ([reason, ..], _) => format!("{} (and more)", text::line(reason)),
             ([], Some(level)) => format!("conformance level {level}"),
@@ -97,6 +121,7 @@ impl Verdict {
     }
 }
 
+/// A signature, and whether it verified.
 #[derive(Clone, Debug, Serialize)]
 pub struct Signature {
     pub covers: String,
@@ -105,6 +130,7 @@ pub struct Signature {
     pub status: &'static str,
 }
 
+/// A check that did not run.
 #[derive(Clone, Debug, Serialize)]
 pub struct Skipped {
     pub check: &'static str,
@@ -135,6 +161,7 @@ pub struct Graph {
     pub edges: Vec<[(usize, usize); 2]>,
 }
 
+/// One box of the graph.
 #[derive(Clone, Debug)]
 pub struct GraphItem {
     pub label: String,
@@ -143,43 +170,53 @@ pub struct GraphItem {
 }
 
 /// At most `limit` positions, in order, choosing the worst statuses if there are more.
-pub(super) fn worst(statuses: impl Iterator<Item = HealthStatus> + Clone, limit: usize) -> Vec<usize> {
-    let with = |wanted| statuses.clone().enumerate().filter(move |(_, status)| *status == wanted).map(|(at, _)| at);
-    let mut chosen: Vec<usize> = WORST_FIRST.into_iter().flat_map(with).take(limit).collect();
+pub(super) fn choose_worst(statuses: impl Iterator<Item = HealthStatus> + Clone, limit: usize) -> Vec<usize> {
+    let mut chosen = Vec::new();
+    for wanted in WORST_FIRST {
+        let matching = statuses.clone().enumerate().filter(|(_, status)| *status == wanted);
+        chosen.extend(matching.map(|(position, _)| position).take(limit - chosen.len()));
+    }
     chosen.sort();
     chosen
 }
 
 impl Report {
     pub(crate) fn entry_count(&self) -> usize {
-        self.notes.entry_counts.iter().sum()
+        self.metadata.entry_counts.iter().sum()
     }
 
     /// At most `limit` entries, and a sentence for the rest.
     pub(crate) fn entries_shown(&self, limit: usize) -> (Vec<&Entry>, Option<String>) {
-        let chosen = worst(self.entries.iter().map(|entry| entry.status), limit);
+        let chosen = choose_worst(self.entries.iter().map(|entry| entry.status), limit);
         let shown: Vec<&Entry> = chosen.into_iter().map(|at| &self.entries[at]).collect();
         let more = self.entry_count() - shown.len();
-        let part = |status: HealthStatus| {
-            let left_out =
-                self.notes.entry_counts[status as usize] - shown.iter().filter(|entry| entry.status == status).count();
-            (left_out > 0).then(|| {
-                format!("{} {}", if left_out == more { "all".into() } else { thousands(left_out) }, status.id())
-            })
-        };
-        let parts: Vec<String> = WORST_FIRST.into_iter().filter_map(part).collect();
-        (shown, (more > 0).then(|| format!("and {} more: {}", thousands(more), parts.join(", "))))
+        if more == 0 {
+            return (shown, None);
+        }
+        let mut parts = Vec::new();
+        for status in WORST_FIRST {
+            let listed = shown.iter().filter(|entry| entry.status == status).count();
+            let left_out = self.metadata.entry_counts[status as usize] - listed;
+            if left_out == more {
+                parts.push(format!("all {}", status.id()));
+            } else if left_out > 0 {
+                parts.push(format!("{} {}", thousands(left_out), status.id()));
+            }
+        }
+        (shown, Some(format!("and {} more: {}", thousands(more), parts.join(", "))))
     }
 
     /// What was not checked, one harmless sentence per reason.
     pub(crate) fn skipped_lines(&self) -> Vec<String> {
         const MAX_LINES: usize = 12;
-        let (mut groups, mut positions) = (Vec::<Vec<&Skipped>>::new(), HashMap::default());
+        let mut groups = Vec::<Vec<&Skipped>>::new();
+        let mut positions = HashMap::default();
         for skipped in &self.skipped {
-            match *positions.entry(&skipped.reason).or_insert(groups.len()) {
-                known if known < groups.len() => groups[known].push(skipped),
-                _ => groups.push(vec![skipped]),
+            let position = *positions.entry(&skipped.reason).or_insert(groups.len());
+            if position == groups.len() {
+                groups.push(Vec::new());
             }
+            groups[position].push(skipped);
         }
         let more = text::beyond(groups.len(), MAX_LINES)
             .map(|more| format!("and {} more; --format json lists them all", thousands(more)));
@@ -187,14 +224,17 @@ impl Report {
     }
 
     fn skipped_line(&self, group: &[&Skipped]) -> String {
-        let (mut checks, mut uris) = (Vec::new(), Vec::new());
+        let mut checks = Vec::new();
+        let mut uris = Vec::new();
         for skipped in group {
-            checks.extend(Some(skipped.check).filter(|check| !checks.contains(check)));
+            if !checks.contains(&skipped.check) {
+                checks.push(skipped.check);
+            }
             uris.push(skipped.uri.as_str());
         }
         uris.dedup();
         let place = match uris[..] {
-            [only] if only == self.notes.uri || only == "dns:" => String::new(),
+            [only] if only == self.metadata.uri || only == "dns:" => String::new(),
             [only] => format!(" ({only})"),
             _ => format!(" ({} and {} more)", uris[0], thousands(uris.len() - 1)),
         };

@@ -9,7 +9,7 @@ use super::Report;
 use crate::rules::{Rule, Severity};
 use crate::text::{self, count, thousands};
 
-/// Findings that say the same of different values.
+/// The findings of one kind.
 #[derive(Clone, Debug)]
 pub struct Group {
     pub severity: Severity,
@@ -18,6 +18,7 @@ pub struct Group {
     pub total: usize,
 }
 
+/// How many findings there are of each severity.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Counts {
     pub errors: usize,
@@ -27,15 +28,18 @@ pub struct Counts {
 }
 
 impl Counts {
-    /// Of the findings that are shown.
+    /// The number of findings, without the suppressed ones.
     pub fn total(&self) -> usize {
         self.errors + self.warnings + self.notes
     }
 
     pub fn fails(&self, threshold: Option<Severity>) -> bool {
-        threshold.is_some_and(|threshold| {
-            [self.notes, self.warnings, self.errors][threshold as usize..].iter().any(|&found| found > 0)
-        })
+        match threshold {
+            None => false,
+            Some(Severity::Error) => self.errors > 0,
+            Some(Severity::Warning) => self.errors + self.warnings > 0,
+            Some(Severity::Note) => self.total() > 0,
+        }
     }
 }
 
@@ -61,30 +65,36 @@ impl fmt::Display for Counts {
     }
 }
 
+/// The totals over all targets of a run.
 #[derive(Default)]
 pub struct Summary {
     pub counts: Counts,
     pub targets: usize,
     pub failed: usize,
-    /// On how many targets each rule fired.
+    /// On how many targets each rule rules_reported.
     rules: BTreeMap<Rule, usize>,
 }
 
 impl Summary {
     pub fn add(&mut self, report: &Report, fail_on: Option<Severity>) {
-        self.counts += report.notes.counts;
+        self.counts += report.metadata.counts;
         self.targets += 1;
-        self.failed += usize::from(report.notes.counts.fails(fail_on));
-        report.notes.fired.iter().for_each(|&rule| *self.rules.entry(rule).or_default() += 1);
+        self.failed += usize::from(report.metadata.counts.fails(fail_on));
+        for &rule in &report.metadata.rules_reported {
+            *self.rules.entry(rule).or_default() += 1;
+        }
     }
 
-    /// `None` for a single target.
+    /// A line that names the rules which most targets broke. A single target gets none.
     pub fn commonest_rules(&self) -> Option<String> {
+        if self.targets <= 1 || self.rules.is_empty() {
+            return None;
+        }
         let mut rules: Vec<_> = self.rules.iter().collect();
         rules.sort_by_key(|(_, targets)| std::cmp::Reverse(**targets));
         let shown =
             rules.iter().take(5).map(|(rule, targets)| format!("{} ({})", rule.id(), count(**targets, "target")));
-        (self.targets > 1 && !rules.is_empty()).then(|| format!("Commonest: {}", text::list(shown, "and")))
+        Some(format!("Commonest: {}", text::list(shown, "and")))
     }
 }
 

@@ -54,7 +54,7 @@ pub fn urn_foreign_publisher(entry: &EntryFacts, facts: &Facts, out: &mut Sink) 
             use_own_domain(facts),
             hosts::registrable(publisher)
         );
-        out.report(identifier, message, help);
+        out.report(identifier, message, help).of_kind("foreign publisher");
     }
 }
 
@@ -95,7 +95,9 @@ pub fn urn_identity_mismatch(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
             let message =
                 format!("the identity belongs to {}, but the publisher is {}", quote(&domain), quote(publisher));
             let help = format!("Use an identity under the publisher's domain, such as did:web:{publisher}.");
-            out.report(identity, message, help).related(identifier, "the publisher is named here");
+            out.report(identity, message, help)
+                .of_kind("foreign identity")
+                .related(identifier, "the publisher is named here");
         }
         Some(_) => {}
         None => out.skip(

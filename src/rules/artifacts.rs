@@ -96,7 +96,8 @@ pub fn artifact_is_web_page(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
             "the skill's URL gives a web page, which agents cannot install".into(),
             help,
             out,
-        );
+        )
+        .of_kind("web page");
     }
 }
 

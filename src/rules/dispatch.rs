@@ -1,6 +1,6 @@
 //! Runs each rule over the things that it looks at.
 
-use super::coverage::{Coverage, Sight};
+use super::coverage::{Coverage, RequiredDepth};
 use super::limits::Shortfall;
 use super::sink::{Output, Sink};
 use super::{Finding, Rule, sealed};
@@ -20,30 +20,32 @@ use crate::facts::trust::{CheckedSignature, DidFault};
 use crate::facts::{DocumentText, Facts, ServedRequest, SkippedCheck, Subject, WrittenUrl};
 use crate::site::{CatalogPointer, Site, StartingPoint};
 
-/// Defects of one entry or root.
+/// The most schema defects that are reported for one entry or root.
 const MAX_DEFECTS: usize = 50;
 
-pub struct Judgement {
-    /// All of them, before any precedence, ignore or folding.
+/// What the rules found on one site.
+pub struct RuleResults {
+    /// No finding has yet been hidden, ignored or merged with a duplicate.
     pub findings: Vec<Finding>,
-    pub omissions: Vec<SkippedCheck>,
+    pub skipped_checks: Vec<SkippedCheck>,
     pub coverage: Coverage,
 }
 
+/// Declares the scopes. A scope is a kind of item that rules check, and each line reads `name: Item => RequiredDepth`.
 macro_rules! scopes {
-    ($($(#[$doc:meta])* $scope:ident: $item:ty => $sight:ident,)*) => {
+    ($($(#[$doc:meta])* $scope:ident: $item:ty => $depth:ident,)*) => {
         /// For each kind of thing, the rules that look at it.
         #[derive(Default)]
-        pub struct Plan {
+        pub struct RulesByScope {
             $($(#[$doc])* pub $scope: Vec<(Rule, fn(&$item, &Facts, &mut Sink))>,)*
         }
 
-        impl Plan {
-            /// Each rule that will run, with how far a run must see to show it all of its scope.
-            fn sights(&self) -> Vec<(Rule, Sight)> {
-                let mut sights = Vec::new();
-                $(sights.extend(self.$scope.iter().map(|(rule, _)| (*rule, Sight::$sight)));)*
-                sights
+        impl RulesByScope {
+            /// The enabled rules, each with the depth that collection must reach for it to check everything.
+            fn required_depths(&self) -> Vec<(Rule, RequiredDepth)> {
+                let mut required_depths = Vec::new();
+                $(required_depths.extend(self.$scope.iter().map(|(rule, _)| (*rule, RequiredDepth::$depth)));)*
+                required_depths
             }
         }
     };
@@ -52,22 +54,22 @@ macro_rules! scopes {
 scopes! {
     site: Site => Catalogs,
     pointer: CatalogPointer => Pointers,
-    catalog_miss: FailedRequest => Pointers,
+    failed_catalog: FailedRequest => Pointers,
     root: CatalogFacts => Catalogs,
-    nest: NestedCatalog => Catalogs,
+    nested: NestedCatalog => Catalogs,
     entry: EntryFacts => Catalogs,
     defect: SchemaDefect => Catalogs,
     /// An entry, for rules that read its artifact too.
-    listing: EntryFacts => Contents,
-    link_miss: FailedRequest => Links,
-    probe_miss: FailedRequest => Endpoints,
+    entry_with_artifact: EntryFacts => Contents,
+    failed_link: FailedRequest => Links,
+    failed_probe: FailedRequest => Endpoints,
     serving: ServedRequest => Contents,
     text: DocumentText => Contents,
     url: WrittenUrl => Contents,
     content: ArtifactDocument => Contents,
     leak: Node => Contents,
     /// An entry, for rules that read what its server answered.
-    probed_listing: EntryFacts => Endpoints,
+    entry_with_server: EntryFacts => Endpoints,
     remote: ProbedRemote => Endpoints,
     tools: ServerTools => Endpoints,
     agent: A2aInterfaceMismatch => Endpoints,
@@ -88,57 +90,61 @@ macro_rules! visit {
     };
 }
 
+/// The state of one pass of the rules over a site.
 struct Run<'f, 'a> {
     facts: &'f Facts<'a>,
     output: Output,
-    /// Some things were not judged, because there were too many findings.
+    /// Some things were not checked, because there were too many findings.
     is_full: bool,
 }
 
-pub fn judge(facts: &Facts) -> Judgement {
-    let (plan, site, seen) = (Plan::new(facts).less_stand_in(facts.site), facts.site, &facts.observations);
+/// Runs every rule that applies to the site.
+pub fn run(facts: &Facts) -> RuleResults {
+    let site = facts.site;
+    let observations = &facts.observations;
+    let rules = RulesByScope::new(facts).without_synthetic_entry_rules(site);
     let mut run = Run { facts, output: Output::default(), is_full: false };
     macro_rules! visit_observed {
         ($($scope:ident in $list:ident),*) => {$(
-            run.each(seen.$list.len(), |index, output| {
-                let (subject, item) = &seen.$list[index];
-                visit!(plan.$scope, *subject, item, facts, output);
+            run.check_each(observations.$list.len(), |index, output| {
+                let (subject, item) = &observations.$list[index];
+                visit!(rules.$scope, *subject, item, facts, output);
             });
         )*};
     }
 
-    visit!(plan.site, Subject::Site, site, facts, &mut run.output);
+    visit!(rules.site, Subject::Site, site, facts, &mut run.output);
     for pointer in site.discovery.pointers.iter().chain(&site.discovery.registries) {
-        visit!(plan.pointer, Subject::Site, pointer, facts, &mut run.output);
+        visit!(rules.pointer, Subject::Site, pointer, facts, &mut run.output);
     }
-    for nest in &nesting::nests(site) {
-        visit!(plan.nest, Subject::Entry(nest.entry), nest, facts, &mut run.output);
+    for nested in &nesting::nests(site) {
+        visit!(rules.nested, Subject::Entry(nested.entry), nested, facts, &mut run.output);
     }
-    visit_observed!(catalog_miss in failed_catalog_requests, serving in served_requests, text in texts);
-    run.each(site.catalogs.len(), |index, output| plan.visit_root(index, facts, output));
-    run.each(site.entries.len(), |index, output| plan.visit_entry(index, facts, output));
-    visit_observed!(url in urls, link_miss in failed_link_requests, leak in leaks, content in contents);
-    visit_observed!(probe_miss in failed_probe_requests, remote in remotes, registry in registries);
+    visit_observed!(failed_catalog in failed_catalog_requests, serving in served_requests, text in texts);
+    run.check_each(site.catalogs.len(), |index, output| rules.visit_root(index, facts, output));
+    run.check_each(site.entries.len(), |index, output| rules.visit_entry(index, facts, output));
+    visit_observed!(url in urls, failed_link in failed_link_requests, leak in leaks, content in contents);
+    visit_observed!(failed_probe in failed_probe_requests, remote in remotes, registry in registries);
     visit_observed!(tools in listings, agent in agents);
     visit_observed!(digest in digests, did in dids, manifest in manifests, signature in signatures);
 
     let shortfalls = run.shortfalls();
     for shortfall in &shortfalls {
-        visit!(plan.shortfall, Subject::Site, shortfall, facts, &mut run.output);
+        visit!(rules.shortfall, Subject::Site, shortfall, facts, &mut run.output);
     }
-    let Output { mut findings, omissions } = run.output;
+    let Output { mut findings, skipped_checks } = run.output;
     for finding in findings.iter_mut().filter(|finding| site.is_synthetic(&finding.place.document)) {
         finding.place = Place::whole(site.address.clone());
     }
     sealed::mark_fixes(site, &mut findings);
-    let hindered = omissions.iter().map(|(rule, _)| *rule);
-    let coverage = Coverage::new(plan.sights(), hindered, !shortfalls.is_empty());
-    Judgement { findings, omissions: omissions.into_iter().map(|(_, omission)| omission).collect(), coverage }
+    let incomplete = skipped_checks.iter().map(|(rule, _)| *rule);
+    let coverage = Coverage::new(rules.required_depths(), incomplete, !shortfalls.is_empty());
+    RuleResults { findings, skipped_checks: skipped_checks.into_iter().map(|(_, skipped)| skipped).collect(), coverage }
 }
 
-impl Plan {
-    /// The entry that stands in for a catalog's is ours, so what it says is not judged.
-    fn less_stand_in(mut self, site: &Site) -> Self {
+impl RulesByScope {
+    /// A single artifact is checked through an entry that we made up, so that entry's own content is not checked.
+    fn without_synthetic_entry_rules(mut self, site: &Site) -> Self {
         if site.starting_point == StartingPoint::Artifact {
             self.entry.retain(|(rule, _)| *rule == Rule::NotChecked);
             self.defect.clear();
@@ -154,12 +160,13 @@ impl Plan {
     }
 
     fn visit_entry(&self, index: usize, facts: &Facts, output: &mut Output) {
-        let (entry, subject) = (facts.entry(index), Subject::Entry(index));
+        let entry = facts.entry(index);
+        let subject = Subject::Entry(index);
         self.visit_defects(subject, &entry.defects, facts, output);
         if entry.node.is_object() {
             visit!(self.entry, subject, &entry, facts, output);
-            visit!(self.listing, subject, &entry, facts, output);
-            visit!(self.probed_listing, subject, &entry, facts, output);
+            visit!(self.entry_with_artifact, subject, &entry, facts, output);
+            visit!(self.entry_with_server, subject, &entry, facts, output);
         }
     }
 
@@ -170,23 +177,24 @@ impl Plan {
         if let Some(defect) = defects.get(MAX_DEFECTS) {
             let uri = &defect.violation.node.document().address.uri;
             output
-                .omissions
+                .skipped_checks
                 .push((Rule::Schema, SkippedCheck::past_limit("schema", uri, MAX_DEFECTS, "faults of one object")));
         }
     }
 }
 
 impl Run<'_, '_> {
-    /// Judges items in parallel, with the outcome of judging them in order.
-    fn each(&mut self, count: usize, judge: impl Fn(usize, &mut Output) + Sync) {
-        let (facts, limit) = (self.facts, self.facts.options.limits.max_items());
+    /// Checks `count` items in parallel, with the same result as checking them in order.
+    fn check_each(&mut self, count: usize, check: impl Fn(usize, &mut Output) + Sync) {
+        let facts = self.facts;
+        let limit = facts.options.limits.max_items();
         let mut batches = facts.pool.batches(count, |batch| {
             let mut output = Output::default();
             for index in batch {
                 if index % 16 == 0 && facts.clock.is_late() {
                     break;
                 }
-                judge(index, &mut output);
+                check(index, &mut output);
             }
             output
         });
@@ -194,7 +202,7 @@ impl Run<'_, '_> {
             && let Some(batch) = batches.next()
         {
             self.output.findings.extend(batch.findings);
-            self.output.omissions.extend(batch.omissions);
+            self.output.skipped_checks.extend(batch.skipped_checks);
             self.is_full = self.output.findings.len() > limit;
         }
         self.output.findings.truncate(limit);

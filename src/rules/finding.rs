@@ -1,6 +1,7 @@
 //! What rules produce.
 
 use std::borrow::Cow;
+use std::panic;
 use std::sync::Arc;
 
 use super::{Rule, Severity};
@@ -8,7 +9,9 @@ use crate::document::{Document, Edit, Place};
 use crate::facts::Subject;
 use crate::profiles::clients::Client;
 use crate::site::Fetched;
+use crate::text::{self, Segment};
 
+/// A fault that a rule found. It still points into the fetched documents, and is not yet masked.
 pub struct Finding {
     pub rule: Rule,
     pub severity: Severity,
@@ -16,46 +19,62 @@ pub struct Finding {
     pub place: Place,
     pub message: String,
     pub help: Cow<'static, str>,
-    extra: Option<Box<Extra>>,
+    /// The statement in our source that made the finding.
+    origin: &'static panic::Location<'static>,
+    attachments: Option<Box<Attachments>>,
 }
 
-/// What few findings have, kept apart because there can be very many.
+/// The parts that most findings lack. They are boxed apart, because there can be very many findings.
 #[derive(Default)]
-pub struct Extra {
+pub struct Attachments {
     pub related: Vec<(Place, String)>,
     /// A diff or a chain of redirects.
     pub detail: Option<String>,
-    /// Tells apart, in a fingerprint, findings of one rule at one place.
+    /// In a fingerprint, this tells apart the findings of one rule at one place.
     pub key: String,
-    pub fold: Option<Fold>,
+    /// The name that the rule gave to the finding's [`FindingKind`].
+    pub kind_name: Option<String>,
+    pub shared_cause: Option<SharedCause>,
     pub fix: Option<Fix>,
-    /// Empty if it is the same for every client.
+    /// The clients that are affected. It is empty if they all are.
     pub clients: Vec<Client>,
-    pub former: Vec<Former>,
-    /// Of the entries that share its artifact, the first that no ignore covers.
+    pub legacy_identities: Vec<LegacyIdentity>,
+    /// Of the entries that share the finding's artifact, this is the first that no ignore covers.
     pub entry: Option<usize>,
     /// The identifier of an entry that only the earlier release has.
     pub lost_entry: Option<String>,
-    /// Its line in the summary of what changed for agents.
+    /// The finding's line in the summary of what changed for agents.
     pub headline: Option<String>,
 }
 
-/// Of a rule's findings that have the same fold, one is shown.
+/// What kind of fault a finding is. Reports for people group the findings of one kind, and show their help once.
+///
+/// Findings are of one kind if the same statement of a rule made them with the same help, whatever that help quotes.
+/// A rule can name the kind instead, with [`Finding::of_kind`]. The message plays no part.
 #[derive(PartialEq, Eq, Hash)]
-pub enum Fold {
-    /// The first is always at the same place, which names it in a fingerprint.
-    AtFirst(String),
-    /// Which comes first depends on the order of entries, so the cause itself names it.
-    Cause(String),
+pub struct FindingKind<'a> {
+    rule: Rule,
+    origin: &'static panic::Location<'static>,
+    name: Cow<'a, str>,
 }
 
-/// How an earlier release reported the same fault, for the baselines that it wrote.
-pub struct Former {
+/// A cause that several findings of one rule can have. Only the first of them is shown.
+#[derive(PartialEq, Eq, Hash)]
+pub enum SharedCause {
+    /// The first finding is always at the same place, so the fingerprint is made from that place.
+    FixedPlace(String),
+    /// Which finding is first depends on the order of entries, so the fingerprint is made from the cause.
+    AnyPlace(String),
+}
+
+/// How an earlier release of ard-lint reported the same fault. Baselines that it wrote are matched by this.
+pub struct LegacyIdentity {
     pub rule: Rule,
     pub place: Place,
     pub key: String,
 }
 
+/// The edits that repair a finding.
 #[derive(Clone)]
 pub struct Fix {
     /// The document to edit, which is usually that of the finding's place.
@@ -65,63 +84,86 @@ pub struct Fix {
     pub is_unsafe: bool,
 }
 
-static NO_EXTRA: Extra = Extra {
+static NO_ATTACHMENTS: Attachments = Attachments {
     related: Vec::new(),
     detail: None,
     key: String::new(),
-    fold: None,
+    kind_name: None,
+    shared_cause: None,
     fix: None,
     clients: Vec::new(),
-    former: Vec::new(),
+    legacy_identities: Vec::new(),
     entry: None,
     lost_entry: None,
     headline: None,
 };
 
 impl Finding {
+    #[track_caller]
     pub fn new(
         rule: Rule,
         place: impl Into<Place>,
         message: impl Into<String>,
         help: impl Into<Cow<'static, str>>,
     ) -> Self {
-        let (place, message, help) = (place.into(), message.into(), help.into());
-        Self { rule, severity: rule.severity(), subject: Subject::Site, place, message, help, extra: None }
+        Self {
+            rule,
+            severity: rule.severity(),
+            subject: Subject::Site,
+            place: place.into(),
+            message: message.into(),
+            help: help.into(),
+            origin: panic::Location::caller(),
+            attachments: None,
+        }
     }
 
-    pub fn extra(&self) -> &Extra {
-        self.extra.as_deref().unwrap_or(&NO_EXTRA)
+    pub fn attachments(&self) -> &Attachments {
+        self.attachments.as_deref().unwrap_or(&NO_ATTACHMENTS)
     }
 
-    fn set(&mut self, change: impl FnOnce(&mut Extra)) -> &mut Self {
-        change(self.extra.get_or_insert_default());
+    pub fn kind(&self) -> FindingKind<'_> {
+        let name = match &self.attachments().kind_name {
+            Some(name) => Cow::Borrowed(name.as_str()),
+            None => without_quotations(&self.help),
+        };
+        FindingKind { rule: self.rule, origin: self.origin, name }
+    }
+
+    fn attach(&mut self, change: impl FnOnce(&mut Attachments)) -> &mut Self {
+        change(self.attachments.get_or_insert_default());
         self
     }
 
-    /// In place of the subject that the rule was run on.
+    /// Names the finding's kind, where its help does not show which findings belong together.
+    pub fn of_kind(&mut self, name: impl Into<String>) -> &mut Self {
+        self.attach(|attached| attached.kind_name = Some(name.into()))
+    }
+
+    /// Replaces the subject, which is otherwise the item that the rule was run on.
     pub fn about(&mut self, subject: Subject) -> &mut Self {
         self.subject = subject;
         self
     }
 
     pub fn shown_for(&mut self, entry: usize) -> &mut Self {
-        self.set(|extra| extra.entry = Some(entry))
+        self.attach(|attached| attached.entry = Some(entry))
     }
 
     pub fn about_lost_entry(&mut self, identifier: &str) -> &mut Self {
-        self.set(|extra| extra.lost_entry = Some(identifier.into()))
+        self.attach(|attached| attached.lost_entry = Some(identifier.into()))
     }
 
     pub fn headline(&mut self, headline: String) -> &mut Self {
-        self.set(|extra| extra.headline = Some(headline))
+        self.attach(|attached| attached.headline = Some(headline))
     }
 
     pub fn related(&mut self, place: impl Into<Place>, message: impl Into<String>) -> &mut Self {
-        self.set(|extra| extra.related.push((place.into(), message.into())))
+        self.attach(|attached| attached.related.push((place.into(), message.into())))
     }
 
     pub fn detail(&mut self, detail: String) -> &mut Self {
-        self.set(|extra| extra.detail = Some(detail))
+        self.attach(|attached| attached.detail = Some(detail))
     }
 
     /// Shows the request's redirects, if it had any.
@@ -132,48 +174,70 @@ impl Finding {
         }
     }
 
-    /// It goes into the fingerprint, so it is a name and never wording.
+    /// Tells apart findings at one place. The key goes into the fingerprint, so it is a name and never wording.
     pub fn key(&mut self, key: impl Into<String>) -> &mut Self {
-        self.set(|extra| extra.key = key.into())
+        self.attach(|attached| attached.key = key.into())
     }
 
+    /// Shows only the first finding about `thing`. That finding must always be at the same place.
     pub fn once_per(&mut self, thing: impl Into<String>) -> &mut Self {
-        self.set(|extra| extra.fold = Some(Fold::AtFirst(thing.into())))
+        self.attach(|attached| attached.shared_cause = Some(SharedCause::FixedPlace(thing.into())))
     }
 
-    /// For a cause that several entries can run into, such as one host's certificate.
+    /// Shows one finding for a cause that several entries can run into, such as one host's certificate.
     pub fn shared_cause(&mut self, cause: impl Into<String>) -> &mut Self {
-        self.set(|extra| extra.fold = Some(Fold::Cause(cause.into())))
+        self.attach(|attached| attached.shared_cause = Some(SharedCause::AnyPlace(cause.into())))
     }
 
     pub fn clients(&mut self, clients: impl IntoIterator<Item = Client>) -> &mut Self {
-        self.set(|extra| extra.clients.extend(clients))
+        self.attach(|attached| attached.clients.extend(clients))
     }
 
+    /// Records how an earlier release reported this fault, so that its baselines still match.
     pub fn formerly(&mut self, rule: Rule, place: impl Into<Place>, key: impl Into<String>) -> &mut Self {
-        self.set(|extra| extra.former.push(Former { rule, place: place.into(), key: key.into() }))
+        self.attach(|attached| {
+            attached.legacy_identities.push(LegacyIdentity { rule, place: place.into(), key: key.into() })
+        })
     }
 
-    /// With no edits, there is no fix.
+    /// Adds a repair. With no edits, there is no fix.
     pub fn fix(&mut self, edits: impl IntoIterator<Item = Edit>) -> &mut Self {
         self.fix_in(self.place.document.clone(), edits)
     }
 
-    /// A repair in another document. One with a path and no text is a file to create.
+    /// Adds a repair in another document. A document with a path and no text is a file to create.
     pub fn fix_in(&mut self, document: Arc<Document>, edits: impl IntoIterator<Item = Edit>) -> &mut Self {
         let edits: Vec<Edit> = edits.into_iter().collect();
         if edits.is_empty() {
-            self
-        } else {
-            self.set(|extra| extra.fix = Some(Fix { document, edits, is_unsafe: false }))
+            return self;
         }
+        self.attach(|attached| attached.fix = Some(Fix { document, edits, is_unsafe: false }))
     }
 
     pub fn without_fix(&mut self) -> &mut Self {
-        self.set(|extra| extra.fix = None)
+        self.attach(|attached| attached.fix = None)
     }
 
+    /// Marks the fix, if there is one, as needing `--unsafe-fixes`.
     pub fn needing_consent(&mut self) -> &mut Self {
-        self.set(|extra| extra.fix.iter_mut().for_each(|fix| fix.is_unsafe = true))
+        if let Some(attached) = &mut self.attachments
+            && let Some(fix) = &mut attached.fix
+        {
+            fix.is_unsafe = true;
+        }
+        self
     }
+}
+
+fn without_quotations(help: &str) -> Cow<'_, str> {
+    if !help.contains('`') {
+        return help.into();
+    }
+    let mut prose = String::new();
+    for segment in text::segments(help) {
+        if let Segment::Prose(part) = segment {
+            prose += part;
+        }
+    }
+    prose.into()
 }

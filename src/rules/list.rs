@@ -1,16 +1,16 @@
 //! The list of every rule. Each item has this form, in which the last three parts are optional:
 //!
 //! ```text
-//! Variant "identifier" Severity [scope => function, ...] when(condition) yields(Yields) cites "key key ...";
+//! Variant "identifier" Severity [scope => function, ...] when(condition) hidden_by(HiddenBy) cites "key key ...";
 //! ```
 //!
 //! - A scope is a kind of item, such as an entry. The function is called for each one. `dispatch.rs` lists the scopes.
 //! - `when` names a function at the end of this file, which says whether the rule applies to this run.
-//! - `yields` says which other findings hide this rule's, so that one cause gives one finding.
+//! - `hidden_by` says which other findings hide this rule's, so that one cause gives one finding.
 //! - `cites` gives the keys in `docs/requirements.toml` of the requirements that the rule checks.
 
-use super::dispatch::Plan;
-use super::rule::Row;
+use super::dispatch::RulesByScope;
+use super::rule::RuleInfo;
 use super::*;
 use crate::facts::Facts;
 use crate::profiles::specs::Check;
@@ -19,7 +19,7 @@ use crate::site::urn::UrnGrammar;
 macro_rules! rules {
     ($(
         $name:ident $id:literal $severity:ident [$($($scope:ident)|+ => $function:path),* $(,)?]
-        $(when($applies:expr))? $(yields($yields:expr))? $(cites $cites:literal)?;
+        $(when($applies:expr))? $(hidden_by($hidden_by:expr))? $(cites $cites:literal)?;
     )*) => {
         /// One of the linter's checks.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,62 +28,62 @@ macro_rules! rules {
         impl Rule {
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
-            pub(super) fn row(self) -> &'static Row {
-                use {Rule::*, Yields::*};
-                const ROWS: &[Row] = &[$(Row {
+            pub(super) fn info(self) -> &'static RuleInfo {
+                use {Rule::*, HiddenBy::*};
+                const INFOS: &[RuleInfo] = &[$(RuleInfo {
                     id: $id,
                     severity: Severity::$severity,
-                    // This is the value that the rule gives, or else `Never`.
-                    yields: [$($yields,)? Never][0],
+                    // This is the value that the rule gives, or else `Nothing`.
+                    hidden_by: [$($hidden_by,)? Nothing][0],
                     cites: concat!($($cites)?),
                     page: include_str!(concat!("../../rules/", $id, ".md")),
                 }),*];
-                &ROWS[self as usize]
+                &INFOS[self as usize]
             }
         }
 
-        impl Plan {
+        impl RulesByScope {
             pub(super) fn new(facts: &Facts) -> Self {
-                let mut plan = Self::default();
+                let mut rules = Self::default();
                 $(if true $(&& $applies(facts))? {
-                    $($(plan.$scope.push((Rule::$name, $function));)+)*
+                    $($(rules.$scope.push((Rule::$name, $function));)+)*
                 })*
-                plan
+                rules
             }
         }
     };
 }
 
 rules! {
-    SiteUnreachable "site-unreachable" Error [catalog_miss => discovery::site_unreachable] cites "ard-5.1-well-known";
-    TlsInvalid "tls-invalid" Error [catalog_miss | link_miss | probe_miss => requests::tls_invalid]
+    SiteUnreachable "site-unreachable" Error [failed_catalog => discovery::site_unreachable] cites "ard-5.1-well-known";
+    TlsInvalid "tls-invalid" Error [failed_catalog | failed_link | failed_probe => requests::tls_invalid]
         cites "ard-5.1-well-known";
     TlsExpiring "tls-expiring" Warning [site => certificates::tls_expiring] when(saw_certificates);
-    AccessBlocked "access-blocked" Error [catalog_miss | link_miss => requests::access_blocked]
+    AccessBlocked "access-blocked" Error [failed_catalog | failed_link => requests::access_blocked]
         cites "ard-5.1-well-known";
-    RedirectLoop "redirect-loop" Error [catalog_miss | link_miss | probe_miss => requests::redirect_loop]
+    RedirectLoop "redirect-loop" Error [failed_catalog | failed_link | failed_probe => requests::redirect_loop]
         cites "ard-5.1-well-known";
     LimitExceeded "limit-exceeded" Error [
         shortfall => limits::limit_exceeded,
-        catalog_miss | link_miss | probe_miss => limits::limit_exceeded_by_response,
+        failed_catalog | failed_link | failed_probe => limits::limit_exceeded_by_response,
         remote => mcp::connection::limit_exceeded,
         text => limits::limit_exceeded_by_content,
     ];
 
-    NoCatalog "no-catalog" Error [site => discovery::no_catalog] yields(ToShownError)
+    NoCatalog "no-catalog" Error [site => discovery::no_catalog] hidden_by(ShownError)
         cites "ard-5.1-well-known ard09-well-known";
-    WellKnownMissing "well-known-missing" Warning [catalog_miss => discovery::well_known_missing]
+    WellKnownMissing "well-known-missing" Warning [failed_catalog => discovery::well_known_missing]
         cites "ard-5.1-well-known ard-5.1-move ard09-well-known aic-well-known";
-    PointerBroken "pointer-broken" Error [catalog_miss => discovery::pointer_broken]
+    PointerBroken "pointer-broken" Error [failed_catalog => discovery::pointer_broken]
         cites "ard-5.1-link ard-5.1-agentmap ard-5.1-dns ard09-pointers aic-link";
     PointerMalformed "pointer-malformed" Warning [pointer => discovery::pointer_malformed]
         cites "ard-5.1-link ard-5.1-agentmap ard-5.1-dns ard09-pointers aic-link";
     LinkAddedByScript "link-added-by-script" Warning [site => discovery::link_added_by_script] when(was_discovered)
         cites "ard-5.1-link";
-    NoReader "no-reader" Warning [site => discovery::no_reader] yields(ToAnyError);
-    HtmlInsteadOfJson "html-instead-of-json" Error [catalog_miss | link_miss => requests::html_instead_of_json]
+    NoReader "no-reader" Warning [site => discovery::no_reader] hidden_by(AnyError);
+    HtmlInsteadOfJson "html-instead-of-json" Error [failed_catalog | failed_link => requests::html_instead_of_json]
         cites "ard-5.1-root aic-served-type";
-    CatchAllRoute "catch-all-route" Note [catalog_miss => discovery::catch_all_route];
+    CatchAllRoute "catch-all-route" Note [failed_catalog => discovery::catch_all_route];
     ContentType "content-type" Warning [serving => serving::content_type] cites "aic-content-type aic-served-type";
     Cors "cors" Warning [serving => serving::cors];
     RobotsDisallow "robots-disallow" Warning [site => robots::robots_disallow] when(was_discovered);
@@ -93,8 +93,8 @@ rules! {
         cites "ard-4.2-unique aic-nested";
     CatalogsDiverge "catalogs-diverge" Warning [site => consistency::catalogs_diverge] when(was_discovered);
     MultipleCatalogs "multiple-catalogs" Warning [site => consistency::multiple_catalogs] when(was_discovered);
-    NestedCycle "nested-cycle" Error [nest => consistency::nested_cycle] cites "aic-depth";
-    NestedTooDeep "nested-too-deep" Warning [nest => consistency::nested_too_deep] cites "aic-depth";
+    NestedCycle "nested-cycle" Error [nested => consistency::nested_cycle] cites "aic-depth";
+    NestedTooDeep "nested-too-deep" Warning [nested => consistency::nested_too_deep] cites "aic-depth";
 
     JsonSyntax "json-syntax" Error [text => json::json_syntax] cites "ard-5.1-root ard-5.1-in-page aic-root";
     JsonEncoding "json-encoding" Error [text => json::json_encoding] cites "ard-5.1-root aic-root";
@@ -108,13 +108,13 @@ rules! {
     MisspelledField "misspelled-field" Warning [
         root => shape::misspelled_field_in_root,
         entry => shape::misspelled_field,
-    ] yields(Here(&[RenamedField, Schema]));
+    ] hidden_by(AtSamePlace(&[RenamedField, Schema]));
     WrongType "wrong-type" Error [defect => shape::wrong_type]
         cites "ard-4.1-context ard-4.2-capabilities ard-d-types ard-d-metadata ard09-types aic-root aic-entry aic-types aic-policy-urls";
     UrlOrData "url-or-data" Error [defect => shape::url_or_data]
         cites "ard-4.3-url-or-data ard09-url-or-data aic-url-or-data";
     UrlInvalid "url-invalid" Error [url => urls::url_invalid, defect => shape::url_invalid]
-        yields(Here(&[McpCardInvalid])) cites "ard-d-url ard09-types";
+        hidden_by(AtSamePlace(&[McpCardInvalid])) cites "ard-d-url ard09-types";
     DateInvalid "date-invalid" Error [defect => shape::date_invalid] cites "ard-d-date ard09-types aic-types";
     MediaTypeInvalid "media-type-invalid" Error [entry => entries::media_type_invalid]
         when(asks_for(Check::MediaTypes)) cites "ard-3.3-type ard09-type";
@@ -126,22 +126,22 @@ rules! {
     Schema "schema" Error [defect => shape::schema]
         cites "ard09-version ard09-root ard09-host ard09-trust ard09-trust-parts aic-version aic-extensions";
     Placeholder "placeholder" Error [entry => anchoring::placeholder, url => urls::placeholder]
-        yields(Here(&[McpCardInvalid])) cites "ard-c-publisher";
+        hidden_by(AtSamePlace(&[McpCardInvalid])) cites "ard-c-publisher";
     PrivateUrl "private-url" Error [
         url => urls::private_url,
-        catalog_miss | link_miss | probe_miss => requests::private_url,
+        failed_catalog | failed_link | failed_probe => requests::private_url,
         remote => mcp::connection::private_url,
         remote => mcp::sign_in::private_url,
-    ] yields(Here(&[McpCardInvalid]));
+    ] hidden_by(AtSamePlace(&[McpCardInvalid]));
     SecretExposed "secret-exposed" Error [url => urls::secret_exposed, leak => mcp_card::secret_exposed];
     EmptyCatalog "empty-catalog" Note [root => entries::empty_catalog];
     ObsoleteMember "obsolete-member" Note [root => advice::obsolete_member_in_root, entry => advice::obsolete_member]
-        yields(Here(&[Schema, MisspelledField])) cites "aic-reserved";
+        hidden_by(AtSamePlace(&[Schema, MisspelledField])) cites "aic-reserved";
     JsonldContext "jsonld-context" Note [entry => advice::jsonld_context] when(asks_for(Check::JsonLd))
         cites "ard-4.1-base-context ard-4.1-terms ard-5.1-in-page";
     AiCatalogAdvice "ai-catalog-advice" Note [
         root => advice::ai_catalog_advice_for_root,
-        listing => advice::ai_catalog_advice,
+        entry_with_artifact => advice::ai_catalog_advice,
     ] when(asks_for(Check::AiCatalogAdvice))
         cites "aic-logo aic-identifier aic-entry-version aic-served-type aic-custom-data aic-root-signature";
 
@@ -163,19 +163,19 @@ rules! {
     UrnIdentityMismatch "urn-identity-mismatch" Error [entry => anchoring::urn_identity_mismatch]
         cites "ard-4.5.1-binding ard09-binding";
 
-    ArtifactUnreachable "artifact-unreachable" Error [link_miss => artifacts::artifact_unreachable];
+    ArtifactUnreachable "artifact-unreachable" Error [failed_link => artifacts::artifact_unreachable];
     ArtifactBlocked "artifact-blocked" Warning [
-        link_miss | probe_miss => artifacts::artifact_blocked,
+        failed_link | failed_probe => artifacts::artifact_blocked,
         remote => mcp::connection::artifact_blocked,
-    ] yields(Here(&[CredentialsRefused]));
+    ] hidden_by(AtSamePlace(&[CredentialsRefused]));
     ArtifactWrongKind "artifact-wrong-kind" Error [
-        listing => artifacts::artifact_wrong_kind,
-        link_miss => artifacts::artifact_wrong_kind_as_stream,
+        entry_with_artifact => artifacts::artifact_wrong_kind,
+        failed_link => artifacts::artifact_wrong_kind_as_stream,
     ] cites "aic-served-type";
-    ArtifactIsWebPage "artifact-is-web-page" Warning [link_miss => artifacts::artifact_is_web_page]
+    ArtifactIsWebPage "artifact-is-web-page" Warning [failed_link => artifacts::artifact_is_web_page]
         cites "aic-served-type";
-    MediaTypeGeneric "media-type-generic" Note [listing => artifacts::media_type_generic] cites "aic-known-type";
-    McpEndpointAsCard "mcp-endpoint-as-card" Error [link_miss => mcp::card::mcp_endpoint_as_card] when(may_probe);
+    MediaTypeGeneric "media-type-generic" Note [entry_with_artifact => artifacts::media_type_generic] cites "aic-known-type";
+    McpEndpointAsCard "mcp-endpoint-as-card" Error [failed_link => mcp::card::mcp_endpoint_as_card] when(may_probe);
     McpCardInvalid "mcp-card-invalid" Error [content => mcp_card::mcp_card_invalid];
     McpCardNonstandard "mcp-card-nonstandard" Warning [content => mcp_card::mcp_card_nonstandard];
     McpUnreachable "mcp-unreachable" Error [remote => mcp::connection::mcp_unreachable];
@@ -188,7 +188,7 @@ rules! {
     McpAuthRegistration "mcp-auth-registration" Warning [remote => mcp::sign_in::mcp_auth_registration];
     CredentialsRefused "credentials-refused" Error [
         remote => mcp::sign_in::credentials_refused,
-        link_miss => mcp::sign_in::credentials_refused_for_document,
+        failed_link => mcp::sign_in::credentials_refused_for_document,
     ];
     McpCardDrift "mcp-card-drift" Warning [remote => mcp::card::mcp_card_drift];
     McpToolInvalid "mcp-tool-invalid" Error [tools => tools::mcp_tool_invalid];
@@ -201,20 +201,20 @@ rules! {
         remote => mcp::connection::mcp_client_limit,
     ];
     McpClientCaveat "mcp-client-caveat" Note [tools => client_limits::mcp_client_caveat];
-    CapabilitiesUnmatched "capabilities-unmatched" Note [probed_listing => tools::capabilities_unmatched]
+    CapabilitiesUnmatched "capabilities-unmatched" Note [entry_with_server => tools::capabilities_unmatched]
         cites "ard-4.2-capabilities";
     OpenapiInvalid "openapi-invalid" Error [
         content => openapi::openapi_invalid,
         text => openapi::openapi_invalid_as_yaml,
     ];
     OpenapiUnusable "openapi-unusable" Warning [content => openapi::openapi_unusable]
-        yields(OnSubject(&[OpenapiInvalid]));
+        hidden_by(OnSameSubject(&[OpenapiInvalid]));
     A2aCardInvalid "a2a-card-invalid" Error [content => a2a::a2a_card_invalid];
-    EndpointUnreachable "endpoint-unreachable" Error [probe_miss => artifacts::endpoint_unreachable];
+    EndpointUnreachable "endpoint-unreachable" Error [failed_probe => artifacts::endpoint_unreachable];
     A2aProtocol "a2a-protocol" Error [agent => a2a::a2a_protocol];
     A2aRedirect "a2a-redirect" Warning [agent => a2a::a2a_redirect];
     ApiCatalogInvalid "api-catalog-invalid" Error [content => api_catalog::api_catalog_invalid];
-    NotChecked "not-checked" Error [entry => artifacts::not_checked] when(requires_checked) yields(IfBroken);
+    NotChecked "not-checked" Error [entry => artifacts::not_checked] when(requires_checked) hidden_by(BrokenEntry);
     SkillInvalid "skill-invalid" Error [content => skills::skill_invalid, text => skills::skill_invalid_as_yaml];
     RegistryInvalid "registry-invalid" Error [registry => registry::registry_invalid]
         cites "ard-5.3-base ard-5.3.2-search ard-5.3.2-results ard-5.3.2-referrals ard-5.3.3-explore ard-5.3.4-list ard-b-errors ard09-registry";

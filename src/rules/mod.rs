@@ -38,8 +38,8 @@ mod trust;
 mod urls;
 
 pub use coverage::Coverage;
-pub use dispatch::judge;
-pub use finding::{Finding, Fix, Fold};
+pub use dispatch::run;
+pub use finding::{Finding, Fix, SharedCause};
 pub use list::Rule;
-pub use rule::{Severity, Yields};
+pub use rule::{HiddenBy, Severity};
 use sink::Sink;

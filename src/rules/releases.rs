@@ -98,9 +98,12 @@ fn report<'s>(
     };
     // The changes go into the fingerprint, so that a baseline of this finding hides no later change to the same tool.
     let texts = changes.iter().map(|change| (&change.text, change.rewording.as_ref().map(|rewording| &rewording.new)));
-    let cause = format!("{} {} {:?}", difference.identifier, difference.name, Vec::from_iter(texts));
+    let texts = Vec::from_iter(texts);
+    let cause = format!("{} {} {texts:?}", difference.identifier, difference.name);
     let place = difference.place.clone().unwrap_or_else(|| Place::whole(site.address.clone()));
-    let finding = out.report(place, message, help).shared_cause(cause).headline(difference.headline());
+    // Each distinct change is to be read, so only the very same change to several things is grouped.
+    let kind = format!("{} {help} {texts:?}", difference.noun);
+    let finding = out.report(place, message, help).of_kind(kind).shared_cause(cause).headline(difference.headline());
     match difference.entry {
         Some(entry) => finding.about(Subject::Entry(entry)),
         None => finding.about_lost_entry(&difference.identifier),

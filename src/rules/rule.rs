@@ -1,5 +1,7 @@
 //! What is known about each rule, beside its function.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::Rule;
@@ -19,59 +21,76 @@ named_enum! {
     }
 }
 
-/// One cause, one finding: when a rule's finding gives way to another.
+/// Which other findings hide a rule's own, so that one cause gives one finding.
 #[derive(Clone, Copy)]
-pub enum Yields {
-    Never,
-    /// To one of these at the very same place.
-    Here(&'static [Rule]),
-    /// To one of these about the same entry or artifact.
-    OnSubject(&'static [Rule]),
-    /// To an error about any of its entries.
-    IfBroken,
-    /// To any error that was found, even an ignored one.
-    ToAnyError,
-    /// Only to an error that remains in the report. No baseline hides it, so the run fails either way.
-    ToShownError,
+pub enum HiddenBy {
+    Nothing,
+    /// A finding of one of these rules at the very same place.
+    AtSamePlace(&'static [Rule]),
+    /// A finding of one of these rules about the same entry or artifact.
+    OnSameSubject(&'static [Rule]),
+    /// An error about any of the finding's entries.
+    BrokenEntry,
+    /// Any error that was found, even an ignored one.
+    AnyError,
+    /// Only an error that remains in the report. No baseline hides such a rule, so the run fails either way.
+    ShownError,
 }
 
-pub(super) struct Row {
+/// What `list.rs` declares about a rule.
+pub(super) struct RuleInfo {
     pub id: &'static str,
     pub severity: Severity,
-    pub yields: Yields,
-    /// Keys of `docs/requirements.toml`.
+    pub hidden_by: HiddenBy,
+    /// Keys of `docs/requirements.toml`, separated by spaces.
     pub cites: &'static str,
     pub page: &'static str,
 }
 
+/// An identifier that no rule has.
+#[derive(Debug)]
+pub struct UnknownRule {
+    typed: String,
+}
+
+impl fmt::Display for UnknownRule {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "there is no rule {}; ", quote(&self.typed))?;
+        match closest(&self.typed, Rule::ALL.iter().map(|rule| rule.id())) {
+            Some(suggestion) => write!(f, "did you mean `{suggestion}`?"),
+            None => f.write_str("`ard-lint rules` lists them"),
+        }
+    }
+}
+
+impl std::error::Error for UnknownRule {}
+
 impl Rule {
-    pub fn named(id: &str) -> Result<Self, String> {
-        Self::ALL.iter().copied().find(|rule| rule.id().eq_ignore_ascii_case(id)).ok_or_else(|| {
-            let hint =
-                closest(id, Self::ALL.iter().map(|rule| rule.id())).map(|close| format!("did you mean `{close}`?"));
-            format!("there is no rule {}; {}", quote(id), hint.as_deref().unwrap_or("`ard-lint rules` lists them"))
-        })
+    /// Finds the rule with this identifier, in any letter case.
+    pub fn named(id: &str) -> Result<Self, UnknownRule> {
+        let found = Self::ALL.iter().find(|rule| rule.id().eq_ignore_ascii_case(id));
+        found.copied().ok_or_else(|| UnknownRule { typed: id.into() })
     }
 
     pub fn id(self) -> &'static str {
-        self.row().id
+        self.info().id
     }
 
     pub fn severity(self) -> Severity {
-        self.row().severity
+        self.info().severity
     }
 
-    pub fn yields(self) -> Yields {
-        self.row().yields
+    pub fn hidden_by(self) -> HiddenBy {
+        self.info().hidden_by
     }
 
     pub fn requirements(self) -> impl Iterator<Item = &'static str> {
-        self.row().cites.split_whitespace()
+        self.info().cites.split_whitespace()
     }
 
     /// Its page in `rules/`, as Markdown, without the comments that tell the tests how to run its examples.
     pub fn page(self) -> String {
-        let mut parts = self.row().page.split("<!--");
+        let mut parts = self.info().page.split("<!--");
         let mut page = parts.next().unwrap_or_default().to_owned();
         page.extend(parts.filter_map(|part| Some(part.split_once("-->")?.1.trim_start_matches('\n'))));
         page
@@ -79,17 +98,17 @@ impl Rule {
 
     /// The line under the page's title.
     pub fn summary(self) -> &'static str {
-        self.row().page.lines().nth(2).unwrap_or_default()
+        self.info().page.lines().nth(2).unwrap_or_default()
     }
 
     /// The page's last line.
     pub fn reference(self) -> &'static str {
-        self.row().page.lines().next_back().unwrap_or_default()
+        self.info().page.lines().next_back().unwrap_or_default()
     }
 
     /// The prose under one of the page's headings, on one line.
     pub fn section(self, heading: &str) -> String {
-        let lines = self.row().page.lines().skip_while(|line| line.strip_prefix("## ") != Some(heading)).skip(1);
+        let lines = self.info().page.lines().skip_while(|line| line.strip_prefix("## ") != Some(heading)).skip(1);
         lines.take_while(|line| !line.starts_with("## ")).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
     }
 }

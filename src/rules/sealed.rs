@@ -16,7 +16,7 @@ pub fn mark_fixes(site: &Site, found: &mut [Finding]) {
     let referenced = site.referenced.values().filter_map(|resource| resource.document.as_ref());
     let hashed: HashSet<_> = with_digest.chain(referenced).map(Arc::as_ptr).collect();
     for finding in found {
-        let Some(document) = finding.extra().fix.as_ref().map(|fix| &fix.document) else { continue };
+        let Some(document) = finding.attachments().fix.as_ref().map(|fix| &fix.document) else { continue };
         // A page's text is decoded, so editing a script in it could change bytes elsewhere.
         let parsed = document.parsed_range();
         let is_embedded = parsed.end < document.text().len() || parsed.start > BOM.len();

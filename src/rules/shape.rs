@@ -43,7 +43,7 @@ pub fn missing_field(defect: &SchemaDefect, facts: &Facts, out: &mut Sink) {
             out.report(defect.violation.node, &defect.violation.sentence, help).key(name).fix(edit);
         }
         (DefectKind::Missing(name), _) => {
-            report_as_is(defect, out).key(name);
+            report_as_is(defect, out).of_kind(name).key(name);
         }
         (DefectKind::Empty, _) => {
             report_as_is(defect, out);

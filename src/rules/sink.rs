@@ -7,15 +7,17 @@ use crate::document::{Node, Place};
 use crate::facts::{SkippedCheck, Subject};
 use crate::schema::{Problem, Schema, Violation};
 
-/// Findings of one rule about one object.
-const MAX_ALIKE: usize = 50;
+/// The most findings that one rule makes about one object.
+const MAX_PER_OBJECT: usize = 50;
 
+/// All that the rules have written so far.
 #[derive(Default)]
 pub struct Output {
     pub findings: Vec<Finding>,
-    pub omissions: Vec<(Rule, SkippedCheck)>,
+    pub skipped_checks: Vec<(Rule, SkippedCheck)>,
 }
 
+/// What one rule writes to while it checks one item.
 pub struct Sink<'o> {
     rule: Rule,
     subject: Subject,
@@ -27,7 +29,8 @@ impl<'o> Sink<'o> {
         Self { rule, subject, output }
     }
 
-    /// The message is the cause, and the help is the cure.
+    /// Adds a finding. The message says what is wrong, and the help says how to mend it.
+    #[track_caller]
     pub fn report(
         &mut self,
         place: impl Into<Place>,
@@ -37,17 +40,17 @@ impl<'o> Sink<'o> {
         self.output.findings.push_mut(Finding::new(self.rule, place, message, help)).about(self.subject)
     }
 
-    /// Says that the rule could not judge something, so that its silence proves nothing.
+    /// Says that the rule could not check something, so that its silence proves nothing.
     pub fn skip(&mut self, check: &'static str, uri: impl Into<String>, reason: impl Into<String>) {
-        self.output.omissions.push((self.rule, SkippedCheck { check, uri: uri.into(), reason: reason.into() }));
+        self.output.skipped_checks.push((self.rule, SkippedCheck { check, uri: uri.into(), reason: reason.into() }));
     }
 
     /// The first of an object's faults. If there are more, the rest are listed as skipped.
     pub fn first_of<T>(&mut self, object: Node, faults: impl IntoIterator<Item = T>) -> Vec<T> {
         let mut faults = faults.into_iter();
-        let first = faults.by_ref().take(MAX_ALIKE).collect();
+        let first = faults.by_ref().take(MAX_PER_OBJECT).collect();
         if faults.next().is_some() {
-            let reason = format!("only the first {MAX_ALIKE} faults of a kind in one object are reported");
+            let reason = format!("only the first {MAX_PER_OBJECT} faults of a kind in one object are reported");
             self.skip(self.rule.id(), &object.document().address.uri, reason);
         }
         first

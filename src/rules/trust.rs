@@ -34,6 +34,7 @@ pub fn digest_mismatch(fault: &DigestFault, _: &Facts, out: &mut Sink) {
 /// `did-unresolvable`
 pub fn did_unresolvable(fault: &DidFault, _: &Facts, out: &mut Sink) {
     let did = did::bare(fault.name.text());
+    let kind = if matches!(fault.cause, DidCause::Malformed(_)) { "malformed" } else { "no document" };
     let (cause, help) = match &fault.cause {
         DidCause::Malformed(cause) => (cause.clone(), "Correct the identifier.".into()),
         DidCause::NoDocument(resource) => {
@@ -49,7 +50,7 @@ pub fn did_unresolvable(fault: &DidFault, _: &Facts, out: &mut Sink) {
             (cause, help)
         }
     };
-    out.report(fault.name, format!("{} leads nowhere: {cause}", quote(did)), help).shared_cause(did);
+    out.report(fault.name, format!("{} leads nowhere: {cause}", quote(did)), help).of_kind(kind).shared_cause(did);
 }
 
 /// `trust-manifest-invalid`

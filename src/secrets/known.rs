@@ -8,34 +8,37 @@ use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 /// Shorter values, such as the `1` of a debugging header, would blot out ordinary text.
-const SHORTEST: usize = 5;
+const MIN_LENGTH: usize = 5;
 /// This much of either end of a secret is enough to know it, and all that goes on matching is masked.
-const END: usize = 12;
+const MIN_AFFIX: usize = 12;
 /// Of a longer secret, only this much of each end is kept. No output shows more of one text.
-const LONGEST: usize = 4096;
+const MAX_AFFIX: usize = 4096;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-pub struct Known {
-    /// Short secrets, and URLs, whose ends are shared with harmless text.
+/// Searches text for the values that are known to be secret.
+pub struct KnownSecrets {
+    /// Short secrets and URLs must match in full, since harmless text can start or end as they do.
     whole: AhoCorasick,
-    starts: Ends,
-    /// Over reversed text.
-    endings: Ends,
+    prefixes: PrefixMatcher,
+    /// This one holds the secrets reversed, and searches reversed text.
+    suffixes: PrefixMatcher,
 }
 
 /// Finds the longest run that starts like one of the secrets.
-struct Ends {
-    openings: AhoCorasick,
+struct PrefixMatcher {
+    first_bytes: AhoCorasick,
     sorted: Vec<Vec<u8>>,
 }
 
-impl Known {
+impl KnownSecrets {
+    /// Returns `None` if no value is long enough to mask.
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> Option<Self> {
-        let (mut whole, mut long) = (Vec::new(), Vec::new());
-        for part in values.into_iter().flat_map(parts).filter(|part| part.len() >= SHORTEST) {
-            let is_url = part.contains("://") && part.len() <= LONGEST;
-            for form in spellings(&part).into_iter().filter(|form| form.len() >= SHORTEST) {
-                if is_url || form.len() < END { whole.push(form) } else { long.push(form) }
+        let mut whole = Vec::new();
+        let mut long = Vec::new();
+        for part in values.into_iter().flat_map(credentials_in).filter(|part| part.len() >= MIN_LENGTH) {
+            let is_url = part.contains("://") && part.len() <= MAX_AFFIX;
+            for form in spellings(&part).into_iter().filter(|form| form.len() >= MIN_LENGTH) {
+                if is_url || form.len() < MIN_AFFIX { whole.push(form) } else { long.push(form) }
             }
         }
         if whole.is_empty() && long.is_empty() {
@@ -45,57 +48,58 @@ impl Known {
         whole.dedup();
         Some(Self {
             whole: AhoCorasick::new(whole).ok()?,
-            starts: Ends::new(long.iter().map(|form| form.bytes().take(LONGEST).collect()))?,
-            endings: Ends::new(long.iter().map(|form| form.bytes().rev().take(LONGEST).collect()))?,
+            prefixes: PrefixMatcher::new(long.iter().map(|form| form.bytes().take(MAX_AFFIX).collect()))?,
+            suffixes: PrefixMatcher::new(long.iter().map(|form| form.bytes().rev().take(MAX_AFFIX).collect()))?,
         })
     }
 
     pub fn find_in(&self, text: &str) -> Vec<Range<usize>> {
         let mut spans: Vec<_> = self.whole.find_overlapping_iter(text).map(|found| found.range()).collect();
-        if !self.starts.sorted.is_empty() && text.len() >= END {
-            spans.extend(self.starts.find_in(text.as_bytes()));
+        if !self.prefixes.sorted.is_empty() && text.len() >= MIN_AFFIX {
+            spans.extend(self.prefixes.find_in(text.as_bytes()));
             let reversed: Vec<u8> = text.bytes().rev().collect();
-            let from_the_end = self.endings.find_in(&reversed).into_iter();
+            let from_the_end = self.suffixes.find_in(&reversed).into_iter();
             spans.extend(from_the_end.map(|span| text.len() - span.end..text.len() - span.start));
         }
         spans
     }
 }
 
-impl Ends {
+impl PrefixMatcher {
     fn new(forms: impl Iterator<Item = Vec<u8>>) -> Option<Self> {
         let mut sorted: Vec<Vec<u8>> = forms.collect();
         sorted.sort();
         sorted.dedup();
-        let mut openings: Vec<&[u8]> = sorted.iter().map(|form| &form[..END]).collect();
-        openings.dedup();
-        Some(Self { openings: AhoCorasick::new(openings).ok()?, sorted })
+        let mut first_bytes: Vec<&[u8]> = sorted.iter().map(|form| &form[..MIN_AFFIX]).collect();
+        first_bytes.dedup();
+        Some(Self { first_bytes: AhoCorasick::new(first_bytes).ok()?, sorted })
     }
 
     fn find_in(&self, text: &[u8]) -> Vec<Range<usize>> {
-        let (mut spans, mut from) = (Vec::new(), 0);
-        while let Some(found) = self.openings.find(&text[from..]) {
+        let mut spans = Vec::new();
+        let mut from = 0;
+        while let Some(found) = self.first_bytes.find(&text[from..]) {
             let start = from + found.start();
             let rest = &text[start..];
             // The secret that shares most with the text is next to where the text would be sorted in.
             let position = self.sorted.partition_point(|form| form.as_slice() < rest);
             let neighbours = self.sorted[position.saturating_sub(1)..].iter().take(2);
             let shared = neighbours.map(|form| form.iter().zip(rest).take_while(|(a, b)| a == b).count());
-            let end = start + shared.max().unwrap_or(0).max(END);
+            let end = start + shared.max().unwrap_or(0).max(MIN_AFFIX);
             spans.push(start..end);
-            from = end - END + 1;
+            from = end - MIN_AFFIX + 1;
         }
         spans
     }
 }
 
 /// The credentials within a value: without its scheme, each cookie's own, a token's segments, and Basic's password.
-fn parts(value: &str) -> Vec<String> {
+fn credentials_in(value: &str) -> Vec<String> {
     if value.contains("://") {
         return vec![value.into()];
     }
     let (scheme, credentials) = match value.split_once(' ') {
-        Some((scheme, rest)) if scheme.len() < END && scheme.bytes().all(|byte| byte.is_ascii_alphabetic()) => {
+        Some((scheme, rest)) if scheme.len() < MIN_AFFIX && scheme.bytes().all(|byte| byte.is_ascii_alphabetic()) => {
             (scheme, rest.trim())
         }
         _ => ("", value),
@@ -105,27 +109,30 @@ fn parts(value: &str) -> Vec<String> {
         let named = item.split_once('=').map(|(_, own)| own).filter(|own| !own.trim_matches('=').is_empty());
         let own = named.unwrap_or(item).trim_matches('"');
         found.push(own.to_owned());
-        found.extend(own.split(['.', ':']).filter(|segment| segment.len() >= END && *segment != own).map(String::from));
+        found.extend(
+            own.split(['.', ':']).filter(|segment| segment.len() >= MIN_AFFIX && *segment != own).map(String::from),
+        );
     }
     // Text that no separator split into pieces worth masking is masked whole.
-    if found.iter().any(|part| part.len() < SHORTEST) || credentials.starts_with('"') {
+    if found.iter().any(|part| part.len() < MIN_LENGTH) || credentials.starts_with('"') {
         found.push(credentials.into());
     }
     if scheme.eq_ignore_ascii_case("basic")
         && let Some(pair) = STANDARD.decode(credentials).ok().and_then(|bytes| String::from_utf8(bytes).ok())
+        && let Some((user, password)) = pair.split_once(':')
     {
-        found.extend(
-            pair.split_once(':').map(|(user, password)| if password.is_empty() { user } else { password }.into()),
-        );
+        // With no password, the user name is the key.
+        found.push(if password.is_empty() { user } else { password }.to_owned());
     }
     found
 }
 
+/// The ways in which a server may have encoded a secret.
 fn spellings(secret: &str) -> Vec<String> {
     let percent = utf8_percent_encode(secret, RESERVED).to_string();
-    let lower_percent = secret.bytes().map(|byte| match byte {
-        _ if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("%{byte:02x}"),
+    let lower_percent = secret.bytes().map(|byte| {
+        let is_unreserved = byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
+        if is_unreserved { char::from(byte).to_string() } else { format!("%{byte:02x}") }
     });
     let quoted = serde_json::Value::from(secret).to_string();
     let json = &quoted[1..quoted.len() - 1];

@@ -6,29 +6,31 @@ mod shapes;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use shapes::{find_token, in_target, is_credential, is_credential_header, is_stand_in};
+pub use shapes::{find_token, in_target, is_credential, is_credential_header, is_placeholder};
 
-use known::Known;
+use known::KnownSecrets;
 
 /// Masks what is a secret by its shape: a password in a URL, a bearer token.
 pub fn mask_patterns(text: &str) -> Cow<'_, str> {
-    blot(text, shapes::in_text(text))
+    mask_spans(text, shapes::in_text(text))
 }
 
 /// A target as it was typed, without its password or the keys in its query.
 pub fn mask_target(typed: &str) -> Cow<'_, str> {
-    blot(typed, in_target(typed))
+    mask_spans(typed, in_target(typed))
 }
 
-fn blot(text: &str, mut spans: Vec<Range<usize>>) -> Cow<'_, str> {
+fn mask_spans(text: &str, mut spans: Vec<Range<usize>>) -> Cow<'_, str> {
     if spans.is_empty() {
         return text.into();
     }
     spans.sort_by_key(|span| span.start);
     let mut masked = String::with_capacity(text.len());
     for span in spans {
-        let (start, end) = (text.floor_char_boundary(span.start), text.ceil_char_boundary(span.end));
-        masked.push_str(&text[masked.len()..start.max(masked.len())]);
+        // Spans may overlap, so what is already written is not written again.
+        let start = text.floor_char_boundary(span.start).max(masked.len());
+        let end = text.ceil_char_boundary(span.end);
+        masked.push_str(&text[masked.len()..start]);
         masked.extend(std::iter::repeat_n('*', end.saturating_sub(masked.len())));
     }
     masked.push_str(&text[masked.len()..]);
@@ -37,28 +39,30 @@ fn blot(text: &str, mut spans: Vec<Range<usize>>) -> Cow<'_, str> {
 
 /// Masks by shape, and also values known to be secret: the user's headers, and what a site exposes.
 #[derive(Default)]
-pub struct Secrets(Option<Known>);
+pub struct Secrets(Option<KnownSecrets>);
 
 impl Secrets {
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
-        Self(Known::new(values))
+        Self(KnownSecrets::new(values))
     }
 
     fn spans(&self, text: &str) -> Vec<Range<usize>> {
         let mut spans = shapes::in_text(text);
-        spans.extend(self.0.iter().flat_map(|known| known.find_in(text)));
+        if let Some(known) = &self.0 {
+            spans.extend(known.find_in(text));
+        }
         spans
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        blot(text, self.spans(text))
+        mask_spans(text, self.spans(text))
     }
 
-    /// For a piece of a document, which may not parse: a member's name can mark its value as a secret.
+    /// Masks a piece of a document, which may not parse. There, a member's name can also mark its value as a secret.
     pub fn mask_source<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut spans = self.spans(text);
         spans.extend(shapes::in_members(text));
-        blot(text, spans)
+        mask_spans(text, spans)
     }
 }
 

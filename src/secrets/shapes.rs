@@ -34,7 +34,7 @@ static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Text that tells the reader to put a secret of their own there.
-static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"[{<\[$*…]|\.\.\.|(?i:your|xxx|example|placeholder|change.?me)|^(?i:bearer|basic)?\s*(?:[A-Z]+(?:_[A-Z]+)*|(?i:token|key|api.?key|required|optional))?$",
     )
@@ -44,8 +44,8 @@ pub fn find_token(text: &str) -> Option<&str> {
     TOKENS.find(text).map(|found| found.as_str())
 }
 
-pub fn is_stand_in(value: &str) -> bool {
-    STAND_IN.is_match(value)
+pub fn is_placeholder(value: &str) -> bool {
+    PLACEHOLDER.is_match(value)
 }
 
 /// Whether the name of an argument or a member says that its value is a secret.
@@ -82,7 +82,12 @@ pub(super) fn in_members(text: &str) -> Vec<Range<usize>> {
         let name = &groups[1];
         let is_secret = is_credential(name) || (declares_secret && matches!(name, "value" | "default"));
         let value = groups.iter().skip(2).flatten().next();
-        spans.extend(value.filter(|value| is_secret && !is_stand_in(value.as_str())).map(|value| value.range()));
+        if is_secret
+            && let Some(value) = value
+            && !is_placeholder(value.as_str())
+        {
+            spans.push(value.range());
+        }
     }
     spans
 }
@@ -107,9 +112,12 @@ pub fn in_target(typed: &str) -> Vec<Range<usize>> {
 /// In `user:password@host` the password, and in `token@host` the token.
 fn user_secret(after_scheme: &str) -> Option<Range<usize>> {
     let user = &after_scheme[..after_scheme.rfind('@')?];
+    // A bracket starts an IPv6 address, whose colons separate no password.
+    if user.starts_with('[') {
+        return None;
+    }
     let in_authority = user.split(['/', '\\', '?']).next().unwrap_or_default();
     match in_authority.split_once(':') {
-        _ if user.starts_with('[') => None,
         // The `@` is in a path, after a port or a drive letter.
         Some((_, port)) if in_authority != user && port.bytes().all(|byte| byte.is_ascii_digit()) => None,
         Some((name, _)) => Some(name.len() + 1..user.len()),

@@ -66,7 +66,7 @@ fn in_markdown() {
         for event in Parser::new_ext(&report, Options::all()) {
             match event {
                 Event::InlineHtml(html) | Event::Html(html) => assert_eq!(&*html, "<br>"),
-                Event::Code(code) => assert!(!code.contains("forged")),
+                Event::Code(code) => assert!(!code.contains(['<', '|', '`']), "{report}"),
                 Event::Start(tag) => {
                     assert!(!matches!(tag, Tag::Link { .. } | Tag::Image { .. } | Tag::Emphasis), "{report}")
                 }

@@ -24,6 +24,49 @@ fn a_healthy_site_fits_on_one_screen() {
 }
 
 #[test]
+fn a_healthy_site_of_any_size_takes_twelve_lines() {
+    let site = site_listing((0..40).map(|n| entry(&format!("e{n}"), json!({}))));
+    let shown = Workspace::serving(&site).run("weather.test").stdout;
+    assert!(shown.lines().count() <= 12 && shown.contains("more: all ok"), "{shown}");
+}
+
+#[test]
+fn what_needs_no_action_is_shown_only_if_verbose() {
+    let workspace = Workspace::serving(&weather::site());
+    for format in ["human", "markdown", "html"] {
+        let mentions_version = |flag: &str| {
+            workspace.run(&format!("weather.test --format {format} {flag}")).stdout.contains("no value suits")
+        };
+        assert!(mentions_version("--verbose") && !mentions_version("--no-verbose"), "{format}");
+    }
+}
+
+#[test]
+fn a_backtick_in_fetched_text_breaks_no_group_clipping_or_markdown() {
+    let dates = ["soon".to_owned(), "a`b c".into(), "``` x".into(), format!("`{}", "long ".repeat(100))];
+    let entries = dates.iter().enumerate().map(|(n, date)| entry(&format!("e{n}"), json!({"updatedAt": date})));
+    let catalog = catalog(entries);
+    let run = |format: &str| Workspace::offline().pipe(&catalog, &format!("- --format {format}")).stdout;
+
+    let human = run("human");
+    assert!(human.matches("error[date-invalid]").count() == 1 && human.contains("4 times in all"), "{human}");
+    let json = run("json");
+    assert!(json.contains(&"long ".repeat(30)) && !json.contains(&"long ".repeat(40)), "{json}");
+    let markdown = run("markdown");
+    assert!(markdown.contains("`soon`") && markdown.contains("and 3 more"), "{markdown}");
+}
+
+#[test]
+fn faults_that_need_different_help_are_not_grouped() {
+    let mut both = entry("a", json!({}));
+    both["data"] = json!({});
+    let mut neither = entry("b", json!({}));
+    neither.as_object_mut().unwrap().remove("url");
+    let shown = Workspace::offline().pipe(&catalog([both, neither]), "-").stdout;
+    assert_eq!(shown.matches("error[url-or-data]").count(), 2, "{shown}");
+}
+
+#[test]
 fn each_format_of_one_run() {
     let workspace = Workspace::serving(&eventful_site());
     let formats = ["human", "json", "github", "markdown", "junit"];

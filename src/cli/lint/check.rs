@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::targets::TargetText;
 use crate::cli::tell;
 use crate::engine::{Checked, Engine, EngineError};
-use crate::report::Wants;
+use crate::report::ReportOptions;
 use crate::rules::Severity;
 use crate::secrets::Secrets;
 use crate::target::Target;
@@ -18,7 +18,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// Checks one target at a time, and waits for it to pass if `--wait` says so.
 pub struct Checker {
     pub engine: Engine,
-    pub wants: Wants,
+    pub report_options: ReportOptions,
     pub fail_on: Option<Severity>,
     pub wait: Duration,
 }
@@ -28,7 +28,7 @@ impl Checker {
         match typed.parse() {
             Ok(target) => self.until_it_passes(&target).await,
             Err(error) if typed.is_listed => {
-                let report = self.engine.report_unusable(&typed.text, error, &self.wants);
+                let report = self.engine.report_unusable(&typed.text, error, &self.report_options);
                 Ok(Checked { report, usages: Vec::new(), secrets: Secrets::default(), surface: None })
             }
             Err(error) => Err(error.into()),
@@ -39,11 +39,11 @@ impl Checker {
         let until = Instant::now() + self.wait;
         let mut pause = FIRST_PAUSE;
         loop {
-            let checked = self.engine.check(target, &self.wants).await?;
+            let checked = self.engine.check(target, &self.report_options).await?;
             let left = until.saturating_duration_since(Instant::now());
             // With `--fail-on never`, an error is still worth waiting for.
             let threshold = self.fail_on.or(Some(Severity::Error));
-            if left.is_zero() || target.url().is_none() || !checked.report.notes.counts.fails(threshold) {
+            if left.is_zero() || target.url().is_none() || !checked.report.metadata.counts.fails(threshold) {
                 return Ok(checked);
             }
             tell(&format!("waiting for {}: {} s left", target.shown(), left.as_secs_f64().ceil()));

@@ -22,7 +22,7 @@ use crate::engine::{Engine, EngineError};
 use crate::hosting::Purpose;
 use crate::options::Options;
 use crate::policy::baseline::Baseline;
-use crate::policy::{Policy, Usage};
+use crate::policy::{IgnoreUsage, Policy};
 use check::Checker;
 use jobs::Jobs;
 use reports::Reports;
@@ -73,7 +73,7 @@ fn load(args: &mut LintArgs) -> Result<(Engine, Vec<TargetText>), CommandError> 
     let mut engine = make_engine(args, policy)?;
     let targets = targets::gather(args, &engine.options)?;
     if let Some(path) = args.settings.baseline_to_read() {
-        engine.baseline = Some(Baseline::read(path)?);
+        engine.baseline = Some(Baseline::parse(path, crate::files::read_text(path)?)?);
     }
     if any_uses_network(&engine, &targets) {
         let _ = rlimit::increase_nofile_limit(OPEN_FILES_WANTED);
@@ -107,7 +107,7 @@ async fn prepare(
     engine.earlier = earlier;
 
     let wait = settings.wait.as_ref().map_or(Duration::ZERO, |TimeSpan(time)| *time);
-    let checker = Checker { engine, wants: reports.wants.clone(), fail_on, wait };
+    let checker = Checker { engine, report_options: reports.report_options.clone(), fail_on, wait };
     Ok((checker, reports))
 }
 
@@ -129,7 +129,7 @@ fn report_each(
     mut reports: Reports,
     progress: &ProgressBar,
 ) -> CommandResult {
-    let mut usages = vec![Usage::NotTried; checker.engine.policy.ignores.count()];
+    let mut usages = vec![IgnoreUsage::NotTried; checker.engine.policy.ignores.count()];
     let mut last_report = None;
     for (index, outcome) in finished {
         let checked = outcome?;
@@ -153,7 +153,7 @@ fn report_each(
     }
     progress.finish_and_clear();
     if let Some(mut report) = last_report {
-        report.absorb(checker.engine.report_unused_ignores(&usages, &checker.wants));
+        report.absorb(checker.engine.report_unused_ignores(&usages, &checker.report_options));
         reports.add(total - 1, report)?;
     }
     if reports.summary.targets < total {

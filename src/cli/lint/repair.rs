@@ -39,7 +39,7 @@ pub async fn show(engine: &Engine, targets: &[TargetText], allowed: AllowedFixes
             Some(reason) => format!("{changes}, but {reason}"),
             None => changes,
         };
-        tell(&format!("checked {}: {outcome}; that leaves {}", report.target, report.notes.counts));
+        tell(&format!("checked {}: {outcome}; that leaves {}", report.target, report.metadata.counts));
         if !repair.changes.is_empty() || report.why_incomplete().is_some() {
             passed = false;
         }

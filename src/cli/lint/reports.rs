@@ -10,7 +10,7 @@ use crate::cli::output::{Output, terminal_width};
 use crate::cli::values::ExtraReport;
 use crate::cli::{CommandError, CommandResult, Status, tell};
 use crate::policy::baseline;
-use crate::report::{Format, Report, Style, Summary, Wants};
+use crate::report::{Format, Report, ReportOptions, Style, Summary, Verbosity};
 use crate::rules::Severity;
 use crate::surface::Surface;
 use crate::{files, text};
@@ -30,7 +30,7 @@ pub struct Reports {
     fail_on: Option<Severity>,
     /// The first target that was not checked to the end, and why. No baseline or snapshot is written then.
     incomplete: Option<String>,
-    pub wants: Wants,
+    pub report_options: ReportOptions,
     pub summary: Summary,
 }
 
@@ -43,10 +43,14 @@ impl Reports {
         }
         let destinations = check_destinations(args, &requested, other_inputs)?;
         let baseline = settings.write_baseline.clone().map(|path| (path, Vec::new()));
-        let mut wants = Wants { everything: baseline.is_some(), source: settings.source.clone(), ..Wants::default() };
-        wants.surface = settings.write_snapshot.is_some();
+        let mut report_options = ReportOptions {
+            everything: baseline.is_some(),
+            source: settings.source.clone(),
+            ..ReportOptions::default()
+        };
+        report_options.surface = settings.write_snapshot.is_some();
         for (format, _) in &requested {
-            format.add_wants(&mut wants);
+            format.require_parts(&mut report_options);
         }
         let mut reports = Self {
             outputs: Vec::new(),
@@ -58,20 +62,21 @@ impl Reports {
             next: 0,
             fail_on,
             incomplete: None,
-            wants,
+            report_options,
             summary: Summary::default(),
         };
+        let verbosity = if settings.verbose { Verbosity::Verbose } else { Verbosity::Normal };
         for (format, path) in requested {
             let is_standard_output = path.is_none_or(|path| path == "-");
             let width = if is_standard_output { terminal_width() } else { None };
-            let style = Style { colour: false, width, fleet: args.targets.is_some(), fail_on };
+            let style = Style { colour: false, width, is_brief: args.targets.is_some(), fail_on, verbosity };
             reports.outputs.push(Output::open(format, path, style)?);
         }
         Ok(reports)
     }
 
     pub fn add(&mut self, index: usize, report: Report) -> Result<(), CommandError> {
-        for input in &report.notes.files {
+        for input in &report.metadata.files {
             self.destinations.check_input(input)?;
         }
         self.summary.add(&report, self.fail_on);

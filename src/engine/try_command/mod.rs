@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{Checked, Engine, EngineError};
 use crate::collect::Fetcher;
-use crate::report::{Report, Wants};
+use crate::report::{Report, ReportOptions};
 use crate::secrets::Secrets;
 use crate::target::Target;
 use crate::text::{self, quote};
@@ -98,7 +98,8 @@ fn how_to_break_tie(name: &str, rival: &str) -> &'static str {
 impl Engine {
     pub async fn try_goal(&self, target: &Target, request: &TryRequest<'_>) -> Result<TryOutcome, EngineError> {
         let collector = self.open(target)?;
-        let (site, Checked { report, secrets, .. }) = self.collect_and_check(&collector, &Wants::default()).await?;
+        let (site, Checked { report, secrets, .. }) =
+            self.collect_and_check(&collector, &ReportOptions::default()).await?;
         let candidates = candidates::gather(&site);
         let mut names = candidates.iter().map(|candidate| candidate.name.as_str());
         let exact_name = request.tool.or_else(|| names.find(|name| is_named_in(request.goal, name)));

@@ -18,7 +18,9 @@ pub fn files_read(site: &Site, source: Option<&Path>) -> Vec<PathBuf> {
     let mut files = Vec::from_iter(site.address.path.clone());
     files.extend(site.folder.iter().flat_map(|folder| folder.deployment.files.tree.opened()));
     for fetched in requests {
-        files.extend(fetched.address.path.clone().filter(|_| fetched.served().is_some()));
+        if fetched.served().is_some() {
+            files.extend(fetched.address.path.clone());
+        }
         files.extend(in_source(fetched));
     }
     let advertisements = site.expected.pointers.iter().filter_map(|pointer| pointer.advertisement());

@@ -1,60 +1,63 @@
 //! Groups findings for reading, and gives them their lines, columns and excerpts.
 
 use std::borrow::Cow;
-use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::repository::Files;
+use super::repository::RepositoryFiles;
 use super::{Builder, excerpt};
 use crate::document::{Document, Place};
 use crate::facts::privacy::may_quote;
 use crate::policy::fingerprint::{self, Fingerprints};
 use crate::report::finding::Source;
 use crate::report::{Finding, Group, Location, Repairability};
-use crate::rules::{self, Rule};
+use crate::rules;
 use crate::text::{self, clip};
 
-/// Of each severity, the groups that a person is shown; and of each group, its findings.
-const READABLE: usize = 200;
+/// A person is shown at most this many groups of each severity, and this many findings of each group.
+const MAX_SHOWN: usize = 200;
 /// SARIF takes no more results than this.
 const MAX_IN_REPOSITORY: usize = 25_000;
+/// A finding's own place and five related ones get an excerpt.
+const MAX_EXCERPTS: usize = 6;
 const MAX_REPLACEMENTS: usize = 100;
 const MAX_DETAIL_LINES: usize = 40;
 
+/// Turns the rules' findings into the report's, which own their text and have lines and columns.
 pub struct Locator<'b, 'a> {
     builder: &'b Builder<'b, 'a>,
-    /// By the identity of a document.
+    /// The key is the address in memory of a document.
     sources: HashMap<usize, Arc<Source>>,
-    files: Option<Files<'b>>,
+    files: Option<RepositoryFiles<'b>>,
 }
 
 impl<'b, 'a> Locator<'b, 'a> {
     pub fn new(builder: &'b Builder<'b, 'a>) -> Self {
-        let Builder { facts, secrets, wants } = *builder;
-        let files = wants.repository.then(|| Files::new(facts.site, secrets, wants.source.as_deref()));
+        let Builder { facts, secrets, options } = *builder;
+        let files = options.repository.then(|| RepositoryFiles::new(facts.site, secrets, options.source.as_deref()));
         Self { builder, sources: HashMap::default(), files }
     }
 
     pub fn findings(&mut self, found: &[rules::Finding]) -> (Vec<Finding>, Vec<Group>) {
         let mut groups = group(found);
-        let kept: Vec<&rules::Finding> = match self.builder.wants.everything {
-            true => found.iter().collect(),
-            false => abridge(&mut groups).into_iter().map(|index| &found[index]).collect(),
+        let kept: Vec<&rules::Finding> = if self.builder.options.everything {
+            found.iter().collect()
+        } else {
+            abridge(&mut groups).into_iter().map(|index| &found[index]).collect()
         };
         let mut findings: Vec<Finding> = kept.iter().map(|finding| self.finding(finding)).collect();
-        for first in groups.iter().take(READABLE).map(|group| group.members[0]) {
+        for first in groups.iter().take(MAX_SHOWN).map(|group| group.members[0]) {
             self.add_excerpts(kept[first], &mut findings[first]);
         }
-        if self.builder.wants.everything {
+        if self.builder.options.everything {
             self.add_fingerprints(&kept, &mut findings);
         }
         let mut counts = [0; 3];
         for (found, finding) in kept.iter().zip(&mut findings) {
             counts[found.severity as usize] += 1;
-            if counts[found.severity as usize] <= MAX_IN_REPOSITORY || !self.builder.wants.everything {
+            if counts[found.severity as usize] <= MAX_IN_REPOSITORY || !self.builder.options.everything {
                 self.place_in_repository(found, finding);
             }
         }
@@ -62,11 +65,12 @@ impl<'b, 'a> Locator<'b, 'a> {
     }
 
     fn finding(&mut self, found: &rules::Finding) -> Finding {
-        let (builder, extra) = (self.builder, found.extra());
+        let builder = self.builder;
+        let attached = found.attachments();
         let site = builder.facts.site;
-        let entry = extra.entry.or(found.subject.entries(site).first().copied());
+        let entry = attached.entry.or(found.subject.entries(site).first().copied());
         let identifier = entry.and_then(|entry| site.entry(entry).identifier).map(|identifier| identifier.text());
-        let identifier = identifier.or(extra.lost_entry.as_deref());
+        let identifier = identifier.or(attached.lost_entry.as_deref());
         let location = self.location(&found.place);
         let related = |(place, message): &(Place, String)| Location {
             message: Some(builder.sentence(message)),
@@ -81,18 +85,22 @@ impl<'b, 'a> Locator<'b, 'a> {
                 Cow::Owned(made) => builder.sentence(made).into(),
             },
             location,
-            related: extra.related.iter().map(related).collect(),
+            related: attached.related.iter().map(related).collect(),
             identifier: identifier.map(|identifier| clip(&builder.secrets.mask(&clip(identifier, 8192)), 1000).into()),
-            detail: extra.detail.as_deref().map(|detail| detail_lines(&builder.secrets.mask_source(detail))),
-            fix: extra.fix.as_ref().map(|fix| if fix.is_unsafe { Repairability::Unsafe } else { Repairability::Safe }),
-            clients: extra.clients.clone(),
+            detail: attached.detail.as_deref().map(|detail| detail_lines(&builder.secrets.mask_source(detail))),
+            fix: attached
+                .fix
+                .as_ref()
+                .map(|fix| if fix.is_unsafe { Repairability::Unsafe } else { Repairability::Safe }),
+            clients: attached.clients.clone(),
             fingerprint: String::new(),
             replacements: Vec::new(),
         }
     }
 
     pub fn location(&mut self, place: &Place) -> Location {
-        let [start, end] = [place.span.start, place.span.end].map(|offset| place.document.position(offset));
+        let start = place.document.position(place.span.start);
+        let end = place.document.position(place.span.end);
         Location {
             source: self.source(&place.document),
             line: start.line,
@@ -107,7 +115,8 @@ impl<'b, 'a> Locator<'b, 'a> {
     }
 
     fn source(&mut self, document: &Arc<Document>) -> Arc<Source> {
-        let (builder, address) = (self.builder, &document.address);
+        let builder = self.builder;
+        let address = &document.address;
         let source = || Source {
             uri: builder.masked(&address.uri),
             name_in_site: builder.masked(&fingerprint::relative_name(builder.facts.site, address)),
@@ -119,21 +128,22 @@ impl<'b, 'a> Locator<'b, 'a> {
 
     fn add_excerpts(&self, found: &rules::Finding, finding: &mut Finding) {
         let Builder { facts, secrets, .. } = *self.builder;
-        for (place, location) in
-            places(found, finding).take(6).filter(|(place, _)| may_quote(&place.document, facts.site))
-        {
-            location.excerpt = excerpt::of(place, secrets).map(Box::new);
+        for (place, location) in places(found, finding).take(MAX_EXCERPTS) {
+            if may_quote(&place.document, facts.site) {
+                location.excerpt = excerpt::of(place, secrets).map(Box::new);
+            }
         }
     }
 
     fn add_fingerprints(&self, found: &[&rules::Finding], findings: &mut [Finding]) {
-        let (facts, fingerprints) = (self.builder.facts, Fingerprints::new(self.builder.facts.site));
+        let facts = self.builder.facts;
+        let fingerprints = Fingerprints::new(self.builder.facts.site);
         let hash_all =
             |batch: Range<usize>| found[batch].iter().map(|finding| fingerprints.of(finding)).collect::<Vec<String>>();
         for (hash, finding) in facts.pool.batches(found.len(), hash_all).flatten().zip(&mut *findings) {
             finding.fingerprint = hash;
         }
-        fingerprint::number(findings.iter_mut().map(|finding| &mut finding.fingerprint));
+        fingerprint::number_repeats(findings.iter_mut().map(|finding| &mut finding.fingerprint));
     }
 
     fn place_in_repository(&mut self, found: &rules::Finding, finding: &mut Finding) {
@@ -141,7 +151,7 @@ impl<'b, 'a> Locator<'b, 'a> {
         for (place, location) in places(found, finding) {
             location.in_repository = Some(files.locate(place).into());
         }
-        if let Some(fix) = &found.extra().fix
+        if let Some(fix) = &found.attachments().fix
             && Arc::ptr_eq(&fix.document, &found.place.document)
             && fix.edits.len() <= MAX_REPLACEMENTS
         {
@@ -155,7 +165,7 @@ fn places<'f>(
     found: &'f rules::Finding,
     finding: &'f mut Finding,
 ) -> impl Iterator<Item = (&'f Place, &'f mut Location)> {
-    let related = found.extra().related.iter().map(|(place, _)| place).zip(&mut finding.related);
+    let related = found.attachments().related.iter().map(|(place, _)| place).zip(&mut finding.related);
     [(&found.place, &mut finding.location)].into_iter().chain(related)
 }
 
@@ -166,17 +176,12 @@ fn detail_lines(masked: &str) -> String {
     lines.chain(more).collect::<Vec<_>>().join("\n")
 }
 
-/// Findings that say the same of different values, gravest first.
+/// Groups the findings by their kind, gravest first.
 fn group(findings: &[rules::Finding]) -> Vec<Group> {
-    let (mut groups, mut positions) = (Vec::<Group>::new(), HashMap::default());
+    let mut groups: Vec<Group> = Vec::new();
+    let mut positions = HashMap::default();
     for (index, finding) in findings.iter().enumerate() {
-        let member = match finding.rule {
-            Rule::MissingField => Some(&finding.extra().key),
-            // Each new text is to be read.
-            Rule::SurfaceChanged => finding.extra().detail.as_ref(),
-            _ => None,
-        };
-        let position = *positions.entry((finding.rule, member, wording(&finding.message))).or_insert(groups.len());
+        let position = *positions.entry(finding.kind()).or_insert(groups.len());
         if position == groups.len() {
             groups.push(Group { severity: finding.severity, members: Vec::new(), total: 0 });
         }
@@ -187,28 +192,17 @@ fn group(findings: &[rules::Finding]) -> Vec<Group> {
     groups
 }
 
-/// A hash of a message without its quotations, URLs and numbers.
-fn wording(message: &str) -> u64 {
-    let mut hasher = foldhash::fast::FixedState::default().build_hasher();
-    for word in message.split('`').step_by(2).flat_map(str::split_ascii_whitespace) {
-        if !word.bytes().any(|byte| byte == b'/' || byte.is_ascii_digit()) {
-            word.hash(&mut hasher);
-        }
-    }
-    hasher.finish()
-}
-
 /// Cuts the groups down to what a person is shown, and gives the findings that they now refer to by position.
 fn abridge(groups: &mut Vec<Group>) -> Vec<usize> {
     let mut counts = [0; 3];
     groups.retain(|group| {
         counts[group.severity as usize] += 1;
         // One more than is shown tells a format that there are more.
-        counts[group.severity as usize] <= READABLE + 1
+        counts[group.severity as usize] <= MAX_SHOWN + 1
     });
     let mut kept = Vec::new();
     for group in groups {
-        group.members.truncate(READABLE);
+        group.members.truncate(MAX_SHOWN);
         for member in &mut group.members {
             kept.push(*member);
             *member = kept.len() - 1;

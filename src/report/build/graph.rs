@@ -1,12 +1,12 @@
 //! Chooses what the discovery graph shows.
 
 use super::Builder;
-use super::overview::Row;
+use super::overview::DistinctEntry;
 use crate::document::{Address, Node};
 use crate::named::Named;
 use crate::policy::fingerprint::relative_name;
-use crate::report::overview::worst;
-use crate::report::{Graph, GraphItem, MechanismRow};
+use crate::report::overview::choose_worst;
+use crate::report::{Graph, GraphItem, MechanismResult};
 use crate::site::{CatalogForm, EntryView};
 use crate::text;
 
@@ -20,19 +20,22 @@ const ENTRIES: usize = 2;
 const ENDPOINTS: usize = 3;
 
 /// A column, and a row of it.
-type Id = (usize, usize);
+type BoxId = (usize, usize);
 
+/// A graph that is being filled in.
 struct Drawing<'b, 'a> {
     builder: &'b Builder<'b, 'a>,
     graph: Graph,
 }
 
 impl Builder<'_, '_> {
-    pub fn graph(&self, mechanisms: &[MechanismRow], rows: &[Row]) -> Graph {
+    pub fn graph(&self, mechanisms: &[MechanismResult], rows: &[DistinctEntry]) -> Graph {
         let mut drawing = Drawing { builder: self, graph: Graph::default() };
         drawing.catalogs();
-        mechanisms.iter().for_each(|row| drawing.mechanism(row));
-        for at in worst(rows.iter().map(|row| row.status), MAX_ENTRIES) {
+        for mechanism in mechanisms {
+            drawing.mechanism(mechanism);
+        }
+        for at in choose_worst(rows.iter().map(|row| row.status), MAX_ENTRIES) {
             drawing.entry(&rows[at]);
         }
         if let Some(more) = text::beyond(rows.len(), MAX_ENTRIES) {
@@ -43,18 +46,18 @@ impl Builder<'_, '_> {
 }
 
 /// Catalogs past the limit share one box.
-fn catalog_id(index: usize) -> Id {
+fn catalog_id(index: usize) -> BoxId {
     (CATALOGS, index.min(MAX_CATALOGS))
 }
 
 impl Drawing<'_, '_> {
-    fn add(&mut self, column: usize, label: &str, status: &'static str, note: &str) -> Id {
+    fn add(&mut self, column: usize, label: &str, status: &'static str, note: &str) -> BoxId {
         let item = GraphItem { label: self.builder.masked(label), status, note: self.builder.sentence(note) };
         self.graph.columns[column].push(item);
         (column, self.graph.columns[column].len() - 1)
     }
 
-    fn link(&mut self, from: Id, to: Id) {
+    fn link(&mut self, from: BoxId, to: BoxId) {
         if !self.graph.edges.contains(&[from, to]) {
             self.graph.edges.push([from, to]);
         }
@@ -83,14 +86,15 @@ impl Drawing<'_, '_> {
         }
     }
 
-    fn mechanism(&mut self, row: &MechanismRow) {
-        let (site, status) = (self.builder.facts.site, row.status.id());
+    fn mechanism(&mut self, row: &MechanismResult) {
+        let site = self.builder.facts.site;
+        let status = row.status.id();
         let from = self.add(MECHANISMS, row.mechanism.id(), status, status);
         for pointer in
             site.discovery.pointers.iter().filter(|pointer| pointer.mechanism == row.mechanism).take(MAX_CATALOGS)
         {
-            let asked = pointer.advertisement().and(pointer.url()).and_then(|url| site.catalog_urls.get(url));
-            let to = match (pointer.catalog, asked) {
+            let request = pointer.advertisement().and(pointer.url()).and_then(|url| site.catalog_urls.get(url));
+            let to = match (pointer.catalog, request) {
                 (Some(catalog), _) => catalog_id(catalog),
                 (None, Some((dead, _))) => self.add(CATALOGS, &self.name(&dead.address), status, &dead.cause()),
                 (None, None) => continue,
@@ -99,15 +103,16 @@ impl Drawing<'_, '_> {
         }
     }
 
-    fn entry(&mut self, row: &Row) {
+    fn entry(&mut self, row: &DistinctEntry) {
         let facts = self.builder.facts;
-        let (entry, status) = (facts.site.entry(row.entry), row.status.id());
+        let entry = facts.site.entry(row.entry);
+        let status = row.status.id();
         let note = format!("{status} · {}", entry.kind().noun());
         let id = self.add(ENTRIES, entry.identifier.map_or("(no identifier)", Node::text), status, &note);
         for catalog in self.catalogs_listing(&entry) {
             self.link(catalog_id(catalog), id);
         }
-        if let Some(endpoint) = facts.artifact_facts_of(row.entry).and_then(|offer| offer.endpoint.as_ref()) {
+        if let Some(endpoint) = facts.artifact_facts_of(row.entry).and_then(|artifact| artifact.endpoint.as_ref()) {
             let url = self.builder.masked(&endpoint.url);
             let to = match self.graph.columns[ENDPOINTS].iter().position(|item| item.label == url) {
                 Some(known) => (ENDPOINTS, known),

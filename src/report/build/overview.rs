@@ -10,66 +10,72 @@ use crate::document::Node;
 use crate::facts::artifacts::HealthStatus;
 use crate::facts::trust::CheckedSignature;
 use crate::facts::{Facts, verdict};
-use crate::report::overview::worst;
-use crate::report::{Entry, MechanismRow, MechanismStatus, Signature, Verdict};
+use crate::report::overview::choose_worst;
+use crate::report::{Entry, MechanismResult, MechanismStatus, Signature, Verdict};
 use crate::site::claims::{self, SignatureStyle};
 use crate::site::{FetchOutcome, Mechanism, MechanismSet};
 use crate::{text, trust};
 
 /// As many entries as the HTML report lists.
-const READABLE: usize = 2000;
+const MAX_SHOWN: usize = 2000;
 /// Tool names over all entries. Many entries can share one server, and each would repeat its list.
 const MAX_TOOL_NAMES: usize = 1_000_000;
 
-/// One identifier and version.
-pub struct Row {
+/// The entries that share one identifier and version.
+pub struct DistinctEntry {
     /// The first entry that has them.
     pub entry: usize,
     pub via: MechanismSet,
     pub status: HealthStatus,
 }
 
-pub fn rows(facts: &Facts, statuses: &[HealthStatus]) -> Vec<Row> {
+pub fn rows(facts: &Facts, statuses: &[HealthStatus]) -> Vec<DistinctEntry> {
     let site = facts.site;
     let may_repeat = site.catalogs.len() > 1 || !facts.duplicates.is_empty();
-    let (mut rows, mut positions) = (Vec::<Row>::new(), HashMap::default());
+    let mut rows = Vec::<DistinctEntry>::new();
+    let mut positions = HashMap::default();
     for (entry, &status) in statuses.iter().enumerate() {
         let via = site.catalogs[site.entries[entry].catalog as usize].via;
-        let key = may_repeat.then(|| site.entry(entry).key()).flatten();
+        let key = if may_repeat { site.entry(entry).key() } else { None };
         let position = key.map_or(rows.len(), |key| *positions.entry(key).or_insert(rows.len()));
         match rows.get_mut(position) {
             Some(row) => {
                 row.via.extend(via);
                 row.status = row.status.max(status);
             }
-            None => rows.push(Row { entry, via, status }),
+            None => rows.push(DistinctEntry { entry, via, status }),
         }
     }
     rows
 }
 
-pub fn count_by_status(rows: &[Row]) -> [usize; 3] {
+pub fn count_by_status(rows: &[DistinctEntry]) -> [usize; 3] {
     let mut counts = [0; 3];
-    rows.iter().for_each(|row| counts[row.status as usize] += 1);
+    for row in rows {
+        counts[row.status as usize] += 1;
+    }
     counts
 }
 
 impl Builder<'_, '_> {
-    pub fn entries(&self, rows: &[Row]) -> Vec<Entry> {
-        let limit = if self.wants.everything { usize::MAX } else { READABLE };
-        let (mut lists, mut listed) = (HashMap::<*const &str, Arc<[String]>>::default(), 0);
-        let none: Arc<[String]> = Arc::default();
+    pub fn entries(&self, rows: &[DistinctEntry]) -> Vec<Entry> {
+        let limit = if self.options.everything { usize::MAX } else { MAX_SHOWN };
+        let mut lists = HashMap::<*const &str, Arc<[String]>>::default();
+        let mut listed = 0;
+        // Entries that share a server share its list of names, which `lists` finds by its address in memory.
+        let no_tools: Arc<[String]> = Arc::default();
         let mut entries = Vec::new();
-        for row in worst(rows.iter().map(|row| row.status), limit).into_iter().map(|at| &rows[at]) {
-            let (entry, offer) = (self.facts.site.entry(row.entry), self.facts.artifact_facts_of(row.entry));
-            let names = offer.map_or(&[][..], |offer| &offer.tools);
+        for row in choose_worst(rows.iter().map(|row| row.status), limit).into_iter().map(|at| &rows[at]) {
+            let entry = self.facts.site.entry(row.entry);
+            let artifact = self.facts.artifact_facts_of(row.entry);
+            let names = artifact.map_or(&[][..], |artifact| &artifact.tools);
             let is_repeat = lists.contains_key(&names.as_ptr());
             listed += names.len();
-            let tools = match names.is_empty() || (is_repeat && listed > MAX_TOOL_NAMES && self.wants.everything) {
-                true => &none,
-                false => {
-                    lists.entry(names.as_ptr()).or_insert_with(|| names.iter().map(|name| self.masked(name)).collect())
-                }
+            let is_past_limit = is_repeat && listed > MAX_TOOL_NAMES && self.options.everything;
+            let tools = if names.is_empty() || is_past_limit {
+                &no_tools
+            } else {
+                lists.entry(names.as_ptr()).or_insert_with(|| names.iter().map(|name| self.masked(name)).collect())
             };
             let text = |member: Option<Node>| member.map(|member| self.masked(member.text()));
             entries.push(Entry {
@@ -79,40 +85,46 @@ impl Builder<'_, '_> {
                 found_via: row.via,
                 status: row.status,
                 tools: tools.clone(),
-                clients: offer.map(|offer| offer.clients.clone()).unwrap_or_default(),
+                clients: artifact.map(|artifact| artifact.clients.clone()).unwrap_or_default(),
             });
         }
         entries
     }
 
-    /// `None` unless `entries` is past its limit on tool names.
-    pub fn why_tools_are_left_out(&self, rows: &[Row]) -> Option<String> {
-        let names: usize =
-            rows.iter().filter_map(|row| self.facts.artifact_facts_of(row.entry)).map(|offer| offer.tools.len()).sum();
+    /// Gives a reason if `entries` is past its limit on tool names.
+    pub fn why_tools_are_left_out(&self, rows: &[DistinctEntry]) -> Option<String> {
+        let names: usize = rows
+            .iter()
+            .filter_map(|row| self.facts.artifact_facts_of(row.entry))
+            .map(|artifact| artifact.tools.len())
+            .sum();
         let limit = text::thousands(MAX_TOOL_NAMES);
-        (self.wants.everything && names > MAX_TOOL_NAMES)
+        (self.options.everything && names > MAX_TOOL_NAMES)
             .then(|| format!("past {limit} tool names in all, an entry does not repeat the list of an earlier one"))
     }
 
-    /// Empty unless discovery ran.
-    pub fn mechanisms(&self) -> Vec<MechanismRow> {
-        Mechanism::ALL
-            .into_iter()
-            .filter(|_| self.facts.was_discovered())
-            .map(|mechanism| self.mechanism(mechanism))
-            .collect()
+    /// What each mechanism led to. The list is empty unless discovery ran.
+    pub fn mechanisms(&self) -> Vec<MechanismResult> {
+        if !self.facts.was_discovered() {
+            return Vec::new();
+        }
+        Mechanism::ALL.into_iter().map(|mechanism| self.mechanism(mechanism)).collect()
     }
 
-    fn mechanism(&self, mechanism: Mechanism) -> MechanismRow {
+    fn mechanism(&self, mechanism: Mechanism) -> MechanismResult {
         let site = self.facts.site;
-        let (mut catalogs, mut distinct, mut is_broken) = (Vec::new(), HashSet::default(), false);
+        let mut catalogs = Vec::new();
+        let mut distinct = HashSet::default();
+        let mut is_broken = false;
         let mut is_unknown = site.discovery.unknown.iter().any(|unknown| unknown.mechanisms.contains(&mechanism));
         for pointer in site.discovery.pointers.iter().filter(|pointer| pointer.mechanism == mechanism) {
             let fetched = pointer.url().and_then(|url| site.catalog_urls.get(url)).map(|(fetched, _)| fetched);
             match (pointer.catalog.map(|index| &site.catalogs[index]), fetched.map(|fetched| fetched.classify())) {
                 (Some(catalog), _) if catalog.is_readable() => {
                     let uri = &fetched.map_or(&catalog.document.address, |fetched| &fetched.address).uri;
-                    catalogs.extend(distinct.insert(uri).then(|| self.masked(uri)));
+                    if distinct.insert(uri) {
+                        catalogs.push(self.masked(uri));
+                    }
                 }
                 (Some(_), _) => is_broken = true,
                 (None, Some(FetchOutcome::Skipped(_))) => is_unknown = true,
@@ -122,21 +134,26 @@ impl Builder<'_, '_> {
                 _ => {}
             }
         }
-        let status = match (is_broken, catalogs.is_empty(), is_unknown) {
-            (true, ..) => MechanismStatus::Broken,
-            (_, false, _) => MechanismStatus::Found,
-            (.., true) => MechanismStatus::Unknown,
-            _ => MechanismStatus::Absent,
+        let status = if is_broken {
+            MechanismStatus::Broken
+        } else if !catalogs.is_empty() {
+            MechanismStatus::Found
+        } else if is_unknown {
+            MechanismStatus::Unknown
+        } else {
+            MechanismStatus::Absent
         };
-        MechanismRow { mechanism, status, catalogs }
+        MechanismResult { mechanism, status, catalogs }
     }
 
     pub fn verdict(&self, verdict: &verdict::Verdict) -> Verdict {
+        let mendable = verdict.reasons.iter().filter(|reason| reason.wanted_version().is_none());
         Verdict {
             status: verdict.outcome,
             reasons: verdict.reasons.iter().map(|reason| self.sentence(&reason.sentence)).collect(),
+            mendable_reasons: mendable.map(|reason| self.sentence(&reason.sentence)).collect(),
             level: verdict.level,
-            wants_version: if let [only] = &verdict.reasons[..] { only.wanted_version() } else { None },
+            required_version: if let [only] = &verdict.reasons[..] { only.wanted_version() } else { None },
         }
     }
 
@@ -160,14 +177,17 @@ impl Builder<'_, '_> {
     }
 }
 
+/// Says in words what a signature protects.
 fn covers(signature: &claims::Signature) -> String {
     const BINDINGS: [(&str, &str); 5] =
         [("identifier", "identifier"), ("type", "type"), ("version", "version"), ("url", "URL"), ("digest", "content")];
     let binds = |member| signature.holder.get("subject").is_some_and(|subject| subject.has(member));
     let bound: Vec<&str> = BINDINGS.into_iter().filter(|(member, _)| binds(member)).map(|(_, name)| name).collect();
-    match signature.style {
-        SignatureStyle::Root => "the whole catalog".into(),
-        _ if bound.is_empty() => "the manifest only, not the entry or its artifact".into(),
-        _ => format!("the manifest, and the entry's {}", text::list(bound, "and")),
+    if matches!(signature.style, SignatureStyle::Root) {
+        "the whole catalog".into()
+    } else if bound.is_empty() {
+        "the manifest only, not the entry or its artifact".into()
+    } else {
+        format!("the manifest, and the entry's {}", text::list(bound, "and"))
     }
 }

@@ -1,4 +1,4 @@
-//! Finds the same spot in a source file that the build reformatted or reordered.
+//! Finds the same place in a source file that the build reformatted or reordered.
 
 use std::sync::Arc;
 
@@ -9,21 +9,22 @@ use crate::document::{Document, Node, Place};
 /// A search reads the whole file, so only the first few places get one.
 const MAX_SEARCHES: usize = 200;
 
+/// Maps places in a built document to its source file.
 pub struct Relocator {
     source: Arc<Document>,
     /// For each container of the source that was looked into, the positions of its children.
-    indexes: HashMap<(usize, u32), HashMap<Name, usize>>,
+    indexes: HashMap<(usize, u32), HashMap<ChildName, usize>>,
     searches: usize,
 }
 
 /// What stays the same of a child when its container is reordered.
 #[derive(PartialEq, Eq, Hash)]
-enum Name {
+enum ChildName {
     Key(String),
     Entry { identifier: String, version: Option<String> },
 }
 
-impl Name {
+impl ChildName {
     fn of_entry(node: Node) -> Option<Self> {
         Some(Self::Entry { identifier: node.str("identifier")?.into(), version: node.str("version").map(String::from) })
     }
@@ -34,7 +35,7 @@ impl Relocator {
         Self { source, indexes: HashMap::default(), searches: 0 }
     }
 
-    /// The source's start, if it has no such spot.
+    /// Finds the place in the source. If the source has no such place, this gives its start.
     pub fn relocate(&mut self, place: &Place) -> Place {
         let source = self.source.clone();
         let by_structure = place.node().and_then(|node| self.counterpart(node, source.root()?)).map(Place::from);
@@ -55,30 +56,30 @@ impl Relocator {
         let Some(parent) = node.parent() else { return Some(root) };
         let holder = self.counterpart(parent, root)?;
         if let Some(own_key) = node.own_key() {
-            let (key, value) = holder.member(self.position(holder, &Name::Key(own_key.text().into()))?)?;
+            let (key, value) = holder.member(self.position(holder, &ChildName::Key(own_key.text().into()))?)?;
             return Some(if own_key == node { key } else { value });
         }
         let in_place = holder.find(&node.pointer_from(Some(parent)));
-        let Some(name) = Name::of_entry(node) else { return in_place };
+        let Some(name) = ChildName::of_entry(node) else { return in_place };
         // Of entries with one name, the one in the same place is the likeliest.
-        if in_place.and_then(Name::of_entry).is_some_and(|other| other == name) {
+        if in_place.and_then(ChildName::of_entry).is_some_and(|other| other == name) {
             return in_place;
         }
         self.position(holder, &name).and_then(|position| holder.item(position)).or(in_place)
     }
 
-    fn position(&mut self, holder: Node, name: &Name) -> Option<usize> {
+    fn position(&mut self, holder: Node, name: &ChildName) -> Option<usize> {
         self.indexes.entry(holder.identity()).or_insert_with(|| index(holder)).get(name).copied()
     }
 }
 
-fn index(holder: Node) -> HashMap<Name, usize> {
+fn index(holder: Node) -> HashMap<ChildName, usize> {
     let mut positions = HashMap::default();
     for (position, (key, _)) in holder.members().enumerate() {
-        positions.insert(Name::Key(key.text().into()), position);
+        positions.insert(ChildName::Key(key.text().into()), position);
     }
     for (position, item) in holder.items().enumerate() {
-        if let Some(name) = Name::of_entry(item) {
+        if let Some(name) = ChildName::of_entry(item) {
             positions.entry(name).or_insert(position);
         }
     }

@@ -19,24 +19,25 @@ use crate::text;
 use crate::transport::Directory;
 use crate::web::below;
 
-pub struct Files<'a> {
+/// Finds the file of the repository that each checked document came from.
+pub struct RepositoryFiles<'a> {
     site: &'a Site,
     secrets: &'a Secrets,
-    /// `--source`.
+    /// The folder that `--source` names.
     directory: Option<Directory>,
-    /// By the identity of a judged document.
+    /// The key is the address in memory of a checked document.
     found: HashMap<usize, Option<File>>,
 }
 
 struct File {
     /// From the repository's root, with forward slashes.
     path: String,
-    /// Nothing if the file has the very text that was judged.
+    /// This is `None` if the file has the very text that was checked.
     relocator: Option<Relocator>,
     line_hashes: LineHashes,
 }
 
-impl<'a> Files<'a> {
+impl<'a> RepositoryFiles<'a> {
     pub fn new(site: &'a Site, secrets: &'a Secrets, source: Option<&Path>) -> Self {
         let directory = source.and_then(|source| Directory::open(source).ok());
         Self { site, secrets, directory, found: HashMap::default() }
@@ -53,45 +54,46 @@ impl<'a> Files<'a> {
         RepositoryLocation { path: file.path.clone(), is_file: true, region, line_hash }
     }
 
-    /// Nothing if the repository's file differs from the text that the edits are for.
+    /// Converts a fix's edits. There are none if the repository's file differs from the text that the edits are for.
     pub fn replacements(&mut self, document: &Arc<Document>, edits: &[Edit]) -> Vec<Replacement> {
         if self.file_of(document).is_some_and(|file| file.relocator.is_some()) {
             return Vec::new();
         }
-        let replacement = |edit: &Edit| match edit.span == (0..BOM.len()) && document.text().starts_with(BOM) {
-            true => Replacement::ByteOrderMark,
-            false => Replacement::Text {
-                region: region(document, edit.span.clone()),
-                text: self.secrets.mask_source(&edit.text).into(),
-            },
+        let replacement = |edit: &Edit| {
+            if edit.span == (0..BOM.len()) && document.text().starts_with(BOM) {
+                return Replacement::ByteOrderMark;
+            }
+            let text = self.secrets.mask_source(&edit.text).into();
+            Replacement::Text { region: region(document, edit.span.clone()), text }
         };
         edits.iter().map(replacement).collect()
     }
 
-    fn file_of(&mut self, judged: &Arc<Document>) -> Option<&mut File> {
-        let identity = Arc::as_ptr(judged) as usize;
+    fn file_of(&mut self, checked: &Arc<Document>) -> Option<&mut File> {
+        let identity = Arc::as_ptr(checked) as usize;
         if !self.found.contains_key(&identity) {
-            self.found.insert(identity, self.find(judged));
+            self.found.insert(identity, self.find(checked));
         }
         self.found.get_mut(&identity)?.as_mut()
     }
 
-    fn find(&self, judged: &Arc<Document>) -> Option<File> {
-        let own_file = || Some((judged.address.path.clone().filter(|path| path.is_file())?, judged.clone()));
-        let (path, document) = self.in_source(judged).or_else(own_file)?;
+    fn find(&self, checked: &Arc<Document>) -> Option<File> {
+        let own_file = || Some((checked.address.path.clone().filter(|path| path.is_file())?, checked.clone()));
+        let (path, document) = self.in_source(checked).or_else(own_file)?;
         let real = path.canonicalize().ok()?;
-        let parts = real.strip_prefix(checkout_of(&real)?).ok()?.iter().map(|part| part.to_string_lossy());
-        // The judged text is decoded, and GitHub hashes the bytes.
+        let parts = real.strip_prefix(checkout_root(&real)?).ok()?.iter().map(|part| part.to_string_lossy());
+        // The checked text is decoded, and GitHub hashes the bytes.
         let bytes = std::fs::File::open(&real).and_then(|file| read_limited(file, 0, Limits::default().max_size));
         Some(File {
             path: parts.collect::<Vec<_>>().join("/"),
-            relocator: (!Arc::ptr_eq(&document, judged)).then(|| Relocator::new(document)),
+            relocator: (!Arc::ptr_eq(&document, checked)).then(|| Relocator::new(document)),
             line_hashes: LineHashes::of(&bytes.ok()?),
         })
     }
 
     fn in_source(&self, served: &Arc<Document>) -> Option<(PathBuf, Arc<Document>)> {
-        let (directory, base) = (self.directory.as_ref()?, self.site.scope.base.as_ref()?);
+        let directory = self.directory.as_ref()?;
+        let base = self.site.scope.base.as_ref()?;
         let own = served.address.url.as_ref();
         let catalog = own.and_then(|url| self.site.catalog_urls.get(url)?.1).map(|index| &self.site.catalogs[index]);
         let copies = catalog.into_iter().flat_map(|catalog| &catalog.served).map(|fetched| &fetched.url);
@@ -106,8 +108,8 @@ impl<'a> Files<'a> {
 }
 
 /// The root of the clone that holds a file, which in CI can be below the working directory. A submodule, whose `.git` is
-/// a file, counts as part of its parent. With no clone, the working directory stands in.
-fn checkout_of(file: &Path) -> Option<PathBuf> {
+/// a file, counts as part of its parent. With no clone, the working directory is used.
+fn checkout_root(file: &Path) -> Option<PathBuf> {
     let clone = file.ancestors().find(|folder| folder.join(".git").is_dir());
     let worktree = || file.ancestors().filter(|folder| folder.join(".git").is_file()).last();
     clone.or_else(worktree).map(PathBuf::from).or_else(|| Path::new(".").canonicalize().ok())
@@ -126,14 +128,17 @@ fn region(document: &Document, span: Range<usize>) -> Region {
 /// A stable relative path for what is no file of the repository. It starts from the public URL, not a preview's.
 fn pseudo_path(site: &Site, secrets: &Secrets, place: &Place) -> String {
     let address = &place.document.address;
-    let name = match address.url.as_ref().filter(|_| address.path.is_none() || !site.scope.has_unknown_address()) {
-        Some(url) => format!(
+    let has_public_url = address.path.is_none() || !site.scope.has_unknown_address();
+    let name = if has_public_url && let Some(url) = &address.url {
+        format!(
             "{}{}",
             &url[url::Position::BeforeHost..url::Position::AfterPort],
             percent_decode_str(url.path()).decode_utf8_lossy()
-        ),
-        None if address.uri == "-" => "stdin".into(),
-        None => address.uri.replacen("dns:", "dns/", 1),
+        )
+    } else if address.uri == "-" {
+        "stdin".into()
+    } else {
+        address.uri.replacen("dns:", "dns/", 1)
     };
     let name = text::line(&secrets.mask(&name)).replace(':', "_");
     let segments: Vec<&str> = name.split(['/', '\\']).filter(|segment| !matches!(*segment, "" | "." | "..")).collect();

@@ -10,12 +10,13 @@ const MAX_PER_LEVEL: usize = 10;
 
 #[derive(Default)]
 pub struct Annotations {
-    /// By severity.
+    /// There is a list for each severity.
     commands: [Vec<String>; 3],
 }
 
 fn command(finding: &Finding) -> String {
-    let (mut properties, mut message) = (format!("title={}", finding.rule.id()), text::line(&finding.message));
+    let mut properties = format!("title={}", finding.rule.id());
+    let mut message = text::line(&finding.message);
     match finding.location.in_repository.as_ref().filter(|found| found.is_file) {
         Some(found) => {
             let file = escape(&text::line(&found.path)).replace(':', "%3A").replace(',', "%2C");
@@ -29,7 +30,7 @@ fn command(finding: &Finding) -> String {
     format!("::{level} {properties}::{}{detail}{help}", escape(&message))
 }
 
-/// Line breaks are already gone.
+/// Escapes a value in a workflow command. `text::line` has already escaped its line breaks.
 fn escape(line: &str) -> String {
     line.replace('%', "%25")
 }
@@ -38,7 +39,7 @@ impl Writer for Annotations {
     fn target(&mut self, report: &Report, _: &mut dyn Write) -> io::Result<()> {
         // Each kind of fault gets a place before any repeat does.
         for turn in 0..MAX_PER_LEVEL {
-            for &member in report.notes.groups.iter().filter_map(|group| group.members.get(turn)) {
+            for &member in report.metadata.groups.iter().filter_map(|group| group.members.get(turn)) {
                 let finding = &report.findings[member];
                 let commands = &mut self.commands[finding.severity as usize];
                 if commands.len() < MAX_PER_LEVEL {
@@ -50,8 +51,12 @@ impl Writer for Annotations {
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-        self.commands.iter().rev().flatten().try_for_each(|command| writeln!(out, "{command}"))?;
-        if let left_out @ 1.. = summary.counts.total() - self.commands.iter().map(Vec::len).sum::<usize>() {
+        for command in self.commands.iter().rev().flatten() {
+            writeln!(out, "{command}")?;
+        }
+        let annotated: usize = self.commands.iter().map(Vec::len).sum();
+        let left_out = summary.counts.total() - annotated;
+        if left_out > 0 {
             writeln!(
                 out,
                 "{} more are not annotated, since GitHub shows {MAX_PER_LEVEL} of each level.",

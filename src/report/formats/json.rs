@@ -9,11 +9,20 @@ use crate::report::{Report, Summary};
 use crate::text::is_control;
 
 /// JSON that is as harmless in a terminal or a CI log as it is to a parser.
-pub fn encode(value: &impl Serialize, pretty: bool) -> io::Result<String> {
-    let text = if pretty { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) }?;
+pub fn encode(value: &impl Serialize) -> io::Result<String> {
+    Ok(escape_controls(serde_json::to_string(value)?))
+}
+
+/// As [`encode`], with line breaks and indentation.
+pub fn encode_pretty(value: &impl Serialize) -> io::Result<String> {
+    Ok(escape_controls(serde_json::to_string_pretty(value)?))
+}
+
+/// Escapes what JSON allows in a string, but a terminal or a CI runner would act on.
+fn escape_controls(text: String) -> String {
     let is_raw = |c: char| c != '\n' && is_control(c);
     if !text.contains("##[") && !text.contains(is_raw) {
-        return Ok(text);
+        return text;
     }
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
@@ -23,7 +32,7 @@ pub fn encode(value: &impl Serialize, pretty: bool) -> io::Result<String> {
             escaped.push(c)
         }
     }
-    Ok(escaped)
+    escaped
 }
 
 #[derive(Default)]
@@ -33,16 +42,20 @@ pub struct Json {
 
 impl Writer for Json {
     fn target(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-        out.write_all(if std::mem::replace(&mut self.started, true) {
-            b","
+        if self.started {
+            out.write_all(b",")?;
         } else {
-            b"{\n  \"version\": 1,\n  \"targets\": ["
-        })?;
-        encode(report, true)?.lines().try_for_each(|line| write!(out, "\n    {line}"))
+            out.write_all(b"{\n  \"version\": 1,\n  \"targets\": [")?;
+            self.started = true;
+        }
+        for line in encode_pretty(report)?.lines() {
+            write!(out, "\n    {line}")?;
+        }
+        Ok(())
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "\n  ],\n  \"summary\": {}\n}}", encode(&summary.counts, true)?.replace('\n', "\n  "))
+        writeln!(out, "\n  ],\n  \"summary\": {}\n}}", encode_pretty(&summary.counts)?.replace('\n', "\n  "))
     }
 }
 
@@ -50,7 +63,7 @@ pub struct Lines;
 
 impl Writer for Lines {
     fn target(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{}", encode(report, false)?)
+        writeln!(out, "{}", encode(report)?)
     }
 
     fn finish(&mut self, _: &Summary, _: &mut dyn Write) -> io::Result<()> {

@@ -68,7 +68,7 @@ impl Writer for Junit {
         for line in report.skipped_lines() {
             cases.push(Case { name: format!("not checked, {line}"), outcome: Outcome::Skipped });
         }
-        let counts = report.notes.counts;
+        let counts = report.metadata.counts;
         if !counts.fails(self.fail_on) {
             cases.push(Case { name: "discovery".into(), outcome: Outcome::Passed { output: counts.to_string() } });
         }

@@ -2,23 +2,30 @@
 
 use std::io::{self, Write};
 
-use super::Writer;
+use super::{Verbosity, Writer};
 use crate::named::Named;
 use crate::report::overview::clients_of;
 use crate::report::{Entry, Report, Summary};
-use crate::text::{self, thousands};
+use crate::text::{self, Quoted, Segment, thousands};
 
 const MAX_BYTES: usize = 900 << 10;
 const MAX_ROWS: usize = 50;
 
-#[derive(Default)]
 pub struct Markdown {
+    verbosity: Verbosity,
     body: String,
+    /// The number of targets that did not fit.
     left_out: usize,
 }
 
+impl Markdown {
+    pub fn new(verbosity: Verbosity) -> Self {
+        Self { verbosity, body: String::new(), left_out: 0 }
+    }
+}
+
 /// Shows a line as typed: no markup, no table cell ending, and no link or mention made from it.
-pub fn escape(line: &str) -> String {
+fn escape(line: &str) -> String {
     let mut escaped = String::with_capacity(line.len());
     for c in line.chars() {
         match c {
@@ -32,22 +39,38 @@ pub fn escape(line: &str) -> String {
     escaped
 }
 
-fn plain(text: &str) -> String {
-    escape(&text::line(text))
+/// Shows a line as code. Renderers differ on these characters inside code in a table, so a line with any is escaped.
+fn code(line: &str) -> String {
+    let is_safe_as_code = !line.is_empty() && !line.contains(['`', '|', '<']) && !line.contains("](");
+    if is_safe_as_code { format!("`{line}`") } else { escape(line) }
 }
 
-/// Nothing if there are no rows. The cells are Markdown already.
+/// Shows a sentence with its quotations as code.
+fn prose(sentence: &str) -> String {
+    let mut shown = String::new();
+    for segment in text::segments(&text::line(sentence)) {
+        match segment {
+            Segment::Prose(part) => shown += &escape(part),
+            Segment::Quoted(Quoted("")) => shown += "\"\"",
+            // A backtick straight after another would join the two into one longer run.
+            Segment::Quoted(Quoted(part)) if shown.ends_with('`') => shown += &escape(part),
+            Segment::Quoted(Quoted(part)) => shown += &code(part),
+        }
+    }
+    shown
+}
+
+/// Draws a table of cells that are Markdown already. With no rows, it draws nothing.
 fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let rows: String = rows.into_iter().map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
     if rows.is_empty() {
-        rows
-    } else {
-        format!("\n| {} |\n|{}\n{rows}", headings.join(" | "), " --- |".repeat(headings.len()))
+        return String::new();
     }
+    format!("\n| {} |\n|{}\n{rows}", headings.join(" | "), " --- |".repeat(headings.len()))
 }
 
 fn findings(report: &Report) -> String {
-    let groups = &report.notes.groups;
+    let groups = &report.metadata.groups;
     let rows = groups.iter().take(MAX_ROWS).map(|group| {
         let finding = &report.findings[group.members[0]];
         let repeats = if group.total > 1 { format!(" and {} more", thousands(group.total - 1)) } else { String::new() };
@@ -55,7 +78,7 @@ fn findings(report: &Report) -> String {
         vec![
             finding.severity.id().into(),
             format!("`{}`", finding.rule.id()),
-            Vec::from_iter(lines.map(plain)).join("<br>"),
+            Vec::from_iter(lines.map(prose)).join("<br>"),
             escape(&finding.location.position()) + &repeats,
         ]
     });
@@ -67,10 +90,10 @@ fn findings(report: &Report) -> String {
 fn entries(entries: &[&Entry], more: Option<String>) -> String {
     let row = |entry: &&Entry| {
         vec![
-            escape(&entry.name()),
+            code(&entry.name()),
             entry.status.id().into(),
             entry.mechanisms(),
-            plain(&text::list(entry.tools.iter(), "and")),
+            text::list_first(entry.tools.iter().map(|tool| code(&text::line(tool))), "and"),
         ]
     };
     let more = more.map(|more| vec![more, String::new(), String::new(), String::new()]);
@@ -81,34 +104,38 @@ fn clients(entries: &[&Entry]) -> String {
     let clients = clients_of(entries);
     let headings: Vec<&str> = ["MCP server"].into_iter().chain(clients.iter().map(|client| client.id())).collect();
     let row = |entry: &&Entry| {
-        let statuses =
-            clients.iter().map(|client| entry.clients.get(client).map_or("", |status| status.id()).to_owned());
-        [escape(&entry.name())].into_iter().chain(statuses).collect()
+        let statuses = clients.iter().map(|client| entry.status_in(*client).to_owned());
+        [code(&entry.name())].into_iter().chain(statuses).collect()
     };
     table(&headings, entries.iter().filter(|entry| !entry.clients.is_empty()).map(row))
 }
 
 fn changes(report: &Report) -> String {
-    let items: String = report.notes.changes.iter().map(|line| format!("- {}\n", escape(line))).collect();
+    let items: String = report.metadata.changes.iter().map(|line| format!("- {}\n", prose(line))).collect();
     if items.is_empty() { items } else { format!("\nWhat changed for agents:\n\n{items}") }
 }
 
-fn section(report: &Report) -> String {
+fn section(report: &Report, verbosity: Verbosity) -> String {
     let (listed, more) = report.entries_shown(MAX_ROWS);
-    let mut shown = format!("\n### {}\n\n{}\n", plain(&report.target), report.notes.counts);
+    let mut shown = format!("\n### {}\n\n{}\n", escape(&text::line(&report.target)), report.metadata.counts);
     shown.extend([changes(report), findings(report), entries(&listed, more), clients(&listed), "\n".into()]);
-    for (spec, verdict) in report.verdicts_shown() {
-        let remark =
-            Some(verdict.remark()).filter(|remark| !remark.is_empty()).map(|remark| format!(", {}", escape(&remark)));
-        shown += &format!("- {}: **{}**{}\n", spec.profile().reader, verdict.word(), remark.unwrap_or_default());
+    for (spec, verdict) in report.verdicts_shown(verbosity) {
+        shown += &format!("- {}: **{}**", verdict.readers(spec), verdict.word());
+        let remark = verdict.remark();
+        if !remark.is_empty() {
+            shown += &format!(", {}", prose(&remark));
+        }
+        shown.push('\n');
     }
-    shown.extend(report.skipped_lines().iter().map(|line| format!("- Not checked, {}\n", escape(line))));
+    for line in report.skipped_lines() {
+        shown += &format!("- Not checked, {}\n", prose(&line));
+    }
     shown
 }
 
 impl Writer for Markdown {
     fn target(&mut self, report: &Report, _: &mut dyn Write) -> io::Result<()> {
-        let section = section(report);
+        let section = section(report, self.verbosity);
         if self.body.len() + section.len() <= MAX_BYTES {
             self.body += &section
         } else {
@@ -119,7 +146,9 @@ impl Writer for Markdown {
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "## ard-lint\n\n**{summary}**")?;
-        summary.commonest_rules().iter().try_for_each(|line| writeln!(out, "\n{line}"))?;
+        if let Some(line) = summary.commonest_rules() {
+            writeln!(out, "\n{line}")?;
+        }
         out.write_all(self.body.as_bytes())?;
         if self.left_out > 0 {
             writeln!(out, "\n{} left out for size.", text::count(self.left_out, "target"))

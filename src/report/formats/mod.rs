@@ -10,7 +10,7 @@ mod sarif;
 
 use std::io::{self, Write};
 
-use super::{Report, Summary, Wants};
+use super::{Report, ReportOptions, Summary};
 use crate::named::named_enum;
 use crate::rules::Severity;
 
@@ -34,11 +34,20 @@ pub struct Style {
     /// A terminal's columns. Anywhere else, each message stays on one line.
     pub width: Option<usize>,
     /// There are too many targets to show each in full.
-    pub fleet: bool,
+    pub is_brief: bool,
     pub fail_on: Option<Severity>,
+    pub verbosity: Verbosity,
 }
 
-/// Receives each target as it is ready, so that a long list needs no memory.
+/// How much the formats for people show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verbosity {
+    /// What a publisher can act on, and a short account of what works.
+    Normal,
+    Verbose,
+}
+
+/// Writes one format. It receives each target as it is ready, so that a long list needs no memory.
 pub trait Writer {
     fn target(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()>;
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()>;
@@ -52,16 +61,16 @@ impl Format {
             Self::Jsonl => Box::new(json::Lines),
             Self::Sarif => Box::new(sarif::Sarif::default()),
             Self::Github => Box::new(github::Annotations::default()),
-            Self::Markdown => Box::new(markdown::Markdown::default()),
+            Self::Markdown => Box::new(markdown::Markdown::new(style.verbosity)),
             Self::Junit => Box::new(junit::Junit::new(style.fail_on)),
-            Self::Html => Box::new(html::Html::default()),
+            Self::Html => Box::new(html::Html::new(style.verbosity)),
         }
     }
 
     /// Asks for the costly parts of a report that this format shows.
-    pub fn add_wants(self, wants: &mut Wants) {
-        wants.everything |= matches!(self, Self::Json | Self::Jsonl | Self::Sarif | Self::Junit);
-        wants.repository |= matches!(self, Self::Sarif | Self::Github);
-        wants.graph |= self == Self::Html;
+    pub fn require_parts(self, options: &mut ReportOptions) {
+        options.everything |= matches!(self, Self::Json | Self::Jsonl | Self::Sarif | Self::Junit);
+        options.repository |= matches!(self, Self::Sarif | Self::Github);
+        options.graph |= self == Self::Html;
     }
 }

@@ -21,13 +21,14 @@ const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 
 #[derive(Default)]
 pub struct Sarif {
-    /// By severity, so that errors are the last to be left out.
+    /// The encoded results are kept by severity, so that errors are the last to be left out.
     results: [Vec<String>; 3],
     rules: BTreeSet<Rule>,
 }
 
 fn result(report: &Report, finding: &Finding) -> Value {
-    let (place, source) = (location(&finding.location), &finding.location.source);
+    let place = location(&finding.location);
+    let source = &finding.location.source;
     let detail: String = finding.lines_to_review().map(|line| format!(" {line}")).collect();
     let is_url_unsaid = !source.is_file && !finding.message.contains(&source.uri);
     let found_at = if is_url_unsaid { format!(" Found at {}", source.uri) } else { String::new() };
@@ -67,7 +68,8 @@ fn location(location: &Location) -> Value {
 
 fn related((place, id): (&Location, usize)) -> Value {
     let mut related = location(place);
-    (related["id"], related["message"]) = (id.into(), message(place.message.as_deref().unwrap_or_default()));
+    related["id"] = id.into();
+    related["message"] = message(place.message.as_deref().unwrap_or_default());
     related
 }
 
@@ -92,7 +94,8 @@ fn message(text: &str) -> Value {
 
 fn descriptor(rule: Rule) -> Value {
     let name: String = rule.id().split('-').map(|word| word[..1].to_uppercase() + &word[1..]).collect();
-    let (checks, why) = (rule.section("What it checks"), rule.section("Why it matters"));
+    let checks = rule.section("What it checks");
+    let why = rule.section("Why it matters");
     json!({
         "id": rule,
         "name": name,
@@ -108,7 +111,7 @@ impl Writer for Sarif {
     fn target(&mut self, report: &Report, _: &mut dyn Write) -> io::Result<()> {
         for finding in &report.findings {
             if self.results[finding.severity as usize..].iter().map(Vec::len).sum::<usize>() < MAX_RESULTS {
-                let result = super::json::encode(&result(report, finding), false)?;
+                let result = super::json::encode(&result(report, finding))?;
                 self.results[finding.severity as usize].push(result);
                 self.rules.insert(finding.rule);
             }
@@ -125,12 +128,12 @@ impl Writer for Sarif {
         let results: Vec<&str> =
             self.results.iter().rev().flatten().map(String::as_str).take(MAX_RESULTS).take_while(fits).collect();
         let left_out = summary.counts.total() - results.len();
-        let notice = format!(
-            "{} left out to stay within GitHub's limits. The JSON report has them all.",
-            text::count(left_out, "finding")
-        );
-        let notifications =
-            Vec::from_iter((left_out > 0).then(|| json!({"level": "warning", "message": {"text": notice}})));
+        let mut notifications = Vec::new();
+        if left_out > 0 {
+            let findings = text::count(left_out, "finding");
+            let notice = format!("{findings} left out to stay within GitHub's limits. The JSON report has them all.");
+            notifications.push(json!({"level": "warning", "message": {"text": notice}}));
+        }
         let rules: Vec<Value> = self.rules.iter().map(|&rule| descriptor(rule)).collect();
         let version = env!("CARGO_PKG_VERSION");
         let driver = json!({"name": "ard-lint", "version": version, "semanticVersion": version, "rules": rules});

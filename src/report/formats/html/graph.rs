@@ -17,15 +17,18 @@ pub fn draw(graph: &Graph) -> Markup {
     html! {
         svg viewBox={ "0 0 1120 " (26 + rows * ROW) } role="img" aria-label=(DESCRIPTION) {
             @for &[from, to] in &graph.edges {
-                @let (x1, y1) = (COLUMNS[from.0].1 + COLUMNS[from.0].2, top(from) + 19);
-                @let (x2, y2) = (COLUMNS[to.0].1, top(to) + 19);
+                @let x1 = COLUMNS[from.0].1 + COLUMNS[from.0].2;
+                @let y1 = top(from) + 19;
+                @let x2 = COLUMNS[to.0].1;
+                @let y2 = top(to) + 19;
                 @let curve = format!("M{x1} {y1}C{middle} {y1} {middle} {y2} {x2} {y2}", middle = (x1 + x2) / 2);
                 path class=(graph.columns[to.0][to.1].status) d=(curve) {}
             }
             @for (column, &(heading, left, width)) in COLUMNS.iter().enumerate() {
                 @if !graph.columns[column].is_empty() { text x=(left) y="14" font-weight="600" { (heading) } }
                 @for (row, item) in graph.columns[column].iter().enumerate() {
-                    @let (y, label) = (top((column, row)), line(&item.label));
+                    @let y = top((column, row));
+                    @let label = line(&item.label);
                     g class=(item.status) {
                         title { (label) }
                         rect x=(left) y=(y) width=(width) height="38" rx="6" {}

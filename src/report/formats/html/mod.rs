@@ -6,31 +6,35 @@ use std::io::{self, Write};
 
 use maud::{Markup, html};
 
-use super::Writer;
+use super::{Verbosity, Writer};
 use crate::named::Named;
 use crate::report::overview::clients_of;
 use crate::report::{Entry, Group, Location, Report, Summary};
-use crate::text::{self, line, thousands};
+use crate::text::{self, Quoted, Segment, line, thousands};
 
 const MAX_GROUPS: usize = 200;
 const MAX_LISTED: usize = 2000;
 
-#[derive(Default)]
 pub struct Html {
+    verbosity: Verbosity,
     started: bool,
 }
 
-/// A sentence, with what it quotes in backticks set as code.
+impl Html {
+    pub fn new(verbosity: Verbosity) -> Self {
+        Self { verbosity, started: false }
+    }
+}
+
+/// Shows a sentence with its quotations as code.
 fn prose(sentence: &str) -> Markup {
     let sentence = line(sentence);
-    let is_paired = sentence.matches('`').count().is_multiple_of(2);
     html! {
-        @if is_paired {
-            @for (index, part) in sentence.split('`').enumerate() {
-                @if index % 2 == 1 { code { (part) } } @else { (part) }
+        @for segment in text::segments(&sentence) {
+            @match segment {
+                Segment::Prose(part) => { (part) }
+                Segment::Quoted(Quoted(part)) => { code { (part) } }
             }
-        } @else {
-            (sentence)
         }
     }
 }
@@ -83,7 +87,7 @@ fn clients(entries: &[&Entry]) -> Markup {
                 @for entry in entries.iter().filter(|entry| !entry.clients.is_empty()) {
                     tr {
                         td { (entry.name()) }
-                        @for client in &clients { (status_cell(entry.clients.get(client).map_or("", |status| status.id()))) }
+                        @for client in &clients { (status_cell(entry.status_in(*client))) }
                     }
                 }
             }
@@ -91,17 +95,17 @@ fn clients(entries: &[&Entry]) -> Markup {
     }
 }
 
-fn readers(report: &Report) -> Markup {
+fn readers(report: &Report, verbosity: Verbosity) -> Markup {
     html! {
         h2 { "Who accepts the catalog" }
         table {
-            @for (spec, verdict) in &report.verdicts {
+            @for (spec, verdict) in report.verdicts_shown(verbosity) {
                 tr {
-                    th { (spec.profile().reader) }
+                    th { (verdict.readers(spec)) }
                     (status_cell(verdict.word()))
                     td {
-                        @if verdict.reasons.len() > 1 {
-                            @for reason in &verdict.reasons { div { (prose(reason)) } }
+                        @if verdict.mendable_reasons.len() > 1 {
+                            @for reason in &verdict.mendable_reasons { div { (prose(reason)) } }
                         } @else {
                             (prose(&verdict.remark()))
                         }
@@ -137,22 +141,23 @@ fn entries(total: usize, entries: &[&Entry], more: Option<String>) -> Markup {
     }
 }
 
-fn section(report: &Report) -> Markup {
-    let (groups, skipped) = (&report.notes.groups, report.skipped_lines());
+fn section(report: &Report, verbosity: Verbosity) -> Markup {
+    let groups = &report.metadata.groups;
+    let skipped = report.skipped_lines();
     let (listed, more) = report.entries_shown(MAX_LISTED);
     html! {
         section {
-            h1 { (line(&report.target)) " " small { (report.notes.counts) } }
-            @if let Some(graph) = &report.notes.graph { (graph::draw(graph)) }
+            h1 { (line(&report.target)) " " small { (report.metadata.counts) } }
+            @if let Some(graph) = &report.metadata.graph { (graph::draw(graph)) }
             (clients(&listed))
-            @if !report.notes.changes.is_empty() {
+            @if !report.metadata.changes.is_empty() {
                 h2 { "What changed for agents" }
-                ul { @for change in &report.notes.changes { li { (prose(change)) } } }
+                ul { @for change in &report.metadata.changes { li { (prose(change)) } } }
             }
             @if !groups.is_empty() { h2 { "Findings" } }
             @for found in groups.iter().take(MAX_GROUPS) { (group(report, found)) }
             @if groups.len() > MAX_GROUPS { p { "The rest are in the JSON report." } }
-            @if !report.notes.is_probe { (readers(report)) }
+            @if !report.metadata.is_probe { (readers(report, verbosity)) }
             @if !skipped.is_empty() { h2 { "Not checked" } ul { @for line in &skipped { li { (line) } } } }
             @if !listed.is_empty() { (entries(report.entry_count(), &listed, more)) }
         }
@@ -161,7 +166,8 @@ fn section(report: &Report) -> Markup {
 
 impl Writer for Html {
     fn target(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-        if !std::mem::replace(&mut self.started, true) {
+        if !self.started {
+            self.started = true;
             let head = html! {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
@@ -171,7 +177,7 @@ impl Writer for Html {
             };
             writeln!(out, "<!doctype html>\n<html lang=\"en\"><head>{}</head><body>", head.0)?;
         }
-        writeln!(out, "{}", section(report).0.replace("##[", "##&#91;"))
+        writeln!(out, "{}", section(report, self.verbosity).0.replace("##[", "##&#91;"))
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {

@@ -13,7 +13,7 @@ use crate::named::Named;
 use crate::report::{Finding, Group, Repairability, Report, Summary};
 use crate::rules::Severity;
 use crate::text::{self, clip, line, thousands};
-use layout::Layout;
+use layout::{Layout, Tone};
 
 const MAX_GROUPS: usize = 60;
 const MAX_REPEATS: usize = 4;
@@ -34,24 +34,23 @@ impl Human {
 
     fn heading(&self, indent: &str, finding: &Finding) -> String {
         let severity = finding.severity.id();
-        let lead = format!("{indent}{}: ", self.layout.paint(severity, &format!("{severity}[{}]", finding.rule.id())));
-        self.layout.paragraph(&lead, &format!("{indent}  "), "heading", &line(&finding.message))
+        let lead = format!(
+            "{indent}{}: ",
+            self.layout.paint(Tone::of(severity), &format!("{severity}[{}]", finding.rule.id()))
+        );
+        self.layout.paragraph(&lead, &format!("{indent}  "), Tone::Heading, &line(&finding.message))
     }
 
     fn labelled(&self, label: &str, text: &str) -> String {
-        self.layout.paragraph(&format!("  {} ", self.layout.paint("note", label)), "        ", "plain", text)
+        self.layout.paragraph(&format!("  {} ", self.layout.paint(Tone::Note, label)), "        ", Tone::Plain, text)
     }
 
     fn group(&self, report: &Report, group: &Group) -> String {
-        let (layout, finding) = (self.layout, &report.findings[group.members[0]]);
-        let is_marked = |identifier: &&String| {
-            finding
-                .location
-                .excerpt
-                .as_ref()
-                .is_some_and(|excerpt| excerpt.marked.trim_matches('"') == identifier.as_str())
-        };
-        let label = finding.identifier.as_ref().filter(|identifier| !is_marked(identifier));
+        let layout = self.layout;
+        let finding = &report.findings[group.members[0]];
+        // The entry's identifier labels the marked text, unless it is that text.
+        let marked = finding.location.excerpt.as_ref().map(|excerpt| excerpt.marked.trim_matches('"'));
+        let label = finding.identifier.as_deref().filter(|&identifier| Some(identifier) != marked);
         let mut shown = self.heading("", finding);
         shown += &snippet::draw(
             &self.handler,
@@ -63,19 +62,23 @@ impl Human {
             shown += &snippet::draw(&self.handler, layout, related, related.message.as_deref().map(line));
         }
         for detail in finding.detail_lines() {
-            shown += &layout.paragraph("  │ ", "  │   ", detail.get(..1).unwrap_or_default(), detail);
+            shown += &layout.paragraph("  │ ", "  │   ", diff_tone(detail), detail);
         }
         let help = finding.help_lines();
         shown += &self.labelled("help:", &help[0]);
         shown.extend(help[1..].iter().map(|added| format!("      │ {added}").trim_end().to_owned() + "\n"));
         if let Some(fix) = finding.fix {
             let (option, effect) =
-                if report.notes.is_live { ("--diff", "shows the repair") } else { ("--fix", "repairs this") };
+                if report.metadata.is_live { ("--diff", "shows the repair") } else { ("--fix", "repairs this") };
             let consent = if fix == Repairability::Unsafe { " --unsafe-fixes" } else { "" };
             shown += &self.labelled("fix: ", &format!("{option}{consent} {effect}"));
         }
-        shown +=
-            &layout.paragraph(&format!("  {}  ", layout.paint("", "see:")), "        ", "", finding.rule.reference());
+        shown += &layout.paragraph(
+            &format!("  {}  ", layout.paint(Tone::Dim, "see:")),
+            "        ",
+            Tone::Dim,
+            finding.rule.reference(),
+        );
         shown + &self.repeats(report, group) + "\n"
     }
 
@@ -92,35 +95,50 @@ impl Human {
                 &repeat.message
             };
             let text = format!("{}  {}", repeat.location.position(), clip(&line(what), 200));
-            shown += &self.layout.paragraph("    - ", "      ", "plain", &text);
+            shown += &self.layout.paragraph("    - ", "      ", Tone::Plain, &text);
         }
         if let Some(more) = text::beyond(group.total, 1 + MAX_REPEATS) {
             let text = format!("and {} more; --format json lists them all", thousands(more));
-            shown += &self.layout.paragraph("    ", "    ", "plain", &text);
+            shown += &self.layout.paragraph("    ", "    ", Tone::Plain, &text);
         }
         shown
     }
 
     fn brief(&self, report: &Report) -> String {
-        let counts = report.notes.counts;
+        let counts = report.metadata.counts;
         let outcome = if counts.fails(self.style.fail_on) { "fail" } else { "pass" };
         let text = format!("{}: {}, {counts}", line(&report.target), text::count(report.entry_count(), "entry"));
-        let mut shown =
-            self.layout.paragraph(&format!("{} ", self.layout.paint(outcome, outcome)), "     ", "plain", &text);
-        for group in report.notes.groups.iter().filter(|group| group.severity > Severity::Note).take(3) {
+        let mut shown = self.layout.paragraph(
+            &format!("{} ", self.layout.paint(Tone::of(outcome), outcome)),
+            "     ",
+            Tone::Plain,
+            &text,
+        );
+        for group in report.metadata.groups.iter().filter(|group| group.severity > Severity::Note).take(3) {
             shown += &self.heading("     ", &report.findings[group.members[0]]);
         }
         shown
     }
 
     fn full(&self, report: &Report) -> String {
-        let groups = &report.notes.groups[..report.notes.groups.len().min(MAX_GROUPS)];
+        let groups = &report.metadata.groups[..report.metadata.groups.len().min(MAX_GROUPS)];
         let mut shown: String = groups.iter().map(|group| self.group(report, group)).collect();
-        if let rest @ 1.. = report.notes.counts.total() - groups.iter().map(|group| group.total).sum::<usize>() {
+        let listed: usize = groups.iter().map(|group| group.total).sum();
+        let rest = report.metadata.counts.total() - listed;
+        if rest > 0 {
             let text = format!("{} are not shown; --format json lists them all", text::count(rest, "more finding"));
-            shown += &(self.layout.paragraph("", "", "plain", &text) + "\n");
+            shown += &(self.layout.paragraph("", "", Tone::Plain, &text) + "\n");
         }
-        shown + &overview::draw(self.layout, report) + "\n"
+        shown + &overview::draw(self.layout, report, self.style.verbosity) + "\n"
+    }
+}
+
+/// The colour of a line of a finding's detail, which may be a diff.
+fn diff_tone(line: &str) -> Tone {
+    match line.chars().next() {
+        Some('-') => Tone::Bad,
+        Some('+') => Tone::Good,
+        _ => Tone::Dim,
     }
 }
 
@@ -134,14 +152,18 @@ fn without_commands(shown: &str) -> String {
 
 impl Writer for Human {
     fn target(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-        let shown = if self.style.fleet { self.brief(report) } else { self.full(report) };
+        let shown = if self.style.is_brief { self.brief(report) } else { self.full(report) };
         out.write_all(without_commands(&shown).as_bytes())
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-        let commonest = summary.commonest_rules().map(|line| self.layout.paragraph("", "  ", "plain", &line));
-        let outcome =
-            self.layout.paragraph("", "  ", if summary.failed > 0 { "fail" } else { "pass" }, &summary.to_string());
-        write!(out, "{}{}{outcome}", if self.style.fleet { "\n" } else { "" }, commonest.unwrap_or_default())
+        let commonest = summary.commonest_rules().map(|line| self.layout.paragraph("", "  ", Tone::Plain, &line));
+        let outcome = self.layout.paragraph(
+            "",
+            "  ",
+            if summary.failed > 0 { Tone::Bad } else { Tone::Good },
+            &summary.to_string(),
+        );
+        write!(out, "{}{}{outcome}", if self.style.is_brief { "\n" } else { "" }, commonest.unwrap_or_default())
     }
 }

@@ -1,104 +1,220 @@
 //! The end of the terminal report: who finds what, who can use it, and what was not checked.
 
-use super::layout::{Cell, Layout};
+use super::layout::{Cell, Layout, Tone};
+use crate::facts::verdict::VerdictOutcome;
 use crate::named::Named;
+use crate::profiles::clients::ClientStatus;
 use crate::report::overview::clients_of;
-use crate::report::{Entry, MechanismStatus, Report};
+use crate::report::{Entry, MechanismStatus, Report, Verbosity};
 use crate::site::Mechanism;
 use crate::text::{self, clip};
 
 const MAX_ROWS: usize = 12;
+/// A healthy site's table is cut down towards this many entries, to keep its report short.
+const MIN_ROWS: usize = 2;
+/// With the blank line and the outcome that follow it, a healthy site's report is then 12 lines.
+const MAX_HEALTHY_LINES: usize = 10;
 const MAX_TOOLS: usize = 3;
 const MAX_SIGNATURES: usize = 5;
 
-pub fn draw(layout: Layout, report: &Report) -> String {
-    let (listed, more) = report.entries_shown(MAX_ROWS);
-    let title = format!("Checked {}: {}", text::line(&report.target), text::count(report.entry_count(), "entry"));
-    let more = more.map(|more| layout.paragraph("  ", "  ", "plain", &more)).unwrap_or_default();
-    let choice = report.host.as_ref().and_then(|host| host.choice.as_deref());
-    let choice =
-        choice.map(|choice| layout.paragraph("  read ", "  ", "plain", &text::line(choice))).unwrap_or_default();
-    let listing = layout.paragraph("", "  ", "heading", &title) + &choice + &entries(layout, report, &listed) + &more;
-    let parts =
-        [listing, clients(layout, &listed), readers(layout, report), changes(layout, report), skipped(layout, report)];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+pub fn draw(layout: Layout, report: &Report, verbosity: Verbosity) -> String {
+    let overview = Overview { layout, report, verbosity };
+    let is_healthy = report.metadata.counts.total() == 0;
+    if !is_healthy || verbosity == Verbosity::Verbose {
+        return overview.sections(MAX_ROWS).join("\n");
+    }
+    for rows in (MIN_ROWS + 1..=MAX_ROWS).rev() {
+        let drawn = overview.sections(rows).concat();
+        if drawn.lines().count() <= MAX_HEALTHY_LINES {
+            return drawn;
+        }
+    }
+    overview.sections(MIN_ROWS).concat()
 }
 
-fn changes(layout: Layout, report: &Report) -> String {
-    let items: String = report.notes.changes.iter().map(|line| layout.paragraph("  ", "    ", "plain", line)).collect();
-    if items.is_empty() { items } else { layout.paragraph("", "  ", "heading", "What changed for agents") + &items }
+struct Overview<'a> {
+    layout: Layout,
+    report: &'a Report,
+    verbosity: Verbosity,
+}
+
+impl Overview<'_> {
+    fn is_verbose(&self) -> bool {
+        self.verbosity == Verbosity::Verbose
+    }
+
+    /// The sections that have something to say, with at most `rows` entries in their tables.
+    fn sections(&self, rows: usize) -> Vec<String> {
+        let (listed, more) = self.report.entries_shown(rows);
+        let mut listing = self.title() + &self.entries(&listed);
+        if let Some(more) = more {
+            listing += &self.layout.paragraph("  ", "  ", Tone::Plain, &more);
+        }
+        let mut sections = vec![listing, self.clients(&listed), self.statuses(), self.changes(), self.skipped()];
+        sections.retain(|section| !section.is_empty());
+        sections
+    }
+
+    fn title(&self) -> String {
+        let report = self.report;
+        let title = format!("Checked {}: {}", text::line(&report.target), text::count(report.entry_count(), "entry"));
+        let mut shown = self.layout.paragraph("", "  ", Tone::Heading, &title);
+        if let Some(choice) = report.host.as_ref().and_then(|host| host.choice.as_deref()) {
+            shown += &self.layout.paragraph("  read ", "  ", Tone::Plain, &text::line(choice));
+        }
+        shown
+    }
+
+    /// The table of entries. The mechanisms get columns only if one of them leads to some entries and not to others.
+    fn entries(&self, entries: &[&Entry]) -> String {
+        let with_catalogs = self.report.mechanisms.iter().filter(|result| !result.catalogs.is_empty());
+        let mut mechanisms: Vec<Mechanism> = with_catalogs.map(|result| result.mechanism).collect();
+        if mechanisms.iter().all(|&mechanism| entries.iter().all(|entry| entry.found_via.contains(mechanism))) {
+            mechanisms.clear();
+        }
+        let mut headings = vec!["entry"];
+        headings.extend(mechanisms.iter().map(|mechanism| mechanism.id()));
+        headings.extend(["status", "tools"]);
+
+        let mut rows = Vec::new();
+        for entry in entries {
+            let mut row = vec![name(entry)];
+            for &mechanism in &mechanisms {
+                row.push(if entry.found_via.contains(mechanism) {
+                    Cell { tone: Tone::Good, text: "✓".into() }
+                } else {
+                    Cell { tone: Tone::Doubtful, text: "–".into() }
+                });
+            }
+            row.extend([Cell::status(entry.status.id()), tools(entry)]);
+            rows.push(row);
+        }
+        self.layout.table(&headings, &rows)
+    }
+
+    /// Whether one line can replace the table of clients, because every client can use every server.
+    fn are_clients_summarised(&self) -> bool {
+        let mut statuses = self.report.entries.iter().flat_map(|entry| entry.clients.values());
+        !self.is_verbose() && statuses.all(|status| matches!(status, ClientStatus::Works))
+    }
+
+    fn clients(&self, entries: &[&Entry]) -> String {
+        if self.are_clients_summarised() {
+            return String::new();
+        }
+        let clients = clients_of(entries);
+        let mut headings = vec!["MCP server"];
+        headings.extend(clients.iter().map(|client| client.id()));
+        let mut rows = Vec::new();
+        for entry in entries.iter().filter(|entry| !entry.clients.is_empty()) {
+            let mut row = vec![name(entry)];
+            row.extend(clients.iter().map(|&client| Cell::status(entry.status_in(client))));
+            rows.push(row);
+        }
+        self.layout.table(&headings, &rows)
+    }
+
+    /// The table of mechanisms, verdicts, clients and signatures.
+    fn statuses(&self) -> String {
+        let mut rows = self.mechanism_rows();
+        rows.extend(self.verdict_rows());
+        if self.are_clients_summarised() {
+            let entries: Vec<&Entry> = self.report.entries.iter().collect();
+            let clients: Vec<&str> = clients_of(&entries).iter().map(|client| client.id()).collect();
+            if !clients.is_empty() {
+                rows.push(status_row("MCP", "works", &format!("in {}", clients.join(", "))));
+            }
+        }
+        rows.extend(self.signature_rows());
+        self.layout.table(&[], &rows)
+    }
+
+    fn mechanism_rows(&self) -> Vec<Vec<Cell>> {
+        let mut statuses = vec![MechanismStatus::Found, MechanismStatus::Broken, MechanismStatus::Unknown];
+        // Once a catalog is found, the other mechanisms are optional.
+        if self.is_verbose() || !self.report.metadata.has_catalog {
+            statuses.push(MechanismStatus::Absent);
+        }
+        let mut rows = Vec::new();
+        for status in statuses {
+            let results = self.report.mechanisms.iter().filter(|result| result.status == status);
+            let names: Vec<&str> = results.map(|result| result.mechanism.id()).collect();
+            if !names.is_empty() {
+                let label = if rows.is_empty() { "Discovery" } else { "" };
+                rows.push(status_row(label, status.id(), &names.join(", ")));
+            }
+        }
+        rows
+    }
+
+    /// Without `--verbose`, the readers that accept the catalog share one row.
+    fn verdict_rows(&self) -> Vec<Vec<Cell>> {
+        let mut accepting = Vec::new();
+        let mut rows = Vec::new();
+        for (spec, verdict) in self.report.verdicts_shown(self.verbosity) {
+            if verdict.status == VerdictOutcome::Pass && !self.is_verbose() {
+                accepting.push(verdict.readers(spec));
+            } else {
+                rows.push(status_row(&verdict.readers(spec), verdict.word(), &clip(&verdict.remark(), 160)));
+            }
+        }
+        if !accepting.is_empty() {
+            rows.insert(0, status_row("Catalog", "ok", &format!("for {}", accepting.join(", "))));
+        }
+        rows
+    }
+
+    fn signature_rows(&self) -> Vec<Vec<Cell>> {
+        let signatures = &self.report.signatures;
+        let are_all_verified = signatures.iter().all(|signature| signature.status == "verified");
+        if signatures.len() > 1 && are_all_verified && !self.is_verbose() {
+            return vec![status_row("Signatures", "verified", &format!("all {}", text::thousands(signatures.len())))];
+        }
+        let mut rows = Vec::new();
+        for signature in signatures.iter().take(MAX_SIGNATURES) {
+            let remark = format!("{} over {}", clip(&text::line(&signature.signer), 80), signature.covers);
+            rows.push(status_row("Signature", signature.status, &remark));
+        }
+        if let Some(more) = text::beyond(signatures.len(), MAX_SIGNATURES) {
+            rows.push(status_row("", "", &format!("and {}", text::count(more, "more signature"))));
+        }
+        rows
+    }
+
+    fn changes(&self) -> String {
+        let changes = &self.report.metadata.changes;
+        if changes.is_empty() {
+            return String::new();
+        }
+        let mut shown = self.layout.paragraph("", "  ", Tone::Heading, "What changed for agents");
+        for line in changes {
+            shown += &self.layout.paragraph("  ", "    ", Tone::Plain, line);
+        }
+        shown
+    }
+
+    fn skipped(&self) -> String {
+        if self.report.skipped.is_empty() {
+            return String::new();
+        }
+        let mut shown = String::from("  Not checked:\n");
+        for line in self.report.skipped_lines() {
+            shown += &self.layout.paragraph("  - ", "    ", Tone::Plain, &line);
+        }
+        shown
+    }
+}
+
+fn status_row(label: &str, status: &str, remark: &str) -> Vec<Cell> {
+    vec![Cell::plain(label), Cell::status(status), Cell::plain(remark)]
 }
 
 fn name(entry: &Entry) -> Cell {
     Cell::plain(clip(&entry.name(), 60).trim_start())
 }
 
-/// A mechanism gets a column only if it leads to some entries and not to others.
-fn entries(layout: Layout, report: &Report, entries: &[&Entry]) -> String {
-    let finds_all = |mechanism| entries.iter().all(|entry| entry.found_via.contains(mechanism));
-    let used = report.mechanisms.iter().filter(|row| !row.catalogs.is_empty()).map(|row| row.mechanism);
-    let used: Vec<Mechanism> = if used.clone().all(finds_all) { Vec::new() } else { used.collect() };
-    let headings: Vec<&str> =
-        ["entry"].into_iter().chain(used.iter().map(|used| used.id())).chain(["status", "tools"]).collect();
-    let row = |entry: &&Entry| {
-        let mark = |&mechanism: &Mechanism| match entry.found_via.contains(mechanism) {
-            true => Cell { meaning: "ok", text: "✓".into() },
-            false => Cell { meaning: "warning", text: "–".into() },
-        };
-        [name(entry)]
-            .into_iter()
-            .chain(used.iter().map(mark))
-            .chain([Cell::status(entry.status.id()), tools(entry)])
-            .collect()
-    };
-    layout.table(&headings, &entries.iter().map(row).collect::<Vec<_>>())
-}
-
 fn tools(entry: &Entry) -> Cell {
     let first = entry.tools.iter().take(MAX_TOOLS).map(|tool| clip(&text::line(tool), 30).into());
     let more = text::beyond(entry.tools.len(), MAX_TOOLS).map(|more| format!("+{more}"));
     Cell::plain(first.chain(more).collect::<Vec<String>>().join(", "))
-}
-
-fn clients(layout: Layout, entries: &[&Entry]) -> String {
-    let clients = clients_of(entries);
-    let headings: Vec<&str> = ["MCP server"].into_iter().chain(clients.iter().map(|client| client.id())).collect();
-    let row = |entry: &&Entry| {
-        let statuses =
-            clients.iter().map(|client| Cell::status(entry.clients.get(client).map_or("", |status| status.id())));
-        [name(entry)].into_iter().chain(statuses).collect()
-    };
-    layout.table(&headings, &entries.iter().filter(|entry| !entry.clients.is_empty()).map(row).collect::<Vec<_>>())
-}
-
-fn readers(layout: Layout, report: &Report) -> String {
-    let mut rows = Vec::new();
-    for status in [MechanismStatus::Found, MechanismStatus::Broken, MechanismStatus::Unknown, MechanismStatus::Absent] {
-        let names: Vec<&str> =
-            report.mechanisms.iter().filter(|row| row.status == status).map(|row| row.mechanism.id()).collect();
-        if !names.is_empty() {
-            let label = if rows.is_empty() { "Discovery" } else { "" };
-            rows.push(vec![Cell::plain(label), Cell::status(status.id()), Cell::plain(names.join(", "))]);
-        }
-    }
-    for (spec, verdict) in report.verdicts_shown() {
-        rows.push(vec![
-            Cell::plain(spec.profile().reader),
-            Cell::status(verdict.word()),
-            Cell::plain(clip(&verdict.remark(), 160)),
-        ]);
-    }
-    for signed in report.signatures.iter().take(MAX_SIGNATURES) {
-        let remark = format!("{} over {}", clip(&text::line(&signed.signer), 80), signed.covers);
-        rows.push(vec![Cell::plain("Signature"), Cell::status(signed.status), Cell::plain(remark)]);
-    }
-    let more = text::beyond(report.signatures.len(), MAX_SIGNATURES);
-    layout.table(&[], &rows)
-        + &more.map(|more| format!("  and {}\n", text::count(more, "more signature"))).unwrap_or_default()
-}
-
-fn skipped(layout: Layout, report: &Report) -> String {
-    let lines: String =
-        report.skipped_lines().iter().map(|line| layout.paragraph("  - ", "    ", "plain", line)).collect();
-    if lines.is_empty() { lines } else { format!("  Not checked:\n{lines}") }
 }

@@ -6,7 +6,7 @@ use miette::{
 };
 use textwrap::core::display_width;
 
-use super::layout::{Layout, end_of, start_of};
+use super::layout::{Layout, Tone, end_of, start_of};
 use crate::report::{Excerpt, Location};
 use crate::text;
 
@@ -25,7 +25,8 @@ impl SourceCode for Line {
         _: usize,
         _: usize,
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
-        let (text, whole) = (self.text.as_bytes(), (0, self.text.len()).into());
+        let text = self.text.as_bytes();
+        let whole = (0, self.text.len()).into();
         Ok(Box::new(MietteSpanContents::new_named(self.name.clone(), text, whole, self.line - 1, self.column - 1, 1)))
     }
 }
@@ -33,9 +34,10 @@ impl SourceCode for Line {
 pub fn draw(handler: &GraphicalReportHandler, layout: Layout, location: &Location, label: Option<String>) -> String {
     let Some(excerpt) = &location.excerpt else {
         let text = format!("[{}] {}", location.position(), label.unwrap_or_default());
-        return layout.paragraph("  ╰─", "    ", "plain", &text);
+        return layout.paragraph("  ╰─", "    ", Tone::Plain, &text);
     };
-    let (line, column) = (location.line as usize, location.column as usize);
+    let line = location.line as usize;
+    let column = location.column as usize;
     let gutter = format!(" {line} │ ").chars().count();
     let room = layout.width.map_or(usize::MAX / 2, |width| width.saturating_sub(gutter + 1).max(16));
     let Excerpt { before, marked, after } = fit(excerpt, room);
@@ -43,11 +45,11 @@ pub fn draw(handler: &GraphicalReportHandler, layout: Layout, location: &Locatio
 
     // miette hangs a label from the middle of the mark, and does not wrap it.
     let label_start = display_width(&before) + display_width(&marked) / 2 + "╰── ".chars().count();
-    let (hung, below) = match label {
+    let (attached, below) = match label {
         Some(label) if label_start + display_width(&label) > room => (None, Some(label)),
         label => (label, None),
     };
-    let diagnostic = MietteDiagnostic::new("").with_label(LabeledSpan::new(hung, before.len(), marked.len()));
+    let diagnostic = MietteDiagnostic::new("").with_label(LabeledSpan::new(attached, before.len(), marked.len()));
     let source = Line { name, text: format!("{before}{marked}{after} "), line, column };
     let mut drawn = String::new();
     let _ = handler.render_report(&mut drawn, miette::Report::new(diagnostic).with_source_code(source).as_ref());
@@ -55,7 +57,7 @@ pub fn draw(handler: &GraphicalReportHandler, layout: Layout, location: &Locatio
     // The heading is ours, so miette's own is empty.
     let frame = drawn.lines().skip_while(|line| !line.contains('╭')).map(|line| format!("{}\n", line.trim_end()));
     let indent = " ".repeat(gutter);
-    frame.chain(below.map(|label| layout.paragraph(&indent, &indent, "plain", &label))).collect()
+    frame.chain(below.map(|label| layout.paragraph(&indent, &indent, Tone::Plain, &label))).collect()
 }
 
 /// Gives the marked text most of the room.

@@ -1,5 +1,7 @@
 //! Small helpers for the words in messages.
 
+mod quotation;
+
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::time::Duration;
@@ -8,11 +10,7 @@ use regex::Regex;
 use similar::algorithms::{Capture, Compact, Replace, myers};
 use similar::udiff::UnifiedHunkHeader;
 
-use crate::secrets;
-
-/// Characters of a quotation that a message shows, and that it keeps until it has been masked.
-const QUOTE_SHOWN: usize = 160;
-const QUOTE_KEPT: usize = 1000;
+pub use quotation::{Quoted, Segment, quote, segments, shorten_quotes};
 
 /// Compiles a regular expression that is written in our own source.
 pub fn pattern(source: &str) -> Regex {
@@ -27,23 +25,7 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
-/// A stranger's text for a message. Far more is kept than will be shown, since clipping could hide a secret's shape.
-pub fn quote(text: &str) -> String {
-    match clip(text, QUOTE_KEPT) {
-        Cow::Borrowed(whole) => format!("`{whole}`"),
-        Cow::Owned(_) => format!("`{}`", clip(&secrets::mask_patterns(&clip(text, 64 * QUOTE_KEPT)), QUOTE_KEPT)),
-    }
-}
-
-/// Clips the quotations in a message that has been masked.
-pub fn shorten_quotes(message: &str) -> Cow<'_, str> {
-    if !message.split('`').skip(1).step_by(2).any(|quoted| quoted.len() > QUOTE_SHOWN) {
-        return message.into();
-    }
-    let limits = [usize::MAX, QUOTE_SHOWN].into_iter().cycle();
-    message.split('`').zip(limits).map(|(part, limit)| clip(part, limit)).collect::<Vec<_>>().join("`").into()
-}
-
+/// Writes a number with commas, as in "25,000".
 pub fn thousands(number: usize) -> String {
     let digits = number.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
@@ -52,10 +34,12 @@ pub fn thousands(number: usize) -> String {
 
 /// "1 entry", "2,000 entries".
 pub fn count(number: usize, noun: &str) -> String {
-    match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u'])) {
-        _ if number == 1 => format!("1 {noun}"),
-        Some(stem) => format!("{} {stem}ies", thousands(number)),
-        None => format!("{} {noun}s", thousands(number)),
+    if number == 1 {
+        return format!("1 {noun}");
+    }
+    match noun.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{} {stem}ies", thousands(number)),
+        _ => format!("{} {noun}s", thousands(number)),
     }
 }
 
@@ -87,13 +71,22 @@ pub fn join(items: impl IntoIterator<Item = impl Display>, conjunction: &str) ->
 
 /// As `list`, but it never looks at the items that it leaves out.
 pub fn list_first(items: impl ExactSizeIterator<Item = String>, conjunction: &str) -> String {
-    let more = (items.len() > 6).then(|| format!("{} more", thousands(items.len() - 5)));
-    list(items.take(if more.is_some() { 5 } else { 6 }).chain(more), conjunction)
+    let total = items.len();
+    if total <= 6 {
+        return join(items, conjunction);
+    }
+    let more = format!("{} more", thousands(total - 5));
+    join(items.take(5).chain([more]), conjunction)
 }
 
+/// Writes a size in the largest unit that divides it exactly, as in "64 MiB".
 pub fn size(bytes: usize) -> String {
-    let unit = [(30, "GiB"), (20, "MiB"), (10, "KiB")].into_iter().find(|(shift, _)| bytes.trailing_zeros() >= *shift);
-    unit.map_or_else(|| count(bytes, "byte"), |(shift, name)| format!("{} {name}", bytes >> shift))
+    for (shift, unit) in [(30, "GiB"), (20, "MiB"), (10, "KiB")] {
+        if bytes.trailing_zeros() >= shift {
+            return format!("{} {unit}", bytes >> shift);
+        }
+    }
+    count(bytes, "byte")
 }
 
 /// The candidate that is closest to a mistyped name.
@@ -127,7 +120,7 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// Likewise, and of bounded length.
+/// Makes text [`printable`], and clips it to a bounded length.
 pub fn line(text: &str) -> String {
     printable(&clip(text, 1000))
 }
@@ -139,7 +132,8 @@ pub fn diff(old_name: &str, old: &str, new_name: &str, new: &str) -> String {
 
 /// As for git, only a line feed ends a line. `similar::TextDiff` would compile all of its algorithms into this crate.
 pub fn diff_with_context(old_name: &str, old: &str, new_name: &str, new: &str, context: usize) -> String {
-    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let old: Vec<&str> = old.split_inclusive('\n').collect();
+    let new: Vec<&str> = new.split_inclusive('\n').collect();
     let mut changes = Compact::new(Replace::new(Capture::new()), &old, &new);
     let Ok(()) = myers::diff(&mut changes, &old, 0..old.len(), &new, 0..new.len());
     let hunks = similar::group_diff_ops(changes.into_inner().into_inner().into_ops(), context);
