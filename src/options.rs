@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use url::Url;
 
-use crate::hosting::{HostChoice, Purpose};
+use crate::hosting::{FolderPurpose, HostChoice};
 use crate::limits::Limits;
 use crate::profiles::clients::Client;
 use crate::profiles::specs::Spec;
@@ -34,7 +34,7 @@ pub struct Options {
     /// The other domains that the user owns.
     pub publishers: Vec<String>,
     pub host: HostChoice,
-    pub purpose: Purpose,
+    pub purpose: FolderPurpose,
     /// Whether links may be followed out of a file or directory.
     pub online: bool,
     /// Whether MCP servers, registries and endpoints are contacted.
@@ -59,7 +59,7 @@ impl Default for Options {
             public_address: None,
             publishers: Vec::new(),
             host: HostChoice::Auto,
-            purpose: Purpose::Check,
+            purpose: FolderPurpose::Check,
             online: false,
             probe: true,
             require_checked: false,

@@ -11,8 +11,8 @@ use crate::files;
 pub enum WriteError {
     #[error("{name} changed while it was being checked, and was left alone")]
     ChangedMeanwhile { name: String },
-    #[error("{cause}")]
-    Refused { cause: String },
+    #[error(transparent)]
+    File(#[from] files::FileError),
 }
 
 /// The old and the new content of one document.
@@ -55,7 +55,7 @@ impl Change {
     /// Writes them all, unless it is plain beforehand that one cannot be.
     pub fn write_all(changes: &[Self], mut on_written: impl FnMut(&Self)) -> Result<(), WriteError> {
         for path in changes.iter().filter_map(|change| change.path.as_deref()) {
-            files::check_links(path).map_err(|cause| WriteError::Refused { cause })?;
+            files::check_links(path)?;
         }
         for change in changes {
             change.write()?;
@@ -75,7 +75,7 @@ impl Change {
         if current != self.before.as_bytes() {
             return Err(WriteError::ChangedMeanwhile { name: self.name.clone() });
         }
-        files::replace(path, self.after.as_bytes()).map_err(|cause| WriteError::Refused { cause })
+        Ok(files::replace(path, self.after.as_bytes())?)
     }
 }
 

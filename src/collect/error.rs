@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::hosting::OpenError;
+
 /// Local input that cannot be used. What a server does wrong is never one of these: it is recorded in the site.
 #[derive(Debug, thiserror::Error)]
 pub enum CollectError {
@@ -10,8 +12,8 @@ pub enum CollectError {
     UnreadableFile { path: PathBuf, cause: io::Error },
     #[error("cannot read standard input: {0}")]
     UnreadableStdin(io::Error),
-    #[error("{0}")]
-    UnusableDirectory(Box<dyn std::error::Error + Send + Sync>),
+    #[error(transparent)]
+    UnusableDirectory(#[from] OpenError),
     #[error("--expect: {} holds no catalog to compare with; name the folder that is deployed", .0.display())]
     NoCatalogInBuild(PathBuf),
 }

@@ -9,6 +9,7 @@ mod catalogs;
 mod deadline;
 pub mod discovery;
 mod documents;
+mod domain;
 mod error;
 mod expect;
 mod fetch;
@@ -42,7 +43,7 @@ use crate::hosting::{Deployment, HostingOptions};
 use crate::options::{Options, TargetMode};
 use crate::site::{CatalogForm, Site, SiteScope, StartingPoint};
 use crate::target::{Location, Target};
-use crate::transport::{FolderTransport, HostedFolder, Router, SharedNetwork, SiteSubstitute};
+use crate::transport::{AddressSource, FolderTransport, HostedFolder, Router, SharedNetwork, SiteSubstitute};
 use crate::web::{as_base, under};
 use documents::DocumentCache;
 
@@ -230,11 +231,21 @@ impl<'a> Collector<'a> {
 fn open_directory(path: &Path, options: &Options) -> Result<(FolderTransport, Url), CollectError> {
     let domain = options.public_address.as_ref().and_then(Url::host_str).map(String::from);
     let hosting = HostingOptions { host: options.host, purpose: options.purpose, domain };
-    let deployment = Deployment::open(path, &hosting, Overlay::default())
-        .map_err(|cause| CollectError::UnusableDirectory(cause.into()))?;
-    let configured_base = || Url::parse(&format!("https://{}/", deployment.domain()?)).ok();
-    let base = options.public_address.clone().or_else(configured_base).unwrap_or_else(SiteScope::unknown_address_base);
-    let folder = HostedFolder::new(deployment, base.clone(), options.limits.deadline);
+    let mut deployment = Deployment::open(path, &hosting, Overlay::default())?;
+    let mut base = SiteScope::unknown_address_base();
+    let mut source = None;
+    if let Some(given) = &options.public_address {
+        base = given.clone();
+        source = Some(AddressSource::Given);
+    } else if let Some(named) = deployment.domain().and_then(|domain| Url::parse(&format!("https://{domain}/")).ok()) {
+        base = named;
+        source = Some(AddressSource::Cname);
+    } else if let Some(inferred) = domain::infer(&deployment, &options.limits) {
+        deployment = deployment.with_domain(inferred.host_str().unwrap_or_default());
+        base = inferred;
+        source = Some(AddressSource::Catalog);
+    }
+    let folder = HostedFolder::new(deployment, base.clone(), source, options.limits.deadline);
     Ok((FolderTransport::new(folder), base))
 }
 

@@ -47,6 +47,10 @@ pub fn authorities<'a>(inputs: &FactInputs<'a>, observations: &mut Observations<
             "the publisher's domain is unknown; pass --as DOMAIN",
         );
     }
+    if site.has_inferred_address() {
+        let reason = "a domain that was taken from the catalog cannot prove who publishes it; pass --as DOMAIN";
+        observations.skip_without_status("anchoring", &site.address.uri, reason);
+    }
     let owned = site.scope.host().into_iter().chain(inputs.options.publishers.iter().map(String::as_str));
     let site_authority =
         Arc::new(CatalogAuthority { domains: owned.map(hosts::registrable).collect(), unchecked: Vec::new() });
@@ -100,6 +104,9 @@ pub fn anchor(
     }
     if scope.is_foreign_placeholder(publisher) {
         return PublisherAnchor::Placeholder;
+    }
+    if site.has_inferred_address() {
+        return PublisherAnchor::Unknown;
     }
     let domain = hosts::registrable(publisher);
     let artifact_domain = || Url::parse(entry.url?.text()).ok()?.host_str().map(hosts::registrable);

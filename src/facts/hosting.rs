@@ -7,7 +7,7 @@ use url::Url;
 use super::failed_requests::RequestPurpose;
 use super::{Observations, ServedRequest};
 use crate::document::Place;
-use crate::hosting::{Cause, Dropped, Need, Remedy, Reply, Unknown};
+use crate::hosting::{DroppedFile, HeaderAdvice, Reply, ReplyCause, RequiredHeader, UnknownAnswer};
 use crate::site::artifact::ArtifactKind;
 use crate::site::{Fetched, Site};
 use crate::transport::{Failure, HostedFolder};
@@ -19,7 +19,7 @@ const MAX_DROPPED: usize = 50;
 pub struct HostingFacts<'a> {
     pub folder: &'a HostedFolder,
     /// The files that are in the directory, but that the host would not publish.
-    pub dropped: Vec<(&'a Fetched, Dropped)>,
+    pub dropped: Vec<(&'a Fetched, DroppedFile)>,
     lacking_cors: PathsLackingHeader,
     lacking_json_type: PathsLackingHeader,
 }
@@ -28,15 +28,15 @@ pub struct HostingFacts<'a> {
 #[derive(Default)]
 struct PathsLackingHeader {
     paths: Vec<String>,
-    remedy: OnceLock<Option<Remedy>>,
+    remedy: OnceLock<Option<HeaderAdvice>>,
 }
 
 impl ServedRequest<'_> {
     /// Whether agents need this header on the response.
-    pub fn needs(&self, need: Need) -> bool {
+    pub fn needs(&self, need: RequiredHeader) -> bool {
         let is_its_kind = match need {
-            Need::Cors => matches!(self.kind, ArtifactKind::Catalog | ArtifactKind::McpCard),
-            Need::JsonType => self.kind == ArtifactKind::Catalog || self.kind.is_card(),
+            RequiredHeader::Cors => matches!(self.kind, ArtifactKind::Catalog | ArtifactKind::McpCard),
+            RequiredHeader::JsonType => self.kind == ArtifactKind::Catalog || self.kind.is_card(),
         };
         is_its_kind && self.document.is_some()
     }
@@ -55,9 +55,10 @@ pub fn observe<'a>(site: &'a Site, observations: &mut Observations<'a>) -> Optio
         let Some(reply) = hosting.reply(serving.fetched) else { continue };
         let Some(reference) = folder.reference(serving.fetched.final_url()) else { continue };
         let path = reference.split('?').next().unwrap_or_default();
-        for (need, lacking) in
-            [(Need::Cors, &mut hosting.lacking_cors), (Need::JsonType, &mut hosting.lacking_json_type)]
-        {
+        for (need, lacking) in [
+            (RequiredHeader::Cors, &mut hosting.lacking_cors),
+            (RequiredHeader::JsonType, &mut hosting.lacking_json_type),
+        ] {
             if serving.needs(need) && need.is_lacking(&reply) {
                 lacking.paths.push(path.into());
             }
@@ -104,7 +105,7 @@ pub fn names_an_endpoint(fetched: &Fetched, purpose: RequestPurpose) -> bool {
 }
 
 /// Why the folder cannot answer a request, if that is how it ended.
-pub fn unknown(fetched: &Fetched) -> Option<&Unknown> {
+pub fn unknown(fetched: &Fetched) -> Option<&UnknownAnswer> {
     if let Err(Failure::NoFile(unknown)) = &fetched.outcome { Some(unknown) } else { None }
 }
 
@@ -119,7 +120,7 @@ impl HostingFacts<'_> {
     }
 
     /// The rules and defaults that took a request elsewhere, in the order in which it met them.
-    pub fn causes(&self, fetched: &Fetched) -> Vec<Cause> {
+    pub fn causes(&self, fetched: &Fetched) -> Vec<ReplyCause> {
         let mut urls = vec![&fetched.url];
         urls.extend(fetched.redirects.iter().map(|(_, url)| url));
         // The last URL of a redirect loop repeats an earlier one, and with --map a server may have answered it.
@@ -130,15 +131,15 @@ impl HostingFacts<'_> {
     }
 
     /// The lines that set or removed a header.
-    pub fn header_lines(&self, fetched: &Fetched, need: Need) -> Vec<Place> {
+    pub fn header_lines(&self, fetched: &Fetched, need: RequiredHeader) -> Vec<Place> {
         self.reply(fetched).map(|reply| reply.headers.lines(&need.header()).cloned().collect()).unwrap_or_default()
     }
 
     /// The change that gives the header to every document that lacks it.
-    pub fn remedy(&self, need: Need) -> Option<&Remedy> {
+    pub fn remedy(&self, need: RequiredHeader) -> Option<&HeaderAdvice> {
         let lacking = match need {
-            Need::Cors => &self.lacking_cors,
-            Need::JsonType => &self.lacking_json_type,
+            RequiredHeader::Cors => &self.lacking_cors,
+            RequiredHeader::JsonType => &self.lacking_json_type,
         };
         if lacking.paths.is_empty() {
             return None;

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::defects::NoCatalog;
+use super::discovery::well_known;
 use super::duplicates::Duplicates;
 use super::entries::EntrySummary;
 use super::trust::Endorsement;
 use crate::document::{BOM, Place};
 use crate::named::named_enum;
 use crate::profiles::specs::{Check, Profile, Spec};
-use crate::site::{Catalog, CatalogForm, CatalogPointer, Mechanism, Site, StartingPoint};
+use crate::site::{Catalog, CatalogForm, CatalogPointer, FetchOutcome, Fetched, Mechanism, Site, StartingPoint};
 use crate::text;
 
 const MAX_REASONS: usize = 5;
@@ -18,11 +19,12 @@ const MAX_REASONS: usize = 5;
 pub type Verdicts = BTreeMap<Spec, Verdict>;
 
 named_enum! {
-    /// Whether a spec's client accepts the catalog, rejects it, or finds none.
+    /// Whether a spec's client accepts the catalog, rejects it or finds none, or whether that was not seen.
     pub enum VerdictOutcome {
         Pass = "pass",
         Fail = "fail",
         Absent = "absent",
+        Unknown = "unknown",
     }
 }
 
@@ -81,23 +83,39 @@ impl SpecReader<'_> {
     fn verdict(&self) -> Verdict {
         let profile = self.profile();
         let catalogs = self.catalogs();
-        let Some(first) = catalogs.first() else {
-            let reason = format!(
-                "its reader finds no catalog, at /{} or by a rel=\"{}\" link",
-                profile.well_known, profile.link_relation
-            );
-            return Verdict {
-                outcome: VerdictOutcome::Absent,
-                reasons: vec![VerdictReason::unlocated(reason)],
-                level: None,
-            };
-        };
+        let Some(first) = catalogs.first() else { return self.verdict_without_catalog() };
         let reasons = self.reasons(&catalogs);
         if !reasons.is_empty() {
             return Verdict { outcome: VerdictOutcome::Fail, reasons, level: None };
         }
         let level = if profile.checks(Check::AiCatalogAdvice) { Some(self.level(first)) } else { None };
         Verdict { outcome: VerdictOutcome::Pass, reasons, level }
+    }
+
+    fn verdict_without_catalog(&self) -> Verdict {
+        let profile = self.profile();
+        let verdict =
+            |outcome, reason| Verdict { outcome, reasons: vec![VerdictReason::unlocated(reason)], level: None };
+        let mut requests = well_known(self.site).filter(|fetched| fetched.url.path().ends_with(profile.well_known));
+        if let Some(unseen) = requests.find(|fetched| self.may_hide_catalog(fetched)) {
+            return verdict(VerdictOutcome::Unknown, format!("at /{}, {}", profile.well_known, unseen.cause()));
+        }
+        let reason = format!(
+            "its reader finds no catalog, at /{} or by a rel=\"{}\" link",
+            profile.well_known, profile.link_relation
+        );
+        verdict(VerdictOutcome::Absent, reason)
+    }
+
+    /// Whether a request ended without showing that no catalog is there.
+    fn may_hide_catalog(&self, fetched: &Fetched) -> bool {
+        match fetched.classify() {
+            FetchOutcome::Served(_) => false,
+            // Object stores answer 403 for a file that is not there.
+            FetchOutcome::Blocked(_) => !self.site.has_catalog(),
+            FetchOutcome::OtherStatus(status) => status.is_server_error(),
+            FetchOutcome::Failed(_) | FetchOutcome::Skipped(_) => true,
+        }
     }
 
     /// The first catalog that the client finds, and those that are inline in that one.

@@ -3,7 +3,7 @@
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
-use super::{MAX_LINKS, Repository, real_path, repository_root};
+use super::{FileError, MAX_LINKS, Repository, real_path, repository_root};
 
 /// A value that is the same for every name of one file, whether or not the file exists yet.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -53,14 +53,15 @@ pub(super) fn followed(path: &Path) -> Vec<PathBuf> {
 }
 
 /// Anyone can add a link in a pull request, so one in a repository may lead a write only to the working tree.
-pub fn check_links(path: &Path) -> Result<(), String> {
+pub fn check_links(path: &Path) -> Result<(), FileError> {
     for link in followed(path) {
         let Some(root) = link.parent().and_then(repository_root) else { continue };
-        let is_gits_own = Repository { root: root.join(".git") }.holds(path);
-        if is_gits_own || !Repository::around(root).holds(path) {
-            let link = link.strip_prefix(root).unwrap_or(&link).display();
-            let to = if is_gits_own { "into .git" } else { "out of the repository" };
-            return Err(format!("will not write {}: the link {link} leads {to}", path.display()));
+        let link = link.strip_prefix(root).unwrap_or(&link).to_owned();
+        if (Repository { root: root.join(".git") }).holds(path) {
+            return Err(FileError::LinkIntoGit { path: path.into(), link });
+        }
+        if !Repository::around(root).holds(path) {
+            return Err(FileError::LinkOutOfRepository { path: path.into(), link });
         }
     }
     Ok(())

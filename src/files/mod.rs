@@ -18,6 +18,27 @@ pub const MAX_SIZE: usize = 64 << 20;
 /// The most symbolic links that are followed for one path, as on Linux.
 const MAX_LINKS: usize = 40;
 
+/// Why one of the user's files cannot be read or written.
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error("cannot read {}: {cause}", .path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{} is larger than the limit of {}", .path.display(), text::size(MAX_SIZE))]
+    TooLarge { path: PathBuf },
+    #[error("cannot write {}: {cause}", .path.display())]
+    Unwritable { path: PathBuf, cause: io::Error },
+    #[error(
+        "cannot write {}: {cause}; it may be damaged, and all of its new content is in {}",
+        .path.display(),
+        .copy.display()
+    )]
+    PartlyWritten { path: PathBuf, cause: io::Error, copy: PathBuf },
+    #[error("will not write {}: the link {} leads into .git", .path.display(), .link.display())]
+    LinkIntoGit { path: PathBuf, link: PathBuf },
+    #[error("will not write {}: the link {} leads out of the repository", .path.display(), .link.display())]
+    LinkOutOfRepository { path: PathBuf, link: PathBuf },
+}
+
 /// Reads at most `limit` bytes and one more, so that the caller can tell that there was more.
 pub fn read_limited(reader: impl Read, expected: u64, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(expected.min(limit as u64) as usize + 1);
@@ -26,18 +47,17 @@ pub fn read_limited(reader: impl Read, expected: u64, limit: usize) -> io::Resul
 }
 
 /// Reads a configuration, baseline or list. The path `-` means standard input.
-pub fn read_text(path: &Path) -> Result<String, String> {
+pub fn read_text(path: &Path) -> Result<String, FileError> {
     let bytes = if path == "-" {
         read_limited(io::stdin(), 0, MAX_SIZE)
     } else {
         File::open(path).and_then(|file| read_limited(file, 0, MAX_SIZE))
     };
-    match bytes.map_err(|error| format!("cannot read {}: {error}", path.display()))? {
-        bytes if bytes.len() > MAX_SIZE => {
-            Err(format!("{} is larger than the limit of {}", path.display(), text::size(MAX_SIZE)))
-        }
-        bytes => Ok(decode(&bytes)),
+    let bytes = bytes.map_err(|cause| FileError::Unreadable { path: path.into(), cause })?;
+    if bytes.len() > MAX_SIZE {
+        return Err(FileError::TooLarge { path: path.into() });
     }
+    Ok(decode(&bytes))
 }
 
 pub fn repository_root(from: &Path) -> Option<&Path> {

@@ -2,13 +2,13 @@
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
 use super::links::{self, Identity};
-use super::real_path;
+use super::{FileError, real_path};
 
 static WRITING: Mutex<()> = Mutex::new(());
 
@@ -55,15 +55,36 @@ fn is_descriptor(path: &Path) -> bool {
 }
 
 /// Gives a file new content, keeping its mode, its owner and the links to it.
-pub fn replace(path: &Path, content: impl Read) -> Result<(), String> {
+pub fn replace(path: &Path, content: impl Read) -> Result<(), FileError> {
     links::check_links(path)?;
     let written = match Destination::of(path) {
         Destination::Stdout => send(content, io::stdout()),
         Destination::Stderr => send(content, io::stderr()),
         Destination::Stream => OpenOptions::new().append(true).open(path).and_then(|stream| send(content, stream)),
-        Destination::File => replace_file(&real_path(path), content),
+        Destination::File => return replace_file(&real_path(path), content).map_err(|failure| failure.at(path)),
     };
-    written.map_err(|error| format!("cannot write {}: {error}", path.display()))
+    written.map_err(|cause| WriteFailure::from(cause).at(path))
+}
+
+/// A write that failed. If it may have damaged the file, `copy` is where the whole new content was kept.
+struct WriteFailure {
+    cause: io::Error,
+    copy: Option<PathBuf>,
+}
+
+impl From<io::Error> for WriteFailure {
+    fn from(cause: io::Error) -> Self {
+        Self { cause, copy: None }
+    }
+}
+
+impl WriteFailure {
+    fn at(self, path: &Path) -> FileError {
+        match self.copy {
+            Some(copy) => FileError::PartlyWritten { path: path.into(), cause: self.cause, copy },
+            None => FileError::Unwritable { path: path.into(), cause: self.cause },
+        }
+    }
 }
 
 /// Copies the content to a stream. It is not an error if the reader stops early, as `head` does.
@@ -74,7 +95,7 @@ fn send(mut content: impl Read, mut stream: impl Write) -> io::Result<()> {
     }
 }
 
-fn replace_file(path: &Path, mut content: impl Read) -> io::Result<()> {
+fn replace_file(path: &Path, mut content: impl Read) -> Result<(), WriteFailure> {
     let _writing = pause_writes();
     let folder = path.parent().unwrap_or(Path::new("."));
     let existing = fs::metadata(path).ok();
@@ -92,12 +113,12 @@ fn replace_file(path: &Path, mut content: impl Read) -> io::Result<()> {
     if !can_rename && let Some(existing) = &existing {
         return overwrite(path, existing, draft);
     }
-    draft.persist(path)?;
+    draft.persist(path).map_err(io::Error::from)?;
     Ok(())
 }
 
 /// The file grows first, so a full disk stops the write before any old byte is touched.
-fn overwrite(path: &Path, existing: &Metadata, mut draft: NamedTempFile) -> io::Result<()> {
+fn overwrite(path: &Path, existing: &Metadata, mut draft: NamedTempFile) -> Result<(), WriteFailure> {
     let mut file = OpenOptions::new().write(true).open(path)?;
     let old_length = existing.len();
     let new_length = draft.as_file().metadata()?.len();
@@ -109,13 +130,12 @@ fn overwrite(path: &Path, existing: &Metadata, mut draft: NamedTempFile) -> io::
     };
     if let Err(error) = copy(&mut file, old_length, new_length) {
         file.set_len(old_length)?;
-        return Err(error);
+        return Err(error.into());
     }
     let overwritten = copy(&mut file, 0, old_length).and_then(|()| file.set_len(new_length));
-    if let Err(error) = overwritten {
-        let (_, kept) = draft.keep()?;
-        let message = format!("{error}; it may be damaged, and all of its new content is in {}", kept.display());
-        return Err(io::Error::other(message));
+    if let Err(cause) = overwritten {
+        let (_, kept) = draft.keep().map_err(io::Error::from)?;
+        return Err(WriteFailure { cause, copy: Some(kept) });
     }
     Ok(())
 }

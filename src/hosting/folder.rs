@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::OpenError;
 use super::answer::ReplyCause;
 use super::tree::{EntryKind, FileTree, Overlay, has_hidden_part, is_hidden};
 
@@ -27,7 +28,7 @@ pub enum FileLookup {
 
 impl PublishedFolder {
     /// Opens exactly this folder, without searching inside it for a published one.
-    pub fn open(typed: &Path) -> Result<Self, String> {
+    pub fn open(typed: &Path) -> Result<Self, OpenError> {
         let tree = FileTree::open(typed, Overlay::default())?;
         Ok(Self { root: tree.target().into(), tree: Arc::new(tree) })
     }

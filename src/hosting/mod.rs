@@ -28,13 +28,6 @@ pub use fix::{ConfigFix, DroppedFile, HeaderAdvice, RequiredHeader, is_fixable_c
 pub use folder::{FileLookup, PublishedFolder};
 pub use tree::Overlay;
 
-// These are the older names, which other modules still use.
-pub use self::{
-    ConfigFix as Cure, DroppedFile as Dropped, FolderPurpose as Purpose, HeaderAdvice as Remedy,
-    HostingOptions as Wishes, ReplyCause as Cause, RequiredHeader as Need, UnknownAnswer as Unknown,
-    UnknownKind as Source,
-};
-
 use std::io;
 use std::path::PathBuf;
 
@@ -87,13 +80,6 @@ pub enum OpenError {
     Unreadable { path: PathBuf, error: io::Error },
     #[error("{folder} holds several sites: {}. Name the folder of one", text::list(.sites, "and"))]
     SeveralSites { folder: String, sites: Vec<String> },
-}
-
-/// The command line reports every error as text.
-impl From<OpenError> for String {
-    fn from(error: OpenError) -> Self {
-        error.to_string()
-    }
 }
 
 #[cfg(test)]

@@ -12,13 +12,17 @@ use crate::rules::{Finding, Rule, SharedCause};
 use crate::secrets::mask_patterns;
 use crate::site::Site;
 use crate::trust::digest::sha256;
+use crate::web::below;
 
 /// Of one document, the URLs under which an earlier release may have reported it.
 const MAX_COPIES: usize = 64;
 
 /// What a baseline files a target under.
 pub fn site_name(site: &Site) -> String {
-    if let Some(host) = site.scope.host() {
+    // An edit to the catalog can change an inferred address, and must not lose the baseline.
+    if let Some(host) = site.scope.host()
+        && !site.has_inferred_address()
+    {
         return host.into();
     }
     if let Some(path) = path_name(site) {
@@ -33,6 +37,12 @@ pub fn path_name(site: &Site) -> Option<String> {
 
 /// A document's name within the site, the same for its build, its preview and production.
 pub fn relative_name(site: &Site, address: &Address) -> String {
+    if site.has_inferred_address()
+        && let (Some(base), Some(url)) = (&site.scope.base, &address.url)
+        && let Some(rest) = below(base, url)
+    {
+        return mask_patterns(&format!("/{rest}")).into();
+    }
     let is_own = |url: &url::Url| site.scope.base.as_ref().is_some_and(|base| base.origin() == url.origin());
     match &address.url {
         Some(url) if is_own(url) => mask_patterns(&url[Position::BeforePath..]).into(),

@@ -14,6 +14,7 @@ use crate::profiles::clients::{Client, ClientStatus};
 use crate::profiles::specs::Spec;
 use crate::site::{Mechanism, MechanismSet};
 use crate::text::{self, thousands};
+use crate::transport::AddressSource;
 
 const WORST_FIRST: [HealthStatus; 3] = [HealthStatus::Broken, HealthStatus::Unchecked, HealthStatus::Ok];
 
@@ -94,6 +95,7 @@ impl Verdict {
             VerdictOutcome::Fail if self.required_version.is_some() => "other version",
             VerdictOutcome::Fail => "rejects",
             VerdictOutcome::Absent => "finds none",
+            VerdictOutcome::Unknown => "unknown",
         }
     }
 
@@ -102,7 +104,9 @@ impl Verdict {
         let profile = spec.profile();
         match profile.auditor {
             // An auditor also looks where earlier specs put the catalog, so it may find one where agents find none.
-            Some(auditor) if self.status != VerdictOutcome::Absent => format!("{}, {auditor}", profile.reader),
+            Some(auditor) if matches!(self.status, VerdictOutcome::Pass | VerdictOutcome::Fail) => {
+                format!("{}, {auditor}", profile.reader)
+            }
             _ => profile.reader.into(),
         }
     }
@@ -148,6 +152,11 @@ pub struct Host {
     /// The file that shows the host.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// The site's public address, if it is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    #[serde(rename = "addressFrom", skip_serializing_if = "Option::is_none")]
+    pub address_from: Option<AddressSource>,
     /// All this in words, unless it is just what the user typed.
     #[serde(skip)]
     pub choice: Option<String>,

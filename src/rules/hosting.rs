@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::{Finding, Rule, Sink};
+use super::{Finding, Rule, Sink, own_server};
 use crate::facts::Facts;
 use crate::facts::discovery::well_known;
 use crate::facts::failed_requests::{FailedRequest, RequestPurpose};
 use crate::facts::hosting::{HostingFacts, unknown};
-use crate::hosting::{Cure, Need, Source};
+use crate::hosting::{ConfigFix, RequiredHeader, UnknownKind};
 use crate::profiles::specs::ARD_PATH;
-use crate::site::{Fetched, Site};
+use crate::site::{FetchOutcome, Fetched, Site};
+use crate::web::under;
 
 /// A finding's help shows at most this many lines of host configuration.
 const MAX_LINES: usize = 30;
@@ -35,7 +36,30 @@ pub fn host_drops_file(_: &Site, facts: &Facts, out: &mut Sink) {
     }
 }
 
-fn offer_fix(finding: &mut Finding, fix: Option<&Cure>) {
+/// `site-under-path`
+pub fn site_under_path(site: &Site, facts: &Facts, out: &mut Sink) {
+    let Some(hosting) = &facts.hosting else { return };
+    let base = &hosting.folder.base;
+    let root = under(base, "/");
+    let is_root_unseen = well_known(site).any(|fetched| matches!(fetched.classify(), FetchOutcome::Skipped(_)));
+    if *base == root || !is_root_unseen {
+        return;
+    }
+    let Some(catalog) = well_known(site).find(|fetched| fetched.served().is_some_and(|response| !response.is_html()))
+    else {
+        return;
+    };
+    let message =
+        format!("the site is under {}, but agents look for a catalog at the root, {root}{ARD_PATH}", base.path());
+    let help = format!(
+        "Give the site a domain of its own. Or, in the site at {root}, publish a copy of the catalog or add this to \
+         robots.txt:\nAgentmap: {}",
+        catalog.url
+    );
+    out.report(catalog.place(), message, help).shared_cause("site");
+}
+
+fn offer_fix(finding: &mut Finding, fix: Option<&ConfigFix>) {
     if let Some(fix) = fix {
         finding.fix_in(fix.document.clone(), fix.edits.iter().cloned()).needing_consent();
     }
@@ -93,11 +117,18 @@ pub fn explain_no_catalog(finding: &mut Finding, facts: &Facts) {
 }
 
 /// Points at the lines that set a wrong header, and replaces the help with the lines to add for this host.
-pub fn explain_header(finding: &mut Finding, fetched: &Fetched, need: Need, facts: &Facts) {
-    let Some(hosting) = &facts.hosting else { return };
-    if hosting.reply(fetched).is_none() {
+pub fn explain_header(finding: &mut Finding, fetched: &Fetched, need: RequiredHeader, facts: &Facts) {
+    let Some(hosting) = facts.hosting.as_ref().filter(|hosting| hosting.reply(fetched).is_some()) else {
+        // A second CORS header would only double a wrong one.
+        let has_cors =
+            fetched.served().is_some_and(|response| response.header("access-control-allow-origin").is_some());
+        if !(need == RequiredHeader::Cors && has_cors)
+            && let Some(lines) = own_server::header_lines(fetched, need)
+        {
+            finding.help = format!("{}\n{lines}", finding.help).into();
+        }
         return;
-    }
+    };
     for line in hosting.header_lines(fetched, need) {
         finding.related(line, "this line sets it");
     }
@@ -127,17 +158,17 @@ fn source_headers_hint(hosting: &HostingFacts, destination: &str) -> Option<Stri
 pub fn catalog_elsewhere(site: &Site) -> Option<(String, Cow<'static, str>)> {
     let unknowns = well_known(site).filter_map(|fetched| Some((fetched, unknown(fetched)?)));
     // A route in the site's code is the likeliest source, so it is preferred: `false` sorts first.
-    let (fetched, unknown) = unknowns.min_by_key(|(_, unknown)| unknown.source != Source::Code)?;
+    let (fetched, unknown) = unknowns.min_by_key(|(_, unknown)| unknown.source != UnknownKind::Code)?;
     let public = site.scope.host().unwrap_or("DOMAIN");
     let run_it = format!("the site and check that: `ard-lint http://localhost:3000 --as {public}`");
     let publish = format!("Otherwise publish one at {}.", site.scope.example(ARD_PATH));
     let help = match unknown.source {
-        Source::Code => format!("Start {run_it}."),
-        Source::CatchAll => format!("If that code serves the catalog, start {run_it}. {publish}"),
-        Source::Build => {
+        UnknownKind::Code => format!("Start {run_it}."),
+        UnknownKind::CatchAll => format!("If that code serves the catalog, start {run_it}. {publish}"),
+        UnknownKind::Build => {
             format!("If the build writes the catalog, build the site and check the built folder. {publish}")
         }
-        Source::Host | Source::Config | Source::Limit => format!("To check it, {}.", unknown.advice()),
+        UnknownKind::Host | UnknownKind::Config | UnknownKind::Limit => format!("To check it, {}.", unknown.advice()),
     };
     Some((format!("no catalog could be checked: at {}, {}", fetched.url.path(), unknown.reason), help.into()))
 }

@@ -84,6 +84,7 @@ rules! {
     HtmlInsteadOfJson "html-instead-of-json" Error [failed_catalog | failed_link => requests::html_instead_of_json]
         cites "ard-5.1-root aic-served-type";
     CatchAllRoute "catch-all-route" Note [failed_catalog => discovery::catch_all_route];
+    SiteUnderPath "site-under-path" Note [site => hosting::site_under_path];
     ContentType "content-type" Warning [serving => serving::content_type] cites "aic-content-type aic-served-type";
     Cors "cors" Warning [serving => serving::cors];
     RobotsDisallow "robots-disallow" Warning [site => robots::robots_disallow] when(was_discovered);
@@ -253,7 +254,7 @@ fn limits_urn_segments(facts: &Facts) -> bool {
 }
 
 fn knows_domain(facts: &Facts) -> bool {
-    facts.site.scope.host().is_some()
+    facts.site.scope.host().is_some() && !facts.site.has_inferred_address()
 }
 
 fn saw_certificates(facts: &Facts) -> bool {

@@ -23,6 +23,7 @@ mod list;
 mod mcp;
 mod mcp_card;
 mod openapi;
+mod own_server;
 mod registry;
 mod releases;
 mod requests;

@@ -4,7 +4,7 @@ use super::{Sink, hosting};
 use crate::collect::ORIGIN;
 use crate::document::{Document, Place};
 use crate::facts::{Facts, ServedRequest};
-use crate::hosting::Need;
+use crate::hosting::RequiredHeader;
 use crate::site::{Response, media_type};
 use crate::text::quote;
 
@@ -29,7 +29,7 @@ pub fn insecure_url(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
 
 /// `content-type`
 pub fn content_type(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
-    let Some((document, response)) = response_needing(serving, Need::JsonType) else { return };
+    let Some((document, response)) = response_needing(serving, RequiredHeader::JsonType) else { return };
     let knows_host = || facts.hosting.as_ref().is_some_and(|hosting| hosting.folder.deployment.host().is_some());
     let content_type = response.header("content-type");
     if content_type.as_deref().is_some_and(media_type::is_json) {
@@ -47,13 +47,13 @@ pub fn content_type(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
     let message = format!("the {} is served {served}, and strict agents accept only JSON", serving.kind.noun());
     let finding = out.report(serving.fetched.place(), message, "Send `Content-Type: application/json`.");
     finding.once_per(format!("{} {served}", document.address.uri));
-    hosting::explain_header(finding, serving.fetched, Need::JsonType, facts);
+    hosting::explain_header(finding, serving.fetched, RequiredHeader::JsonType, facts);
 }
 
 /// `cors`
 pub fn cors(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
     const ALLOW_ALL: &str = "Send `Access-Control-Allow-Origin: *`.";
-    let Some((document, response)) = response_needing(serving, Need::Cors) else { return };
+    let Some((document, response)) = response_needing(serving, RequiredHeader::Cors) else { return };
     if !response.headers_known {
         return skip_unknown_headers(serving, facts, out);
     }
@@ -69,11 +69,11 @@ pub fn cors(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
     let message = format!("agents in a browser cannot read the {}: {cause}", serving.kind.noun());
     let finding = out.report(serving.fetched.place(), message, help);
     finding.once_per(format!("{} {cause}", document.address.uri));
-    hosting::explain_header(finding, serving.fetched, Need::Cors, facts);
+    hosting::explain_header(finding, serving.fetched, RequiredHeader::Cors, facts);
 }
 
 /// The document and its response, if agents need this header with it.
-fn response_needing<'a>(serving: &ServedRequest<'a>, need: Need) -> Option<(&'a Document, &'a Response)> {
+fn response_needing<'a>(serving: &ServedRequest<'a>, need: RequiredHeader) -> Option<(&'a Document, &'a Response)> {
     let document: &Document = serving.document?;
     let response = serving.fetched.served()?;
     if serving.needs(need) { Some((document, response)) } else { None }

@@ -26,7 +26,7 @@ pub use scope::{Placeholders, SiteScope, UrlRefusal};
 
 use crate::document::{Address, Document, Node};
 use crate::site::claims::TrustHolder;
-use crate::transport::{CertificateValidity, HostedFolder, Skip};
+use crate::transport::{AddressSource, CertificateValidity, HostedFolder, Skip};
 
 /// What kind of target a site was collected from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -120,6 +120,11 @@ impl Site {
             published: Vec::new(),
             exhausted: None,
         }
+    }
+
+    /// Whether the site's address was only taken from its own catalog, and so proves nothing about that catalog.
+    pub fn has_inferred_address(&self) -> bool {
+        self.folder.as_ref().is_some_and(|folder| folder.address_source == Some(AddressSource::Catalog))
     }
 
     pub fn entry(&self, index: usize) -> EntryView<'_> {

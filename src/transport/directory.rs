@@ -3,13 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::hosting::{FileLookup, PublishedFolder, Request};
+use crate::hosting::{FileLookup, OpenError, PublishedFolder, Request};
 
 /// Finds and reads the files of a folder by their URL paths.
 pub struct Directory(PublishedFolder);
 
 impl Directory {
-    pub fn open(root: &Path) -> Result<Self, Box<dyn std::error::Error>> {
+    pub fn open(root: &Path) -> Result<Self, OpenError> {
         Ok(Self(PublishedFolder::open(root)?))
     }
 

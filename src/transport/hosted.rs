@@ -17,6 +17,7 @@ use super::{Body, Failure, Reply, Request, Skip, Transport};
 use crate::document::Address;
 use crate::hosting::patterns::Undecided;
 use crate::hosting::{self, Content, Deployment, FileLookup, Overlay, UnknownAnswer};
+use crate::named::named_enum;
 use crate::web::path_and_query_under;
 
 /// This is more than the fetcher follows.
@@ -25,18 +26,29 @@ const MAX_REDIRECTS: usize = 12;
 /// What the host would answer, or why that cannot be known.
 pub type Answer = Result<Arc<hosting::Reply>, Arc<UnknownAnswer>>;
 
+named_enum! {
+    /// Where a directory's public address came from.
+    pub enum AddressSource {
+        Given = "as",
+        Cname = "cname",
+        Catalog = "catalog",
+    }
+}
+
 /// A deployment at a base URL, which remembers its answer to each URL.
 pub struct HostedFolder {
     pub deployment: Deployment,
-    base: Url,
+    pub base: Url,
+    /// It is `None` if the address is unknown.
+    pub address_source: Option<AddressSource>,
     answers: Mutex<HashMap<Url, Answer>>,
     /// Each path is matched in bounded time, but a catalog can name very many.
     time_left: Mutex<Duration>,
 }
 
 impl HostedFolder {
-    pub fn new(deployment: Deployment, base: Url, deadline: Duration) -> Self {
-        Self { deployment, base, answers: Mutex::default(), time_left: Mutex::new(deadline) }
+    pub fn new(deployment: Deployment, base: Url, address_source: Option<AddressSource>, deadline: Duration) -> Self {
+        Self { deployment, base, address_source, answers: Mutex::default(), time_left: Mutex::new(deadline) }
     }
 
     /// A URL's path and query from the site's root, unless it is elsewhere.
@@ -167,7 +179,7 @@ impl FolderTransport {
         }
         let deployment = state.folder.deployment.with(hosting_files.clone());
         let time_left = *lock(&state.folder.time_left);
-        let folder = HostedFolder::new(deployment, state.folder.base.clone(), time_left);
+        let folder = HostedFolder::new(deployment, state.folder.base.clone(), state.folder.address_source, time_left);
         *state = FolderState { folder: Arc::new(folder), overlay: hosting_files };
         true
     }

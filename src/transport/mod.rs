@@ -26,7 +26,7 @@ pub use connect_to::ConnectTo;
 pub use directory::Directory;
 pub use error::SetupError;
 pub use failure::{Failure, Skip, TlsFault};
-pub use hosted::{FolderTransport, HostedFolder};
+pub use hosted::{AddressSource, FolderTransport, HostedFolder};
 pub use limiter::{Limiter, REQUESTS_PER_HOST};
 pub use memory::MemoryTransport;
 pub use options::{Mapping, NetworkOptions, Tracer};

@@ -220,3 +220,17 @@ fn each_spec_has_its_own_well_known_path() {
         assert!(workspace.lint(&format!("weather.test --spec {spec}")).rules().contains(&"well-known-missing".into()));
     }
 }
+
+#[test]
+fn a_server_of_ones_own_is_given_the_lines_for_a_missing_header() {
+    let help = |name: &str, value: &str| {
+        let mut reply = Reply::ok("application/json", catalog([entry("a", json!({}))]));
+        reply.headers.remove("access-control-allow-origin");
+        let reply = reply.header(name, value);
+        lint(site_listing([]).set(CATALOG, reply)).only("cors", "")["help"].as_str().unwrap().to_owned()
+    };
+    let own = help("server", "nginx/1.27");
+    assert!(own.contains("location = /.well-known/ard.json { add_header") && own.contains("Caddyfile"), "{own}");
+    assert!(!help("server", "Netlify").contains("nginx"));
+    assert!(!help("access-control-allow-origin", "https://app.weather.test").contains("nginx"));
+}

@@ -170,3 +170,76 @@ fn a_hidden_file_is_never_read() {
     assert_skipped(&run, "hidden");
     assert!(!run.stdout.contains("kept-private"));
 }
+
+/// A folder with one file, and a catalog of these publishers and URLs.
+fn listing(links: &[(&str, &str)]) -> Workspace {
+    let entry = |(number, (publisher, url)): (usize, &(&str, &str))| {
+        json!({
+            "identifier": format!("urn:air:{publisher}:text-{number}"),
+            "displayName": "A text",
+            "type": "text/plain",
+            "url": url,
+            "representativeQueries": ["who are you", "what do you do"],
+        })
+    };
+    let catalog = json!({"specVersion": "1.0", "entries": Vec::from_iter(links.iter().enumerate().map(entry))});
+    let site = Workspace::offline();
+    site.write(&format!("dist/{CATALOG}"), catalog.to_string()).write("dist/about.txt", "About us.");
+    site
+}
+
+#[test]
+fn the_domain_is_the_one_that_identifiers_and_urls_agree_on() {
+    let address = |links: &[(&str, &str)]| listing(links).lint("dist").json()["targets"][0]["host"]["address"].clone();
+    let partner = ("partner.test", "https://partner.test/terms.txt");
+    let api = ("weather.test", "https://api.weather.test/terms.txt");
+    assert_eq!(
+        address(&[partner, api, ("weather.test", "https://www.weather.test/about.txt")]),
+        "https://www.weather.test/"
+    );
+    assert_eq!(address(&[api, ("weather.test", "https://weather.test/gone.txt")]), "https://weather.test/");
+    assert_eq!(address(&[("weather.test", "https://weather.test/texts/about.txt")]), "https://weather.test/");
+    assert_eq!(
+        address(&[("github.com", "https://weather.github.io/site/about.txt")]),
+        "https://weather.github.io/site/"
+    );
+    for links in [
+        &[api][..],
+        &[partner, ("weather.test", "https://weather.test/gone.txt")],
+        &[("partner.test", "https://partner.test/about.txt"), ("weather.test", "https://weather.test/about.txt")],
+        &[("weather.test", "https://partner.test/about.txt")],
+        &[("github.com", "https://github.com/about.txt")],
+        &[("example.com", "https://example.com/about.txt")],
+    ] {
+        assert_eq!(address(links), Value::Null, "{links:?}");
+    }
+}
+
+#[test]
+fn a_domain_from_the_catalog_finds_missing_files_and_proves_no_publisher() {
+    let own = |file| ("weather.test", file);
+    let site = listing(&[own("https://weather.test/about.txt"), ("partner.test", "https://weather.test/gone.txt")]);
+    let run = site.lint("dist");
+    run.only("artifact-unreachable", "gone.txt");
+    assert_skipped(&run, "pass --as");
+    assert_eq!(run.json()["targets"][0]["host"]["addressFrom"], "catalog");
+    assert!(site.run("dist").stdout.contains("weather.test, taken from the catalog"));
+    assert!(lint(&site, "dist").rules().contains(&"urn-foreign-publisher".into()));
+}
+
+#[test]
+fn a_baseline_still_knows_a_folder_by_its_path_when_the_domain_is_inferred() {
+    let site = listing(&[("weather.test", "https://weather.test/gone.txt")]);
+    site.run("dist --write-baseline known.json");
+    assert!(site.read("known.json").contains("\"site\": \"dist\""));
+    assert_eq!(site.run("dist --baseline known.json").status, 0);
+}
+
+#[test]
+fn a_catalog_route_in_a_server_makes_the_verdict_unknown() {
+    let site = Workspace::offline();
+    let run = site.write("main.py", "@app.get('/.well-known/ard.json')\ndef catalog(): ...").lint(".");
+    run.only("no-catalog", "main.py");
+    let verdicts = &run.json()["targets"][0]["verdicts"];
+    assert_eq!([&verdicts["ard-0.91"]["status"], &verdicts["ard-0.9"]["status"]], ["unknown", "absent"]);
+}

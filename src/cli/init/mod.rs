@@ -10,7 +10,7 @@ use super::{CommandError, CommandResult, Status, config, diff, print, print_and_
 use crate::author::Change;
 use crate::author::init::{self, Request};
 use crate::engine::Engine;
-use crate::hosting::{Deployment, Overlay, Purpose, Wishes};
+use crate::hosting::{Deployment, FolderPurpose, HostingOptions, Overlay};
 use crate::secrets::Secrets;
 use crate::target::web_address;
 use crate::text::printable;
@@ -21,7 +21,7 @@ pub fn run(mut args: InitArgs, runtime: &Handle) -> CommandResult {
     let engine = Engine::new(args.settings.options()?, policy);
     let options = &engine.options;
     let domain = options.public_address.as_ref().and_then(Url::host_str).map(String::from);
-    let wishes = Wishes { host: options.host, purpose: Purpose::Edit, domain };
+    let wishes = HostingOptions { host: options.host, purpose: FolderPurpose::Edit, domain };
     let deployment = Deployment::open(&args.directory, &wishes, Overlay::default())?;
     let base = public_address(options.public_address.clone(), &deployment)?;
     if let Some(choice) = deployment.choice() {

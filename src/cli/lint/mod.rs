@@ -19,7 +19,7 @@ use super::args::LintArgs;
 use super::values::{Count, FailOn, TimeSpan};
 use super::{CommandError, CommandResult, Status, config};
 use crate::engine::{Engine, EngineError};
-use crate::hosting::Purpose;
+use crate::hosting::FolderPurpose;
 use crate::options::Options;
 use crate::policy::baseline::Baseline;
 use crate::policy::{IgnoreUsage, Policy};
@@ -112,7 +112,7 @@ async fn prepare(
 }
 
 fn make_engine(args: &LintArgs, policy: Policy) -> Result<Engine, CommandError> {
-    let purpose = if args.fix || args.diff { Purpose::Edit } else { Purpose::Check };
+    let purpose = if args.fix || args.diff { FolderPurpose::Edit } else { FolderPurpose::Check };
     let mut engine =
         Engine::new(Options { target_mode: args.target_mode, purpose, ..args.settings.options()? }, policy);
     if let Some(transport) = &args.transport {

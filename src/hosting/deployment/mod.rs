@@ -16,7 +16,9 @@ use super::hosts::{HostModel, plain_answer};
 use super::patterns::{MAX_LENGTH, Undecided};
 use super::routes::Routes;
 use super::tree::{FileTree, Overlay};
-use super::{CATALOG_PATHS, HostChoice, HostingOptions, agreement, is_catalog_path, published, server_routes};
+use super::{
+    CATALOG_PATHS, HostChoice, HostingOptions, OpenError, agreement, is_catalog_path, published, server_routes,
+};
 use crate::text;
 
 /// A published folder, together with the host that will serve it and the build that makes it.
@@ -41,7 +43,7 @@ pub struct Deployment {
 
 impl Deployment {
     /// Opens a published folder, or finds one from a project's root.
-    pub fn open(folder: &Path, options: &HostingOptions, overlay: Overlay) -> Result<Self, String> {
+    pub fn open(folder: &Path, options: &HostingOptions, overlay: Overlay) -> Result<Self, OpenError> {
         let tree = FileTree::open(folder, overlay)?;
         let root = published::find(&tree, options.purpose)?;
         Ok(Self::at(PublishedFolder { tree: Arc::new(tree), root }, options))

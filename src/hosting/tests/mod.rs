@@ -35,7 +35,7 @@ impl Repository {
         self
     }
 
-    fn try_open(&self, folder: &str, host: HostChoice, purpose: FolderPurpose) -> Result<Deployment, String> {
+    fn try_open(&self, folder: &str, host: HostChoice, purpose: FolderPurpose) -> Result<Deployment, OpenError> {
         let options = HostingOptions { host, purpose, domain: Some("shop.test".into()) };
         Deployment::open(&self.root.join(folder), &options, Overlay::default())
     }

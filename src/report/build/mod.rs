@@ -18,13 +18,14 @@ pub use files::files_read;
 
 use super::{Counts, Host, Metadata, Report, Skipped};
 use crate::facts::{Facts, SkippedCheck};
-use crate::hosting::{Deployment, HostChoice};
+use crate::hosting::HostChoice;
 use crate::named::Named;
 use crate::policy::{PolicyOutcome, fingerprint};
 use crate::rules::Severity;
 use crate::secrets::Secrets;
 use crate::site::StartingPoint;
 use crate::text;
+use crate::transport::{AddressSource, HostedFolder};
 
 /// The parts of a report that are costly on a large site, and that not every format shows.
 #[derive(Clone, Default)]
@@ -53,7 +54,8 @@ impl Builder<'_, '_> {
         self.secrets.mask(text).into()
     }
 
-    fn host(&self, deployment: &Deployment) -> Host {
+    fn host(&self, folder: &HostedFolder) -> Host {
+        let deployment = &folder.deployment;
         let mut host = deployment.host();
         if host.is_none() && self.facts.options.host == HostChoice::None {
             host = Some(HostChoice::None);
@@ -62,7 +64,9 @@ impl Builder<'_, '_> {
             name: host.map_or("unknown", Named::id),
             folder: self.masked(&deployment.folder().display().to_string()),
             file: deployment.evidence().map(|file| self.masked(&file)),
-            choice: deployment.choice().map(|choice| self.masked(&choice)),
+            address: folder.address_source.map(|_| self.masked(folder.base.as_str())),
+            address_from: folder.address_source,
+            choice: describe_choice(folder).map(|choice| self.masked(&choice)),
         }
     }
 
@@ -125,7 +129,7 @@ pub fn build(
         verdicts: facts.verdicts.iter().map(|(spec, verdict)| (*spec, builder.verdict(verdict))).collect(),
         signatures,
         suppressed: outcome.suppressed,
-        host: site.folder.as_ref().map(|folder| builder.host(&folder.deployment)),
+        host: site.folder.as_ref().map(|folder| builder.host(folder)),
         metadata,
     }
 }
@@ -138,4 +142,17 @@ fn counts(outcome: &PolicyOutcome) -> Counts {
         notes: with(Severity::Note),
         suppressed: outcome.suppressed,
     }
+}
+
+/// Says which folder, host and address were chosen, unless they are just what the user typed.
+fn describe_choice(folder: &HostedFolder) -> Option<String> {
+    let deployment = &folder.deployment;
+    let source = match folder.address_source {
+        Some(AddressSource::Cname) => "CNAME",
+        Some(AddressSource::Catalog) => "the catalog",
+        Some(AddressSource::Given) | None => return deployment.choice(),
+    };
+    let choice = deployment.choice().unwrap_or_else(|| deployment.folder().display().to_string());
+    let address = folder.base.as_str().trim_start_matches("https://").trim_end_matches('/');
+    Some(format!("{choice}; its address is {address}, taken from {source}"))
 }
