@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use publisher::mcp::{Era, Server};
+use publisher::mcp::{Protocol, Server};
 use publisher::weather::{self, CARD, CATALOG};
 use publisher::{Publisher, Route, Site};
 
@@ -136,8 +136,10 @@ fn seconds(site: &Site, milliseconds: u64) -> f64 {
 }
 
 fn round_trips() {
-    for (era, name) in [(Era::Modern, "a 2026-07-28 MCP server"), (Era::Legacy, "a 2025-06-18 server with sessions")] {
-        let taken = seconds(weather::site().set("/mcp", Server::new(era)), 200);
+    for (protocol, name) in
+        [(Protocol::Modern, "a 2026-07-28 MCP server"), (Protocol::Legacy, "a 2025-06-18 server with sessions")]
+    {
+        let taken = seconds(weather::site().set("/mcp", Server::new(protocol)), 200);
         let figure = format!("{:.1} round trips", taken / 0.2);
         row(&format!("A site with {name}, at 200 ms a request"), format!("{taken:.2} s"), figure);
     }
@@ -163,7 +165,7 @@ fn domains(count: usize) -> Site {
     for host in (0..count).map(domain) {
         site.file(&format!("{host}{CATALOG}"), catalog(1, "urn:air", &host))
             .file(&format!("{host}/cards/0.json"), weather::FILES[1].1.replace(weather::HOST, &host))
-            .set(&format!("{host}/mcp"), Server::new(Era::Modern));
+            .set(&format!("{host}/mcp"), Server::new(Protocol::Modern));
     }
     site
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::publisher::mcp::{Era, Server};
+use crate::publisher::mcp::{Protocol, Server};
 use crate::publisher::weather::{self, CARD, CATALOG, OLD_PATH};
 use crate::publisher::{Reply, Site};
 use crate::support::{Workspace, catalog, entry, project, read, read_json};
@@ -38,7 +38,7 @@ fn tangled_site(is_reversed: bool) -> Site {
     site.file(CATALOG, catalog(entries))
         .set(OLD_PATH, Reply::status(404))
         .set("/loop", Reply::redirect("/loop"))
-        .set("/mcp", Server::with_tools(Era::Both, vec![json!({"name": "bare", "description": "Has no schema."})]))
+        .set("/mcp", Server::with_tools(Protocol::Both, vec![json!({"name": "bare", "description": "Has no schema."})]))
         .set("/no-mcp", Reply::json(200, &json!({"temperature": 21})))
         .set("/wrong-host", Reply { body: "Invalid Host header".into(), ..Reply::status(421) })
         .set("/login", Reply::status(401))

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::json;
 
-use crate::publisher::mcp::{Era, Server};
+use crate::publisher::mcp::{Protocol, Server};
 use crate::publisher::weather::{CATALOG, OLD_PATH};
 use crate::support::{Workspace, entry, site_listing};
 
@@ -33,7 +33,7 @@ fn reports(format: &str) -> impl Iterator<Item = String> {
             entry("b", json!({"type": text(), "updatedAt": text(), "metadata": {text(): []}})),
             entry("c", json!({"url": text(), "trustManifest": {"identity": text(), "signature": text()}})),
         ]);
-        site.set("/mcp", Server::with_tools(Era::Modern, vec![json!({"name": text()})]))
+        site.set("/mcp", Server::with_tools(Protocol::Modern, vec![json!({"name": text()})]))
             .file("/robots.txt", format!("Agentmap: {}", text()))
             .edit(OLD_PATH, |root| root["entries"][1]["description"] = text().into())
             .edit(CATALOG, |root| root[text()] = 1.into());

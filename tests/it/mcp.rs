@@ -17,7 +17,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
 
-use crate::publisher::mcp::{Era, Server};
+use crate::publisher::mcp::{Protocol, Server};
 use crate::publisher::weather::{self, CARD};
 use crate::publisher::{Reply, Request, Route, Site};
 use crate::support::{Run, Workspace, lint};
@@ -39,20 +39,21 @@ fn failing_sdks(run: &Run) -> String {
 
 #[test]
 fn every_era_lists_its_tools_across_pages_and_ends_its_sessions() {
-    for era in [Era::Modern, Era::Legacy, Era::Both, Era::Sse] {
+    for protocol in [Protocol::Modern, Protocol::Legacy, Protocol::Both, Protocol::Sse] {
         for replies_as_events in [false, true] {
             let tool =
                 |name| json!({"name": name, "description": name, "inputSchema": {"type": "object", "properties": {}}});
-            let mut server = Server::with_tools(era, ["a", "b", "c"].map(tool).into());
+            let mut server = Server::with_tools(protocol, ["a", "b", "c"].map(tool).into());
             server.replies_as_events = replies_as_events;
-            let transport = if era == Era::Sse { "sse" } else { "streamable-http" };
+            let transport = if protocol == Protocol::Sse { "sse" } else { "streamable-http" };
             let mut site = site_with(server);
             let workspace = Workspace::serving(site.edit(CARD, |card| card["remotes"][0]["type"] = transport.into()));
             let run = workspace.lint("weather.test --client python-sdk");
             run.assert_clean();
-            assert_eq!(run.list("entries")[0]["tools"], json!(["a", "b", "c"]), "{era:?}");
+            assert_eq!(run.list("entries")[0]["tools"], json!(["a", "b", "c"]), "{protocol:?}");
             let count = |ending: &str| workspace.requests().iter().filter(|request| request.ends_with(ending)).count();
-            let sessions = if matches!(era, Era::Legacy | Era::Both) { count("/mcp initialize") } else { 0 };
+            let sessions =
+                if matches!(protocol, Protocol::Legacy | Protocol::Both) { count("/mcp initialize") } else { 0 };
             assert_eq!((count("tools/call"), count("DELETE weather.test/mcp")), (0, sessions));
         }
     }
@@ -71,7 +72,7 @@ impl ServerHandler for Official {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tool = serde_json::from_value::<Tool>(Server::new(Era::Modern).tools.remove(0)).unwrap();
+        let tool = serde_json::from_value::<Tool>(Server::new(Protocol::Modern).tools.remove(0)).unwrap();
         Ok(ListToolsResult::with_all_items(vec![tool]))
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::publisher::mcp::{Era, Server};
+use crate::publisher::mcp::{Protocol, Server};
 use crate::publisher::weather::{self, CARD, CATALOG};
 use crate::publisher::{Reply, Site};
 use crate::support::{Run, Workspace, entry, project, read, read_json, site_listing};
@@ -23,7 +23,7 @@ fn deploy(workspace: &Workspace, change: impl FnOnce(&mut Site) -> &mut Site) ->
 }
 
 fn server(change: impl FnOnce(&mut Value)) -> Server {
-    let mut server = Server::new(Era::Both);
+    let mut server = Server::new(Protocol::Both);
     change(&mut server.tools[0]);
     server
 }

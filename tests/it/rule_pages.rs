@@ -17,7 +17,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::publisher::mcp::deployed::{self, Balancing, ISSUER_METADATA, RESOURCE_METADATA, TOKEN};
-use crate::publisher::mcp::{Era, Server};
+use crate::publisher::mcp::{Protocol, Server};
 use crate::publisher::site::Certificate;
 use crate::publisher::weather::{self, CARD, CATALOG};
 use crate::publisher::{Reply, Site};
@@ -72,12 +72,12 @@ impl<'a> Example<'a> {
             "In the catalog" => _ = site.edit(CATALOG, |root| merge(root, &members())),
             "In the MCP server's card" => _ = site.edit(CARD, |card| merge(card, &members())),
             "A tool in the server's answer to `tools/list`" => {
-                _ = site.set("/mcp", Server::with_tools(Era::Both, vec![whole()]))
+                _ = site.set("/mcp", Server::with_tools(Protocol::Both, vec![whole()]))
             }
             "The result of `tools/list`" => _ = site.set("/mcp", listing(whole())),
             "The MCP server allows these hosts" => _ = site.set("/mcp", deployed::allowing_hosts(allowed_hosts(block))),
             "Two replicas are behind this proxy" => {
-                _ = site.set("/mcp", deployed::replicas(Era::Legacy, balancing(block)))
+                _ = site.set("/mcp", deployed::replicas(Protocol::Legacy, balancing(block)))
             }
             "The MCP server takes the token" => _ = deployed::protect(site, block.trim()),
             "The server's 401 leads to `/.well-known/oauth-protected-resource/mcp`" => {
@@ -87,7 +87,7 @@ impl<'a> Example<'a> {
                 deployed::protect(site, TOKEN).edit(ISSUER_METADATA, |metadata| merge(metadata, &members()));
             }
             "The `tools` in the server's answer to `tools/list`" => {
-                _ = site.set("/mcp", Server::with_tools(Era::Both, serde_json::from_str(block).unwrap()))
+                _ = site.set("/mcp", Server::with_tools(Protocol::Both, serde_json::from_str(block).unwrap()))
             }
             "The site advertises nothing else" => _ = weather::stop_advertising(site),
             "The catalog is signed" => sign(site, members()["signature"].take()),
@@ -143,7 +143,7 @@ fn sign(site: &mut Site, mut signature: Value) {
 }
 
 fn listing(result: Value) -> Server {
-    Server::new(Era::Legacy).altered(move |method, reply| {
+    Server::new(Protocol::Legacy).altered(move |method, reply| {
         if method == "tools/list" {
             reply["result"] = result.clone();
         }

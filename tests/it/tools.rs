@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::publisher::mcp::{Era, Server};
+use crate::publisher::mcp::{Protocol, Server};
 use crate::publisher::weather::{self, CARD};
 use crate::publisher::{Reply, Site};
 use crate::support::{Run, Workspace, entry, lint, site_listing};
@@ -13,7 +13,7 @@ fn tool(name: &str) -> Value {
 
 fn serving(tools: impl IntoIterator<Item = Value>) -> Site {
     let mut site = weather::site();
-    site.set("/mcp", Server::with_tools(Era::Both, tools.into_iter().collect()));
+    site.set("/mcp", Server::with_tools(Protocol::Both, tools.into_iter().collect()));
     site
 }
 
@@ -43,13 +43,13 @@ fn a_limit_names_its_clients_and_sets_their_statuses() {
 #[test]
 fn a_second_endpoint_makes_up_for_the_era_that_the_first_lacks() {
     let mut site = weather::site();
-    let run = lint(site.set("/mcp", Server::new(Era::Modern)));
+    let run = lint(site.set("/mcp", Server::new(Protocol::Modern)));
     run.only("mcp-client-limit", "`initialize`");
     assert_eq!(statuses(&run), ["works", "works", "fails", "works", "fails"]);
 
     let older = json!({"type": "streamable-http", "url": "https://weather.test/old"});
     site.edit(CARD, |card| card["remotes"].as_array_mut().unwrap().push(older));
-    let run = lint(site.set("/old", Server::new(Era::Legacy)));
+    let run = lint(site.set("/old", Server::new(Protocol::Legacy)));
     run.assert_clean();
     assert_eq!(statuses(&run), ["works"; 5]);
 }
@@ -59,7 +59,7 @@ fn a_result_that_is_no_object_is_fine_if_older_clients_get_it_wrapped() {
     let mut listing = tool("list_tides");
     listing["outputSchema"] = json!({"type": "array"});
     lint(&serving([listing.clone()])).only("mcp-client-limit", "not of type object");
-    let wrapping = Server::with_tools(Era::Both, vec![listing]).altered(|method, reply| {
+    let wrapping = Server::with_tools(Protocol::Both, vec![listing]).altered(|method, reply| {
         if method == "tools/list" && reply["result"].get("resultType").is_none() {
             reply["result"]["tools"][0]["outputSchema"] = json!({"type": "object"});
         }
@@ -72,7 +72,8 @@ fn a_result_that_is_no_object_is_fine_if_older_clients_get_it_wrapped() {
 fn a_shared_servers_fault_is_one_finding_and_breaks_every_entry() {
     let card: Value = serde_json::from_str(weather::FILES[1].1).unwrap();
     let mut site = site_listing((0..20).map(|number| entry(&format!("n{number}"), json!({"data": card}))));
-    let workspace = Workspace::serving(site.set("/mcp", Server::with_tools(Era::Both, vec![tool("a"), tool("a")])));
+    let workspace =
+        Workspace::serving(site.set("/mcp", Server::with_tools(Protocol::Both, vec![tool("a"), tool("a")])));
     let run = workspace.lint("weather.test");
     run.only("mcp-tool-duplicate", "`a` is listed twice");
     assert_eq!(run.column("entries", "status"), ["broken"; 20]);

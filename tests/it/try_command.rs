@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::publisher::mcp::{Era, Server};
+use crate::publisher::mcp::{Protocol, Server};
 use crate::publisher::{a2a, weather};
 use crate::support::Workspace;
 
@@ -37,8 +37,8 @@ fn the_steps_fit_the_terminal() {
 
 #[test]
 fn a_tool_is_called_in_every_era() {
-    for era in [Era::Modern, Era::Legacy, Era::Sse] {
-        let workspace = Workspace::serving(weather::site().set("/mcp", Server::new(era)));
+    for protocol in [Protocol::Modern, Protocol::Legacy, Protocol::Sse] {
+        let workspace = Workspace::serving(weather::site().set("/mcp", Server::new(protocol)));
         let run = workspace.run("try weather.test 'is it raining in Berlin?' --call --arg city=Berlin");
         assert!(run.status == 0 && run.stdout.contains("Berlin: 4 °C") && calls(&workspace) == 1, "{run:#?}");
     }
@@ -60,7 +60,7 @@ fn what_may_change_something_needs_its_exact_name() {
     let tool =
         json!({"name": "clear_alerts", "inputSchema": {"type": "object"}, "annotations": {"destructiveHint": true}});
     let mut site = weather::site();
-    site.set("/mcp", Server::with_tools(Era::Modern, vec![tool])).replace("/openapi.yaml", "get:", "delete:");
+    site.set("/mcp", Server::with_tools(Protocol::Modern, vec![tool])).replace("/openapi.yaml", "get:", "delete:");
     let workspace = Workspace::serving(&site);
     workspace.run("try weather.test 'clear the alerts' --call").assert_refused("--tool \"clear_alerts\"");
     workspace
@@ -75,7 +75,7 @@ fn an_argument_is_typed_through_references_and_a_credential_is_not_echoed() {
     let properties =
         json!({"zip": {"$ref": "#/$defs/zip"}, "days": {"type": "integer"}, "api_key": {"type": "string"}});
     let schema = json!({"type": "object", "properties": properties, "$defs": {"zip": {"type": "string"}}});
-    let server = Server::with_tools(Era::Modern, vec![json!({"name": "get_weather", "inputSchema": schema})]);
+    let server = Server::with_tools(Protocol::Modern, vec![json!({"name": "get_weather", "inputSchema": schema})]);
     let workspace = Workspace::serving(weather::site().set("/mcp", server));
     let run =
         workspace.run("try weather.test get_weather --call --arg zip=10115 --arg days=2 --arg api_key=open-sesame");
@@ -87,7 +87,7 @@ fn an_argument_is_typed_through_references_and_a_credential_is_not_echoed() {
 #[test]
 fn neither_a_question_nor_a_name_in_the_goal_consents_to_a_tool_without_hints() {
     let tool = json!({"name": "cancel_order", "description": "Cancel an order and refund it.", "inputSchema": {"type": "object"}});
-    let workspace = Workspace::serving(weather::site().set("/mcp", Server::with_tools(Era::Both, vec![tool])));
+    let workspace = Workspace::serving(weather::site().set("/mcp", Server::with_tools(Protocol::Both, vec![tool])));
     for goal in ["has my order been refunded?", "what does cancel_order do?", "cancel_order"] {
         workspace.run(&format!("try weather.test '{goal}' --call")).assert_refused("--tool \"cancel_order\"");
     }
@@ -99,7 +99,7 @@ fn nested_arguments_are_mirrored_into_headers() {
     let header = |name| json!({"type": ["string", "null"], "x-mcp-header": name});
     let place = json!({"type": "object", "properties": {"region": header("Region"), "zone": header("Zone")}});
     let tool = json!({"name": "get_weather", "inputSchema": {"type": "object", "properties": {"place": place}}});
-    let workspace = Workspace::serving(weather::site().set("/mcp", Server::with_tools(Era::Modern, vec![tool])));
+    let workspace = Workspace::serving(weather::site().set("/mcp", Server::with_tools(Protocol::Modern, vec![tool])));
     let run = workspace.run(r#"try weather.test get_weather --call --arg place={"region":"Tromsø","zone":null}"#);
     assert_eq!(run.status, 0, "{run:#?}");
     let headers = workspace.publisher().state().requests.last().unwrap().headers.clone();

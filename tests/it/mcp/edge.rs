@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{failing_sdks, lint_server, site_with};
 use crate::publisher::mcp::deployed::{Balancing, replicas};
-use crate::publisher::mcp::{Era, Server, refusal};
+use crate::publisher::mcp::{Protocol, Server, refusal};
 use crate::publisher::weather::CARD;
 use crate::publisher::{Reply, Route};
 use crate::support::{Run, Workspace, lint};
@@ -16,9 +16,9 @@ fn text(status: u16, body: &'static str) -> Reply {
     Reply { status, ..Reply::ok("text/plain", body) }
 }
 
-fn assert_advice(run: &Run, rule: &str, words: &str, cure: &str) {
+fn assert_advice(run: &Run, rule: &str, words: &str, advice: &str) {
     let help = run.only(rule, words)["help"].to_string();
-    assert!(help.contains(cure), "{help}");
+    assert!(help.contains(advice), "{help}");
 }
 
 #[test]
@@ -48,35 +48,35 @@ fn each_refusal_at_the_edge_has_its_own_cause_and_cure() {
         (refusal(406, -32600, "Not Acceptable"), "mcp-protocol", "406", "Accept"),
         (refusal(400, -32700, "Parse error"), "mcp-protocol", "`Parse error`", "pass on the body"),
     ];
-    for (reply, rule, words, cure) in cases {
-        assert_advice(&lint_server(reply), rule, words, cure);
+    for (reply, rule, words, advice) in cases {
+        assert_advice(&lint_server(reply), rule, words, advice);
     }
 }
 
 #[test]
 fn a_refused_redirect_is_not_followed() {
     let mut site = site_with(Reply::status(308).header("location", "https://mcp.weather.test/mcp"));
-    let workspace = Workspace::serving(site.set("mcp.weather.test/mcp", Server::new(Era::Both)));
+    let workspace = Workspace::serving(site.set("mcp.weather.test/mcp", Server::new(Protocol::Both)));
     workspace.lint("weather.test").only("mcp-redirect", "another origin");
     assert!(!workspace.requests().iter().any(|request| request.contains("mcp.weather.test")));
 }
 
 #[test]
 fn replicas_that_share_no_sessions_stop_the_clients_that_need_one() {
-    for (era, stopped) in [(Era::Legacy, "python typescript"), (Era::Both, "typescript")] {
-        let run = lint_server(replicas(era, Balancing::RoundRobin));
+    for (protocol, stopped) in [(Protocol::Legacy, "python typescript"), (Protocol::Both, "typescript")] {
+        let run = lint_server(replicas(protocol, Balancing::RoundRobin));
         assert_advice(&run, "mcp-session", "`Session not found`", "sticky");
         assert_eq!(failing_sdks(&run), stopped);
-        lint_server(replicas(era, Balancing::Sticky)).assert_clean();
+        lint_server(replicas(protocol, Balancing::Sticky)).assert_clean();
     }
 }
 
 #[test]
 fn a_stripped_session_header_is_told_from_an_unknown_session() {
-    for (is_lost_inbound, words, cure) in
+    for (is_lost_inbound, words, advice) in
         [(true, "does not receive", "request header"), (false, "wants a session", "response header")]
     {
-        let server = Arc::new(Server::new(Era::Legacy));
+        let server = Arc::new(Server::new(Protocol::Legacy));
         let run = lint_server(Route::live(move |mut request| {
             if is_lost_inbound {
                 request.headers.remove("mcp-session-id");
@@ -87,7 +87,7 @@ fn a_stripped_session_header_is_told_from_an_unknown_session() {
             }
             std::future::ready(response)
         }));
-        assert_advice(&run, "mcp-session", words, cure);
+        assert_advice(&run, "mcp-session", words, advice);
     }
 }
 
@@ -115,7 +115,7 @@ fn a_legacy_stream_must_arrive_and_lead_to_the_server() {
 #[test]
 fn a_server_behind_a_redirect_that_keeps_the_post_works() {
     let mut site = site_with(Reply::status(307).header("location", "/mcp/"));
-    let run = lint(site.set("/mcp/", Server::new(Era::Legacy)));
+    let run = lint(site.set("/mcp/", Server::new(Protocol::Legacy)));
     run.assert_clean();
     assert_eq!(run.list("entries")[0]["tools"], json!(["get_weather"]));
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::site_with;
 use crate::publisher::mcp::deployed::{ISSUER_METADATA, RESOURCE_METADATA, TOKEN, challenge, protect};
-use crate::publisher::mcp::{Era, Server};
+use crate::publisher::mcp::{Protocol, Server};
 use crate::publisher::weather::{self, CARD};
 use crate::publisher::{Reply, Site};
 use crate::support::{Workspace, lint, lint_with, merge};
@@ -116,7 +116,7 @@ fn metadata_that_clients_cannot_get_to_is_explained() {
 
 #[test]
 fn a_server_that_protects_only_its_list_is_followed_too() {
-    let server = Server::new(Era::Legacy).altered(|method, _| (method == "tools/list").then(|| challenge("")));
+    let server = Server::new(Protocol::Legacy).altered(|method, _| (method == "tools/list").then(|| challenge("")));
     let mut site = protected();
     let run = lint(site.set("/mcp", server));
     run.assert_clean();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{failing_sdks, lint_server, site_with};
-use crate::publisher::mcp::{Era, Server, refusal};
+use crate::publisher::mcp::{Protocol, Server, refusal};
 use crate::publisher::weather::CARD;
 use crate::publisher::{Reply, Route};
 use crate::support::{Run, Workspace, lint, lint_with};
@@ -15,8 +15,8 @@ use crate::support::{Run, Workspace, lint, lint_with};
 const INITIALIZED: &str = "notifications/initialized";
 type Change = fn(&mut Value) -> Option<Reply>;
 
-fn lint_altered(era: Era, method: &'static str, change: Change) -> Run {
-    lint_server(Server::new(era).altered(move |asked, reply| if asked == method { change(reply) } else { None }))
+fn lint_altered(protocol: Protocol, method: &'static str, change: Change) -> Run {
+    lint_server(Server::new(protocol).altered(move |asked, reply| if asked == method { change(reply) } else { None }))
 }
 
 fn set(reply: &mut Value, path: &[&str], value: Value) -> Option<Reply> {
@@ -50,7 +50,7 @@ fn a_breach_is_found_in_the_reply_and_the_tools_are_still_listed() {
         ("initialize", |it| set(it, &["result", "protocolVersion"], json!("1.0")), "/result/protocolVersion", "`1.0`", "python typescript"),
     ];
     for (method, change, pointer, words, stopped) in cases {
-        let run = lint_altered(Era::Legacy, method, change);
+        let run = lint_altered(Protocol::Legacy, method, change);
         let location = &run.only("mcp-protocol", words)["location"];
         assert_eq!((&location["uri"], &location["pointer"]), (&json!("https://weather.test/mcp"), &json!(pointer)));
         assert_eq!(run.list("entries")[0]["tools"], json!(["get_weather"]), "{words}");
@@ -77,7 +77,7 @@ fn a_reply_in_the_wrong_wrapping_is_named_for_what_it_is() {
         (INITIALIZED, |_| Some(refusal(404, -32601, "Method not found")), "-32601"),
     ];
     for (method, change, words) in cases {
-        lint_altered(Era::Legacy, method, change).only("mcp-protocol", words);
+        lint_altered(Protocol::Legacy, method, change).only("mcp-protocol", words);
     }
 }
 
@@ -91,13 +91,13 @@ fn what_the_transport_allows_is_no_fault() {
         },
     ];
     for change in cases {
-        lint_altered(Era::Legacy, "tools/list", change).assert_clean();
+        lint_altered(Protocol::Legacy, "tools/list", change).assert_clean();
     }
 }
 
 #[test]
 fn a_server_that_declares_no_tools_may_refuse_to_list_them() {
-    let server = Server::new(Era::Legacy).altered(|method, reply| match method {
+    let server = Server::new(Protocol::Legacy).altered(|method, reply| match method {
         "initialize" => set(reply, &["result", "capabilities"], json!({"resources": {}})),
         "tools/list" => Some(refusal(404, -32601, "Method not found")),
         _ => None,
@@ -107,23 +107,23 @@ fn a_server_that_declares_no_tools_may_refuse_to_list_them() {
 
 #[test]
 fn a_fault_in_one_era_stops_only_the_clients_of_that_era() {
-    let modern = lint_altered(Era::Both, "tools/list", |it| remove(&mut it["result"], "ttlMs"));
+    let modern = lint_altered(Protocol::Both, "tools/list", |it| remove(&mut it["result"], "ttlMs"));
     modern.only("mcp-protocol", "`ttlMs`");
     assert_eq!(failing_sdks(&modern), "python");
-    let older = lint_altered(Era::Both, "initialize", |it| remove(&mut it["result"], "serverInfo"));
+    let older = lint_altered(Protocol::Both, "initialize", |it| remove(&mut it["result"], "serverInfo"));
     older.only("mcp-protocol", "`serverInfo`");
     assert_eq!(failing_sdks(&older), "typescript");
-    let both = lint_altered(Era::Both, "tools/list", |it| set(it, &["result", "nextCursor"], json!(null)));
+    let both = lint_altered(Protocol::Both, "tools/list", |it| set(it, &["result", "nextCursor"], json!(null)));
     both.only("mcp-protocol", "nextCursor");
     assert_eq!(failing_sdks(&both), "typescript");
 }
 
 #[test]
 fn a_tool_list_that_never_ends_is_cut_off() {
-    let mut server = Server::new(Era::Both);
+    let mut server = Server::new(Protocol::Both);
     server.endless_pages = true;
     lint_server(server).only("mcp-protocol", "100 pages");
-    lint_altered(Era::Legacy, "tools/list", |it| set(it, &["result", "nextCursor"], json!("")))
+    lint_altered(Protocol::Legacy, "tools/list", |it| set(it, &["result", "nextCursor"], json!("")))
         .only("mcp-protocol", "repeats");
 }
 
@@ -133,7 +133,7 @@ fn the_pages_of_a_list_share_the_limit_of_one_document() {
         "tools/list" => set(reply, &["result", "filler"], "x".repeat(30_000).into()),
         _ => None,
     };
-    let mut server = Server::new(Era::Both).altered(filled);
+    let mut server = Server::new(Protocol::Both).altered(filled);
     server.endless_pages = true;
     lint_with(&site_with(server), "weather.test --max-size 100KB").only("limit-exceeded", "tool list");
 }
@@ -143,7 +143,7 @@ fn the_pages_of_a_list_share_the_limit_of_one_document() {
 fn discovery_that_lists_only_older_versions_leads_to_initialize() {
     let go = || {
         let only_older = json!(["2025-06-18", "2025-03-26"]);
-        site_with(Server::new(Era::Both).altered(move |method, reply| match method {
+        site_with(Server::new(Protocol::Both).altered(move |method, reply| match method {
             "server/discover" => set(reply, &["result", "supportedVersions"], only_older.clone()),
             "tools/list" if reply["result"]["ttlMs"] == 0 => Some(refusal(400, -32022, "unsupported")),
             _ => None,
@@ -157,7 +157,7 @@ fn discovery_that_lists_only_older_versions_leads_to_initialize() {
 #[test]
 fn a_version_is_called_refused_only_once_it_was_offered() {
     let claiming = |version: &str| {
-        let mut site = site_with(Server::new(Era::Legacy));
+        let mut site = site_with(Server::new(Protocol::Legacy));
         site.edit(CARD, |card| card["remotes"][0]["supportedProtocolVersions"] = json!(["2025-06-18", version]));
         let workspace = Workspace::serving(&site);
         workspace.lint("weather.test").only("mcp-card-drift", version);
@@ -169,8 +169,8 @@ fn a_version_is_called_refused_only_once_it_was_offered() {
 
 #[test]
 fn a_card_that_names_the_other_transport_has_drifted() {
-    for (era, named) in [(Era::Both, "sse"), (Era::Sse, "streamable-http")] {
-        let run = lint(site_with(Server::new(era)).edit(CARD, |card| card["remotes"][0]["type"] = named.into()));
+    for (protocol, named) in [(Protocol::Both, "sse"), (Protocol::Sse, "streamable-http")] {
+        let run = lint(site_with(Server::new(protocol)).edit(CARD, |card| card["remotes"][0]["type"] = named.into()));
         let findings = run.list("findings");
         let drift = findings.iter().find(|finding| finding["rule"] == "mcp-card-drift").unwrap();
         assert_eq!(drift["location"]["pointer"], "/remotes/0/type");
@@ -180,7 +180,7 @@ fn a_card_that_names_the_other_transport_has_drifted() {
 
 #[test]
 fn a_server_that_takes_one_request_at_a_time_gets_no_false_alarm() {
-    let (server, is_busy) = (Arc::new(Server::new(Era::Legacy)), Arc::new(AtomicBool::new(false)));
+    let (server, is_busy) = (Arc::new(Server::new(Protocol::Legacy)), Arc::new(AtomicBool::new(false)));
     lint_server(Route::live(move |request| {
         let (server, is_busy) = (server.clone(), is_busy.clone());
         async move {
@@ -198,7 +198,7 @@ fn a_server_that_takes_one_request_at_a_time_gets_no_false_alarm() {
 #[test]
 fn a_server_that_serves_only_its_first_client_is_found_by_that_client() {
     let is_taken = AtomicBool::new(false);
-    let server = Server::new(Era::Legacy).altered(move |method, _| {
+    let server = Server::new(Protocol::Legacy).altered(move |method, _| {
         let is_second = method == "initialize" && is_taken.swap(true, Ordering::SeqCst);
         is_second.then(|| refusal(400, -32600, "Invalid Request: Server already initialized"))
     });
@@ -207,7 +207,7 @@ fn a_server_that_serves_only_its_first_client_is_found_by_that_client() {
 
 #[test]
 fn a_server_that_keeps_only_its_newest_session_gets_no_false_alarm() {
-    let (server, newest) = (Server::new(Era::Legacy), Mutex::new(None));
+    let (server, newest) = (Server::new(Protocol::Legacy), Mutex::new(None));
     let run = lint_server(Route::live(move |request| {
         let mut newest = newest.lock().unwrap();
         let is_stale = request.headers.get("mcp-session-id").is_some_and(|session| Some(session) != newest.as_ref());
@@ -224,7 +224,7 @@ fn a_server_that_keeps_only_its_newest_session_gets_no_false_alarm() {
 
 #[test]
 fn a_legacy_reply_belongs_on_the_stream() {
-    let mut site = site_with(Server::new(Era::Sse).altered(|_, reply| {
+    let mut site = site_with(Server::new(Protocol::Sse).altered(|_, reply| {
         Some(Reply::ok("application/json", format!(r#"{{"jsonrpc":"2.0","id":{},"result":{{}}}}"#, reply["id"])))
     }));
     site.edit(CARD, |card| card["remotes"][0]["type"] = "sse".into());
@@ -233,7 +233,7 @@ fn a_legacy_reply_belongs_on_the_stream() {
 
 #[test]
 fn a_member_beside_the_result_is_valid_but_stops_one_sdk() {
-    let site = site_with(Server::new(Era::Legacy).altered(|method, reply| match method {
+    let site = site_with(Server::new(Protocol::Legacy).altered(|method, reply| match method {
         INITIALIZED => None,
         _ => set(reply, &["took"], json!(3)),
     }));

@@ -1,4 +1,4 @@
-//! A small MCP server in each era, strict about its sessions and the order of its handshake.
+//! A small MCP server for each family of protocol versions, strict about its sessions and the order of its handshake.
 
 pub mod deployed;
 
@@ -16,7 +16,7 @@ use super::{Reply, Request, Route};
 const MODERN: &str = "2026-07-28";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Era {
+pub enum Protocol {
     /// 2026-07-28: `server/discover`, and no sessions.
     Modern,
     /// `initialize`, with a session.
@@ -31,7 +31,7 @@ pub enum Era {
 type Alteration = dyn Fn(&str, &mut Value) -> Option<Reply> + Send + Sync;
 
 pub struct Server {
-    pub era: Era,
+    pub protocol: Protocol,
     /// One to a page.
     pub tools: Vec<Value>,
     pub replies_as_events: bool,
@@ -59,19 +59,19 @@ pub fn refusal(status: u16, code: i64, message: &str) -> Reply {
 }
 
 impl Server {
-    pub fn new(era: Era) -> Self {
+    pub fn new(protocol: Protocol) -> Self {
         let tool = json!({
             "name": "get_weather",
             "description": "The current weather in a city",
             "inputSchema": {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]},
             "annotations": {"readOnlyHint": true},
         });
-        Self::with_tools(era, vec![tool])
+        Self::with_tools(protocol, vec![tool])
     }
 
-    pub fn with_tools(era: Era, tools: Vec<Value>) -> Self {
+    pub fn with_tools(protocol: Protocol, tools: Vec<Value>) -> Self {
         let (alteration, sessions) = (Box::new(|_: &str, _: &mut Value| None), Mutex::default());
-        Self { era, tools, replies_as_events: false, endless_pages: false, name: "s", alteration, sessions }
+        Self { protocol, tools, replies_as_events: false, endless_pages: false, name: "s", alteration, sessions }
     }
 
     pub fn named(self, name: &'static str) -> Self {
@@ -84,12 +84,12 @@ impl Server {
 
     pub fn answer(&self, request: &Request) -> Response {
         let is_modern = request.headers.get("mcp-protocol-version").is_some_and(|version| version == MODERN);
-        match (&*request.method, self.era) {
-            ("GET", Era::Sse) => self.open_stream(),
-            ("POST", Era::Sse) if request.query.is_empty() => Reply::status(405).whole(),
-            ("POST", Era::Modern | Era::Both) if is_modern => self.modern(&request.json()).whole(),
-            ("POST", Era::Modern) => refusal(400, -32022, "Unsupported protocol version").whole(),
-            ("POST", _) | ("DELETE", Era::Legacy | Era::Both) => self.in_session(request).whole(),
+        match (&*request.method, self.protocol) {
+            ("GET", Protocol::Sse) => self.open_stream(),
+            ("POST", Protocol::Sse) if request.query.is_empty() => Reply::status(405).whole(),
+            ("POST", Protocol::Modern | Protocol::Both) if is_modern => self.modern(&request.json()).whole(),
+            ("POST", Protocol::Modern) => refusal(400, -32022, "Unsupported protocol version").whole(),
+            ("POST", _) | ("DELETE", Protocol::Legacy | Protocol::Both) => self.in_session(request).whole(),
             _ => Reply::status(405).whole(),
         }
     }
@@ -116,7 +116,7 @@ impl Server {
 
     fn in_session(&self, request: &Request) -> Reply {
         let message = request.json();
-        if message["method"] == "initialize" && self.era != Era::Sse {
+        if message["method"] == "initialize" && self.protocol != Protocol::Sse {
             return self
                 .reply(&message, self.result(&message), None)
                 .header("mcp-session-id", &self.open_session(None));
@@ -151,7 +151,7 @@ impl Server {
                 "_meta": {"io.modelcontextprotocol/serverInfo": info},
             }),
             "initialize" => {
-                let version = if self.era == Era::Sse { "2024-11-05" } else { "2025-06-18" };
+                let version = if self.protocol == Protocol::Sse { "2024-11-05" } else { "2025-06-18" };
                 json!({"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": info})
             }
             "tools/list" => {

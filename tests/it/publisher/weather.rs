@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::mcp::{Era, Server};
+use super::mcp::{Protocol, Server};
 use super::{Reply, Route, Site};
 
 pub const HOST: &str = "weather.test";
@@ -32,7 +32,7 @@ pub fn site() -> Site {
     *card = card.clone().header("content-type", "application/mcp-server-card+json");
     site.records.push(format!("_catalog._agents.{HOST} TXT \"url=https://{HOST}{CATALOG}\""));
     site.set(OLD_PATH, Route::Mirror(CATALOG))
-        .set("/mcp", Server::new(Era::Both))
+        .set("/mcp", Server::new(Protocol::Both))
         .set("/a2a", super::a2a::json_rpc("1.0"))
         .set("api.weather.test/forecast", Reply::json(200, &json!([{"day": "Saturday", "high": 6, "sky": "clear"}])))
         .set(
@@ -57,7 +57,7 @@ pub fn neglected() -> Site {
 
 /// Its name is valid MCP, but some clients refuse it.
 pub fn add_a_dotted_tool(site: &mut Site) {
-    let mut server = Server::new(Era::Both);
+    let mut server = Server::new(Protocol::Both);
     let schema = json!({"type": "object", "properties": {"port": {"type": "string"}}});
     server.tools.push(json!({"name": "tides.get", "description": "The next tides at a port", "inputSchema": schema}));
     site.set("/mcp", server);

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use super::{Era, Server, refusal};
+use super::{Protocol, Server, refusal};
 use crate::publisher::{Reply, Route, Site};
 
 pub const TOKEN: &str = "k3Zp9sWq41vT";
@@ -17,7 +17,7 @@ pub fn challenge(parameters: &str) -> Reply {
 
 /// Puts `/mcp` behind a faultless OAuth chain.
 pub fn protect<'a>(site: &'a mut Site, token: &str) -> &'a mut Site {
-    let (server, expected) = (Server::new(Era::Both), format!("Bearer {token}"));
+    let (server, expected) = (Server::new(Protocol::Both), format!("Bearer {token}"));
     let guard = Route::live(move |request| {
         std::future::ready(match request.headers.get("authorization") {
             Some(given) if *given == expected => server.answer(&request),
@@ -39,7 +39,7 @@ pub fn protect<'a>(site: &'a mut Site, token: &str) -> &'a mut Site {
 
 /// Refuses other names as the TypeScript SDK does.
 pub fn allowing_hosts(allowed: Value) -> Route {
-    let server = Server::new(Era::Both);
+    let server = Server::new(Protocol::Both);
     Route::live(move |request| {
         let host = request.place.split('/').next().unwrap_or_default();
         std::future::ready(match allowed.as_array().unwrap().contains(&host.into()) {
@@ -56,8 +56,8 @@ pub enum Balancing {
 }
 
 /// Two servers that share no sessions.
-pub fn replicas(era: Era, balancing: Balancing) -> Route {
-    let (servers, turn) = (["a", "b"].map(|name| Server::new(era).named(name)), AtomicUsize::new(0));
+pub fn replicas(protocol: Protocol, balancing: Balancing) -> Route {
+    let (servers, turn) = (["a", "b"].map(|name| Server::new(protocol).named(name)), AtomicUsize::new(0));
     Route::live(move |request| {
         let chosen = match balancing {
             Balancing::RoundRobin => turn.fetch_add(1, Ordering::Relaxed) % servers.len(),
