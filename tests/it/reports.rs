@@ -43,15 +43,16 @@ fn what_needs_no_action_is_shown_only_if_verbose() {
 
 #[test]
 fn a_backtick_in_fetched_text_breaks_no_group_clipping_or_markdown() {
-    let dates = ["soon".to_owned(), "a`b c".into(), "``` x".into(), format!("`{}", "long ".repeat(100))];
-    let entries = dates.iter().enumerate().map(|(n, date)| entry(&format!("e{n}"), json!({"updatedAt": date})));
+    let types = ["soon".to_owned(), "a`b c".into(), "``` x".into(), format!("`{}", "long ".repeat(100))];
+    let entries = types.iter().enumerate().map(|(n, stated)| entry(&format!("e{n}"), json!({"type": stated})));
     let catalog = catalog(entries);
     let run = |format: &str| Workspace::offline().pipe(&catalog, &format!("- --format {format}")).stdout;
 
     let human = run("human");
-    assert!(human.matches("error[date-invalid]").count() == 1 && human.contains("4 times in all"), "{human}");
-    let json = run("json");
-    assert!(json.contains(&"long ".repeat(30)) && !json.contains(&"long ".repeat(40)), "{json}");
+    assert!(human.matches("error[media-type-invalid]").count() == 1 && human.contains("4 times in all"), "{human}");
+    let json: Value = serde_json::from_str(&run("json")).unwrap();
+    let message = json["targets"][0]["findings"][3]["message"].as_str().unwrap();
+    assert!(message.len() < 300 && message.contains("… ``` is not a media type"), "{message}");
     let markdown = run("markdown");
     assert!(markdown.contains("`soon`") && markdown.contains("and 3 more"), "{markdown}");
 }

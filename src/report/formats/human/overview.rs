@@ -1,6 +1,7 @@
 //! The end of the terminal report: who finds what, who can use it, and what was not checked.
 
 use super::layout::{Cell, Layout, Tone};
+use crate::facts::artifacts::HealthStatus;
 use crate::facts::verdict::VerdictOutcome;
 use crate::named::Named;
 use crate::profiles::clients::ClientStatus;
@@ -92,10 +93,11 @@ impl Overview<'_> {
         self.layout.table(&headings, &rows)
     }
 
-    /// Whether one line can replace the table of clients, because every client can use every server.
+    /// Whether one line can replace the table of clients, because every entry works in every client.
     fn are_clients_summarised(&self) -> bool {
         let mut statuses = self.report.entries.iter().flat_map(|entry| entry.clients.values());
-        !self.is_verbose() && statuses.all(|status| matches!(status, ClientStatus::Works))
+        let are_all_ok = self.report.metadata.entry_counts[HealthStatus::Ok as usize] == self.report.entry_count();
+        !self.is_verbose() && are_all_ok && statuses.all(|status| matches!(status, ClientStatus::Works))
     }
 
     fn clients(&self, entries: &[&Entry]) -> String {
@@ -147,12 +149,15 @@ impl Overview<'_> {
         rows
     }
 
-    /// Without `--verbose`, the readers that accept the catalog share one row.
+    /// Without `--verbose`, the readers that accept the catalog share one row, unless another rejects it.
     fn verdict_rows(&self) -> Vec<Vec<Cell>> {
+        let verdicts = self.report.verdicts_shown(self.verbosity);
+        let is_summarised =
+            !self.is_verbose() && verdicts.iter().all(|(_, verdict)| verdict.status != VerdictOutcome::Fail);
         let mut accepting = Vec::new();
         let mut rows = Vec::new();
-        for (spec, verdict) in self.report.verdicts_shown(self.verbosity) {
-            if verdict.status == VerdictOutcome::Pass && !self.is_verbose() {
+        for (spec, verdict) in verdicts {
+            if verdict.status == VerdictOutcome::Pass && is_summarised {
                 accepting.push(verdict.readers(spec));
             } else {
                 rows.push(status_row(&verdict.readers(spec), verdict.word(), &clip(&verdict.remark(), 160)));
