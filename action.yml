@@ -49,6 +49,12 @@ outputs:
   notes:
     description: The number of notes.
     value: ${{ steps.lint.outputs.notes }}
+  entries:
+    description: The number of catalog entries.
+    value: ${{ steps.lint.outputs.entries }}
+  unchecked:
+    description: The number of those entries that were not checked down to their tools.
+    value: ${{ steps.lint.outputs.unchecked }}
   exit-code:
     description: 0 for a pass, 1 for findings, 2 for wrong usage.
     value: ${{ steps.lint.outputs.exit-code }}

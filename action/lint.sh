@@ -60,7 +60,7 @@ fi
 sed '$d' "$reports/ard-lint.github"
 cat "$reports/ard-lint.markdown" >>"$GITHUB_STEP_SUMMARY"
 # Only the summary has members at this depth of the report.
-sed -En 's/^    "(errors|warnings|notes)": ([0-9]+),?$/\1=\2/p' "$reports/ard-lint.json" >>"$GITHUB_OUTPUT"
+sed -En 's/^    "(errors|warnings|notes|entries|unchecked)": ([0-9]+),?$/\1=\2/p' "$reports/ard-lint.json" >>"$GITHUB_OUTPUT"
 for format in sarif json html junit; do
   output "$format" "$reports/ard-lint.${format/junit/xml}"
 done
