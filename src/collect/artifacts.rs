@@ -94,6 +94,7 @@ impl SiteBuilder<'_> {
             self.fetch_links(nested.links).await;
         }
         self.fetch_links(artifacts.links).await;
+        self.read_openapi_documents().await;
         self.spread_mechanisms();
     }
 
@@ -119,7 +120,7 @@ impl SiteBuilder<'_> {
                 self.site.catalogs[parent].nests.push((index, child));
             }
             let content = ArtifactSource::Inline(data);
-            self.add_artifact(Artifact { kind, content, entries: vec![index], placeholders, digested });
+            self.add_artifact(Artifact { kind, content, entries: vec![index], placeholders, digested, openapi: None });
             return;
         }
         let Some(link) = entry.link() else { return };
@@ -145,7 +146,7 @@ impl SiteBuilder<'_> {
                 }
                 None => ArtifactSource::Base(url),
             };
-            self.add_artifact(Artifact { kind, content, entries, placeholders, digested });
+            self.add_artifact(Artifact { kind, content, entries, placeholders, digested, openapi: None });
         }
     }
 

@@ -33,11 +33,7 @@ impl<'a> DocumentCache<'a> {
         fetched: &Fetched,
         language: impl FnOnce(&[u8]) -> Option<Language>,
     ) -> Option<Arc<Document>> {
-        let response = fetched.served()?;
-        if !response.complete || response.is_html() {
-            return None;
-        }
-        let body = self.overlay.get(&fetched.address.uri).unwrap_or(&response.body);
+        let body = readable_body(fetched, self.overlay)?;
         let language = language(body)?;
         let parse = || Document::parse(fetched.address.clone(), body.clone(), language, self.limits.max_nodes());
         let location = (language, body.as_ptr(), body.len());
@@ -49,6 +45,16 @@ impl<'a> DocumentCache<'a> {
         Some(document)
     }
 
+    /// Parses a body as a document of its own, even if another URL gave the same bytes.
+    pub fn load_unshared(
+        &self,
+        fetched: &Fetched,
+        language: impl FnOnce(&[u8]) -> Option<Language>,
+    ) -> Option<Arc<Document>> {
+        let body = readable_body(fetched, self.overlay)?;
+        Some(Document::parse(fetched.address.clone(), body.clone(), language(body)?, self.limits.max_nodes()))
+    }
+
     pub fn parse_as(&mut self, fetched: Arc<Fetched>, kind: ArtifactKind) -> FetchedDocument {
         FetchedDocument { document: self.load(&fetched, |body| kind.language(body)), fetched }
     }
@@ -56,4 +62,12 @@ impl<'a> DocumentCache<'a> {
     pub fn parse_json(&mut self, fetched: Arc<Fetched>) -> FetchedDocument {
         FetchedDocument { document: self.load(&fetched, |_| Some(Language::Json)), fetched }
     }
+}
+
+fn readable_body<'b>(fetched: &'b Fetched, overlay: &'b Overlay) -> Option<&'b Bytes> {
+    let response = fetched.served()?;
+    if !response.complete || response.is_html() {
+        return None;
+    }
+    Some(overlay.get(&fetched.address.uri).unwrap_or(&response.body))
 }

@@ -15,6 +15,7 @@ mod expect;
 mod fetch;
 mod hop;
 pub mod mcp;
+mod openapi;
 mod probes;
 pub mod published;
 mod registry;

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::openapi::OpenApiAnalysis;
 use crate::document::Node;
 use crate::schema::{Schema, Violation};
+use crate::site::artifact::openapi::OpenApi;
 
 const A2A_SCHEMA: &str = include_str!("../../schemas/a2a-card.json");
 static A2A_0: LazyLock<Schema> = LazyLock::new(|| Schema::definition(A2A_SCHEMA, "v0"));
@@ -20,21 +21,32 @@ pub enum DocumentAnalysis<'a> {
 
 type Slot<'a> = Arc<OnceLock<Arc<DocumentAnalysis<'a>>>>;
 
-/// The documents analysed so far, by the identity of their root node. No document is analysed as both kinds.
+/// What tells one document from another.
+#[derive(PartialEq, Eq, Hash)]
+enum CacheKey {
+    /// Its address in memory. Artifacts share one only if its references lead to the same files.
+    OpenApi(usize),
+    /// The identity of its root node.
+    A2aCard((usize, u32)),
+}
+
+/// The documents analysed so far.
 #[derive(Default)]
-pub(super) struct AnalysisCache<'a>(Mutex<HashMap<(usize, u32), Slot<'a>>>);
+pub(super) struct AnalysisCache<'a>(Mutex<HashMap<CacheKey, Slot<'a>>>);
 
 impl<'a> AnalysisCache<'a> {
-    pub fn of_openapi(&self, root: Node<'a>) -> Arc<DocumentAnalysis<'a>> {
-        self.once(root, || DocumentAnalysis::OpenApi(OpenApiAnalysis::read(root)))
+    pub fn of_openapi(&self, api: &'a OpenApi) -> Arc<DocumentAnalysis<'a>> {
+        self.once(CacheKey::OpenApi(std::ptr::from_ref(api).addr()), || {
+            DocumentAnalysis::OpenApi(OpenApiAnalysis::read(api))
+        })
     }
 
     pub fn of_a2a_card(&self, card: Node<'a>) -> Arc<DocumentAnalysis<'a>> {
-        self.once(card, || DocumentAnalysis::A2aCard(a2a_violations(card)))
+        self.once(CacheKey::A2aCard(card.identity()), || DocumentAnalysis::A2aCard(a2a_violations(card)))
     }
 
-    fn once(&self, root: Node, read: impl FnOnce() -> DocumentAnalysis<'a>) -> Arc<DocumentAnalysis<'a>> {
-        let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(root.identity()).or_default().clone();
+    fn once(&self, key: CacheKey, read: impl FnOnce() -> DocumentAnalysis<'a>) -> Arc<DocumentAnalysis<'a>> {
+        let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         slot.get_or_init(|| Arc::new(read())).clone()
     }
 }

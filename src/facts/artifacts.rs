@@ -190,8 +190,9 @@ fn check_content<'a>(
                 return;
             }
         }
-        ArtifactKind::OpenApi if is_openapi(root) => {
-            let analysis = content.analysis.insert(analyses.of_openapi(root));
+        ArtifactKind::OpenApi if let Some(api) = &artifact.openapi => {
+            super::openapi::references::observe(inputs, subject, api, observations);
+            let analysis = content.analysis.insert(analyses.of_openapi(api));
             if let DocumentAnalysis::OpenApi(api) = &**analysis {
                 artifact_facts.tools = api.operation_ids.clone();
             }
@@ -209,10 +210,6 @@ fn check_content<'a>(
         _ => {}
     }
     observations.contents.push((subject, content));
-}
-
-fn is_openapi(root: Node) -> bool {
-    root.has("openapi") || root.has("swagger")
 }
 
 fn is_a2a_card(root: Node) -> bool {

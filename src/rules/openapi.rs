@@ -1,15 +1,16 @@
 //! Whether an OpenAPI document, of version 2.0 to 3.2, is valid and of use to an agent.
 
-use super::{Sink, json};
+use super::{Sink, hosting, json};
 use crate::facts::analysis::DocumentAnalysis;
 use crate::facts::artifacts::ArtifactDocument;
+use crate::facts::openapi::references::{BrokenReference, ReferenceFault};
 use crate::facts::servers::ServerFault;
 use crate::facts::{DocumentText, Facts};
 use crate::site::artifact::ArtifactKind;
 use crate::text::{self, quote};
 
 /// `openapi-invalid`
-pub fn openapi_invalid(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
+pub fn openapi_invalid(content: &ArtifactDocument, facts: &Facts, out: &mut Sink) {
     let ArtifactDocument { kind: ArtifactKind::OpenApi, root, .. } = *content else { return };
     let Some(DocumentAnalysis::OpenApi(api)) = content.analysis.as_deref() else {
         let message = "this is not an OpenAPI document: it has no `openapi` or `swagger` member";
@@ -17,17 +18,36 @@ pub fn openapi_invalid(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
         return;
     };
     out.known_violations(root, &api.violations);
-    for &reference in out.first_of(root, &api.dangling) {
-        let message = format!("the reference {} leads nowhere", quote(reference.text()));
-        out.report(reference, message, "Define it, or correct the reference.");
-    }
-    if api.has_external_references {
-        out.skip("openapi", &root.document().address.uri, "references to other documents are not followed");
+    for broken in out.first_of(root, &api.broken_references) {
+        report_broken_reference(broken, facts, out);
     }
     for &(id, earlier) in out.first_of(root, &api.repeated_ids) {
         let message = format!("two operations have the `operationId` {}", quote(id.text()));
         out.report(id, message, "Give each its own. Agents use it as the tool's name.")
             .related(earlier, "first used here");
+    }
+}
+
+fn report_broken_reference(broken: &BrokenReference, facts: &Facts, out: &mut Sink) {
+    let reference = broken.reference;
+    let subject = format!("the reference {}", quote(reference.text()));
+    match broken.fault {
+        ReferenceFault::NoSuchPart => {
+            out.report(reference, format!("{subject} leads nowhere"), "Define it, or correct the reference.");
+        }
+        ReferenceFault::NotAnObject => {
+            let message = format!("{subject} leads to a value that is not an object");
+            out.report(reference, message, "Point it at the definition itself.");
+        }
+        ReferenceFault::Cycle => {
+            let message = format!("{subject} leads only to references, and back to itself");
+            out.report(reference, message, "Replace one of these references with the definition.");
+        }
+        ReferenceFault::MissingFile(fetched) => {
+            let message = format!("{subject} leads nowhere: at {}, {}", fetched.url.path(), fetched.cause());
+            let help = "Publish that file with the document, correct the reference, or publish the document bundled into one file.";
+            hosting::explain_routing(out.report(reference, message, help), fetched, facts);
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::candidates::{Action, Candidate};
 use crate::document::{Document, Node};
 use crate::schema::Schema;
-use crate::site::artifact::openapi::{Operation, dereference};
+use crate::site::artifact::openapi::{OpenApi, Operation, SchemaBundle};
 use crate::site::media_type;
 use crate::text::{self, quote};
 
@@ -49,40 +49,34 @@ pub struct Parameter<'a> {
 }
 
 /// Lists an operation's parameters, and the members of its JSON body.
-pub fn parameters<'a>(root: Node<'a>, operation: Operation<'a>) -> Vec<Parameter<'a>> {
+pub fn parameters(operation: Operation<'_>) -> Vec<Parameter<'_>> {
     let mut found: Vec<Parameter> = Vec::new();
-    let mut body_schema = None;
-    // The operation's own parameters come first, because they override those of its path.
-    let declared = operation.node.list("parameters").chain(operation.item.list("parameters"));
-    for parameter in declared.take(MAX_PARAMETERS) {
-        let parameter = dereference(root, parameter);
-        let (Some(name), Some(location)) = (parameter.str("name"), parameter.str("in")) else { continue };
-        if location == "body" {
-            body_schema = parameter.get("schema");
-        } else if found.iter().all(|earlier| earlier.name != name) {
+    for parameter in operation.parameters().into_iter().take(MAX_PARAMETERS) {
+        if found.iter().all(|earlier| earlier.name != parameter.name) {
             found.push(Parameter {
-                name,
-                location,
-                required: parameter.get("required").is_some_and(Node::is_true),
-                schema: dereference(root, parameter.get("schema").unwrap_or(parameter)),
+                name: parameter.name,
+                location: parameter.location,
+                required: parameter.is_required(),
+                schema: parameter.schema().unwrap_or(parameter.node),
             });
         }
     }
-    if let Some(schema) = body_schema.or_else(|| json_body_schema(root, operation)) {
-        found.extend(body_members(root, dereference(root, schema)));
+    if let Some(schema) = json_body_schema(operation) {
+        found.extend(body_members(operation.api, schema));
     }
     found
 }
 
-fn json_body_schema<'a>(root: Node<'a>, operation: Operation<'a>) -> Option<Node<'a>> {
-    let body = dereference(root, operation.node.get("requestBody")?);
-    let mut json_contents = body.map("content").filter(|(media_type, _)| media_type::is_json(media_type.text()));
-    json_contents.find_map(|(_, content)| content.get("schema"))
+fn json_body_schema(operation: Operation<'_>) -> Option<Node<'_>> {
+    let contents = operation.body()?.ok()?.contents();
+    let is_swagger = operation.api.is_swagger();
+    let mut json_contents = contents.iter().filter(|content| is_swagger || media_type::is_json(content.media_type));
+    operation.api.follow(json_contents.find_map(|content| content.schema())?)
 }
 
-fn body_members<'a>(root: Node<'a>, body_schema: Node<'a>) -> Vec<Parameter<'a>> {
+fn body_members<'a>(api: &'a OpenApi, body_schema: Node<'a>) -> Vec<Parameter<'a>> {
     let mut parts = vec![body_schema];
-    parts.extend(body_schema.list("allOf").map(|part| dereference(root, part)));
+    parts.extend(body_schema.list("allOf").filter_map(|part| api.follow(part)));
     let mut members = Vec::new();
     for part in parts {
         for (name, schema) in part.map("properties").take(MAX_PARAMETERS) {
@@ -90,7 +84,7 @@ fn body_members<'a>(root: Node<'a>, body_schema: Node<'a>) -> Vec<Parameter<'a>>
                 name: name.text(),
                 location: "body",
                 required: part.list("required").any(|required| required.text() == name.text()),
-                schema: dereference(root, schema),
+                schema,
             });
         }
     }
@@ -101,17 +95,18 @@ fn body_members<'a>(root: Node<'a>, body_schema: Node<'a>) -> Vec<Parameter<'a>>
 fn input_schema(candidate: &Candidate) -> Value {
     match &candidate.action {
         Action::Mcp { tool, .. } => tool.get("inputSchema").map_or(Value::Null, Node::to_value),
-        Action::Rest { root, operation, .. } => schema_of_parameters(&parameters(*root, *operation)),
+        Action::Rest { operation, .. } => schema_of_parameters(*operation),
         // An agent takes whatever is given, as data beside the goal.
         Action::Agent { .. } | Action::NotCallable(_) => json!({}),
     }
 }
 
-fn schema_of_parameters(parameters: &[Parameter]) -> Value {
+fn schema_of_parameters(operation: Operation) -> Value {
+    let mut bundle = SchemaBundle::new(operation.api);
     let mut properties = Map::new();
     let mut required = Vec::new();
-    for parameter in parameters {
-        let mut schema = parameter.schema.to_value();
+    for parameter in parameters(operation) {
+        let mut schema = bundle.copy(parameter.schema);
         // In OpenAPI 2.0 a parameter is its own schema, but its `required` is a flag and not a list.
         if let Some(members) = schema.as_object_mut()
             && members.contains_key("in")
@@ -127,14 +122,14 @@ fn schema_of_parameters(parameters: &[Parameter]) -> Value {
     if !required.is_empty() {
         schema["required"] = required.into();
     }
-    schema
+    bundle.finish(schema)
 }
 
 /// Whether some arguments were given, and the candidate declares all of them.
 pub fn takes(candidate: &Candidate, given: &[(&str, &str)]) -> bool {
     let declares = |name: &str| match candidate.action {
         Action::Mcp { tool, .. } => tool.find("/inputSchema/properties").is_some_and(|known| known.has(name)),
-        Action::Rest { root, operation, .. } => parameters(root, operation).iter().any(|known| known.name == name),
+        Action::Rest { operation, .. } => parameters(operation).iter().any(|known| known.name == name),
         Action::Agent { .. } | Action::NotCallable(_) => false,
     };
     !given.is_empty() && given.iter().all(|(name, _)| declares(name))
@@ -150,17 +145,9 @@ pub fn required(candidate: &Candidate) -> Vec<String> {
 /// Makes the JSON object that a call sends.
 pub fn build(candidate: &Candidate, given: &[(&str, &str)]) -> Result<Value, ArgumentError> {
     let tool = candidate.name.clone();
-    let mut schema = input_schema(candidate);
+    let schema = input_schema(candidate);
     if !schema.is_object() {
         return Err(ArgumentError::NoSchema { tool });
-    }
-    if let Action::Rest { root, .. } = &candidate.action {
-        // The parameters' references lead into these members of the document.
-        for name in ["components", "definitions"] {
-            if let Some(shared) = root.get(name) {
-                schema[name] = shared.to_value();
-            }
-        }
     }
 
     let allows_others = schema.get("additionalProperties").is_some_and(|others| others != false);

@@ -43,7 +43,7 @@ pub async fn call(fetcher: &Fetcher, candidate: &Candidate<'_>, goal: &str, argu
             Err(SessionError::Protocol(cause)) => Answer::failure(cause),
             Err(SessionError::Http(fetched)) => Answer::failure(fetched.cause()),
         },
-        Action::Rest { server, root, operation } => call_operation(fetcher, server, *root, *operation, arguments).await,
+        Action::Rest { server, operation } => call_operation(fetcher, server, *operation, arguments).await,
         Action::Agent { url, protocol } => agent::send(fetcher, url, protocol, goal, arguments).await,
         Action::NotCallable(reason) => Answer::failure(reason),
     }
@@ -122,21 +122,15 @@ fn header_value(text: &str) -> String {
     }
 }
 
-async fn call_operation(
-    fetcher: &Fetcher,
-    server: &Url,
-    root: Node<'_>,
-    operation: Operation<'_>,
-    arguments: &Value,
-) -> Answer {
+async fn call_operation(fetcher: &Fetcher, server: &Url, operation: Operation<'_>, arguments: &Value) -> Answer {
     let Ok(method) = operation.method.text().to_uppercase().parse() else {
         return Answer::failure("its method is not valid HTTP");
     };
     let mut request =
         Request { retry: false, ..Request::new(method, server) }.header("accept", "application/json, */*;q=0.5");
-    let mut path = operation.path.to_owned();
+    let mut path = operation.path.text().to_owned();
     let mut body = Map::new();
-    for parameter in parameters(root, operation) {
+    for parameter in parameters(operation) {
         let Some(value) = arguments.get(parameter.name) else { continue };
         let items = match value.as_array() {
             Some(items) => items.iter().map(plain).collect(),

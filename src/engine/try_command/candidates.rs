@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use url::Url;
 
 use crate::document::{Handle, Node};
@@ -26,8 +26,7 @@ pub enum Action<'a> {
         tool: Node<'a>,
     },
     Rest {
-        server: Url,
-        root: Node<'a>,
+        server: Rc<Url>,
         operation: Operation<'a>,
     },
     Agent {
@@ -142,7 +141,7 @@ fn offered_by<'a>(site: &'a Site, artifact: &'a Artifact, already: &mut AlreadyO
             if !is_new {
                 Vec::new()
             } else if artifact.kind == ArtifactKind::OpenApi {
-                operations(site, artifact, root, service)
+                operations(site, artifact, service)
             } else {
                 skills(site, artifact, root, service)
             }
@@ -174,26 +173,28 @@ fn live_tools<'a>(
     server.tools.iter().map(Handle::node).filter_map(offer).collect()
 }
 
-fn operations<'a>(
-    site: &Site,
-    artifact: &Artifact,
-    root: Node<'a>,
-    service: Option<&ServiceProbe>,
-) -> Vec<Offered<'a>> {
+fn operations<'a>(site: &Site, artifact: &'a Artifact, service: Option<&ServiceProbe>) -> Vec<Offered<'a>> {
+    let Some(api) = &artifact.openapi else { return Vec::new() };
     let may_answer = |url: &&Url| {
         let attempt = service.and_then(|service| service.attempt(url, None));
         attempt.is_none_or(|attempt| is_answer(&attempt.answer.fetched))
     };
+    let choose_server = |operation: Operation<'a>| {
+        let servers = openapi::servers_of(artifact, operation, &site.scope);
+        servers.iter().filter_map(|server| server.url()).find(may_answer).cloned().map(Rc::new)
+    };
+    // Most operations share one list of servers.
+    let mut chosen = HashMap::default();
     let offer = |operation: Operation<'a>| {
-        let servers = openapi::servers_of(artifact, root, operation, &site.scope);
-        let action = match servers.iter().filter_map(|server| server.url()).find(may_answer) {
-            Some(server) => Action::Rest { server: server.clone(), root, operation },
+        let list = operation.server_list().map(Node::identity);
+        let action = match chosen.entry(list).or_insert_with(|| choose_server(operation)) {
+            Some(server) => Action::Rest { server: server.clone(), operation },
             None => Action::NotCallable("none of its servers answers"),
         };
         let name = operation.node.str("operationId").map_or_else(|| operation.route(), String::from);
         Offered { name, id: None, description: words_of(operation.node, &["summary", "description", "tags"]), action }
     };
-    openapi::operations(root).map(offer).collect()
+    api.operations().map(offer).collect()
 }
 
 /// What the probe of an A2A interface showed, from best to worst.

@@ -45,6 +45,8 @@ pub struct Artifact {
     pub placeholders: Placeholders,
     /// An entry gives a digest for it.
     pub digested: bool,
+    /// The document with its references followed, if it is an OpenAPI document.
+    pub openapi: Option<Arc<openapi::OpenApi>>,
 }
 
 /// A server that an artifact names.
@@ -173,7 +175,7 @@ impl Artifact {
             (ArtifactKind::McpCard, Some(card)) => {
                 mcp_card::remotes(self, card, scope).into_iter().map(|remote| remote.endpoint).collect()
             }
-            (ArtifactKind::OpenApi, Some(root)) => openapi::servers(self, root, scope),
+            (ArtifactKind::OpenApi, _) => openapi::servers(self, scope),
             (ArtifactKind::A2aCard, Some(card)) => {
                 a2a::interfaces(self, card, scope).into_iter().map(|interface| interface.endpoint).collect()
             }

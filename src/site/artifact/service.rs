@@ -6,7 +6,6 @@ use url::Url;
 
 use super::a2a::{self, A2aProtocol};
 use super::{Artifact, ArtifactKind, openapi};
-use crate::document::Node;
 use crate::site::{Fetched, FetchedDocument, SiteScope};
 
 const MAX_PATHS: usize = 4;
@@ -100,7 +99,7 @@ impl ServiceProbePlan {
                 }
             }
             ArtifactKind::OpenApi => {
-                let servers = openapi::servers(artifact, root, scope);
+                let servers = openapi::servers(artifact, scope);
                 for server in &servers {
                     plan.add(None, server.url());
                 }
@@ -109,7 +108,7 @@ impl ServiceProbePlan {
                     && server.node == root
                     && let Some(base) = server.url()
                 {
-                    plan.paths = path_requests(root, base);
+                    plan.paths = path_requests(artifact.openapi.as_ref()?, base);
                 }
             }
             _ => {}
@@ -128,20 +127,20 @@ impl ServiceProbePlan {
 }
 
 /// Chooses the paths whose answers prove the most. Every site answers at `/`, so that is not among them.
-fn path_requests(root: Node, base: &Url) -> Vec<PathRequest> {
+fn path_requests(api: &openapi::OpenApi, base: &Url) -> Vec<PathRequest> {
     let mut requests: Vec<PathRequest> = Vec::new();
-    for operation in openapi::operations(root).take(MAX_OPERATIONS_SEEN).filter(|operation| operation.path != "/") {
-        if operation.node.has("servers") || operation.item.has("servers") {
+    for operation in api.operations().take(MAX_OPERATIONS_SEEN).filter(|operation| operation.path.text() != "/") {
+        if operation.node.has("servers") || operation.of_path_item("servers").is_some() {
             continue;
         }
         let filled: Vec<&str> =
-            operation.path.split('/').map(|part| if part.contains('{') { "0" } else { part }).collect();
+            operation.path.text().split('/').map(|part| if part.contains('{') { "0" } else { part }).collect();
         let mut url = base.clone();
         url.set_path(&format!("{}{}", base.path().trim_end_matches('/'), filled.join("/")));
         if requests.last().is_none_or(|previous| previous.url != url) {
             let method = operation.method.text().to_uppercase();
             let gives_html = operation.node.find("/responses/200/content/text~1html").is_some();
-            requests.push(PathRequest { url, method, is_templated: operation.path.contains('{'), gives_html });
+            requests.push(PathRequest { url, method, is_templated: operation.path.text().contains('{'), gives_html });
         }
     }
     requests.sort_by_key(|request| (!request.is_plain_get(), request.is_templated));

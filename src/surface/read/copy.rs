@@ -1,11 +1,13 @@
 //! Copies what a document says into a surface: without secrets, and in an order that does not depend on the author's.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::document::{Kind, Node};
+use crate::document::{Handle, Kind, Node};
 use crate::secrets;
+use crate::site::artifact::openapi::OpenApi;
 
 /// With the levels around it in a snapshot, a schema must stay within the depth that can be read back.
 const MAX_DEPTH: usize = 100;
@@ -20,13 +22,15 @@ const LEFT_OUT: [&str; 5] = ["example", "examples", "$comment", "xml", "external
 pub struct Copier<'m> {
     mask: &'m dyn Fn(&str) -> String,
     bytes: usize,
-    /// The text of each `$ref` that was copied and has not been taken.
-    pub references: Vec<String>,
+    /// The OpenAPI document that is being copied, if one is. Each `$ref` in it is rewritten as its root would write it.
+    pub openapi: Option<Arc<OpenApi>>,
+    /// What the copied references of that document lead to.
+    pub referenced: Vec<Handle>,
 }
 
 impl<'m> Copier<'m> {
     pub fn new(mask: &'m dyn Fn(&str) -> String) -> Self {
-        Self { mask, bytes: 0, references: Vec::new() }
+        Self { mask, bytes: 0, openapi: None, referenced: Vec::new() }
     }
 
     /// Whether the size limit was passed. From then on, what is copied is cut short.
@@ -90,10 +94,7 @@ impl<'m> Copier<'m> {
 
     fn keyword(&mut self, keyword: &str, node: Node, depth: usize) -> Value {
         match (keyword, node.kind()) {
-            ("$ref", Kind::String) => {
-                self.references.push(node.text().into());
-                self.value(node, depth)
-            }
+            ("$ref", Kind::String) => self.reference(node).into(),
             ("required" | "enum" | "type", Kind::Array) => {
                 let mut items: Vec<Value> = node.items().map(|item| self.value(item, depth + 1)).collect();
                 items.sort_by_cached_key(Value::to_string);
@@ -109,6 +110,13 @@ impl<'m> Copier<'m> {
             ("const" | "default" | "dependentRequired" | "discriminator", _) => self.value(node, depth),
             _ => self.subschema(node, depth),
         }
+    }
+
+    fn reference(&mut self, reference: Node) -> String {
+        let Some(api) = self.openapi.clone() else { return self.text(reference.text()) };
+        let Some(target) = api.target(reference) else { return self.text(reference.text()) };
+        self.referenced.push(target.handle());
+        self.text(&api.reference_to(target))
     }
 
     fn may_enter(&self, depth: usize) -> bool {

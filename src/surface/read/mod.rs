@@ -119,9 +119,7 @@ impl<'s> Reader<'s, '_> {
             (ArtifactKind::McpCard, Some(card)) if mcp_card::shape(card) != mcp_card::McpCardShape::NoCard => {
                 return self.tools(artifact, card);
             }
-            (ArtifactKind::OpenApi, Some(root)) if root.has("openapi") || root.has("swagger") => {
-                operations::read(root, copier)
-            }
+            (ArtifactKind::OpenApi, _) if let Some(document) = &artifact.openapi => operations::read(document, copier),
             (ArtifactKind::A2aCard, Some(card)) if card.has("name") || card.has("skills") => {
                 skills::of_agent(card, copier)
             }
@@ -175,5 +173,9 @@ fn unread(kind: ArtifactKind, why: UnreadReason) -> Api {
 #[cfg(test)]
 pub fn api_of_document(root: Node) -> Api {
     let mut copier = Copier::new(&|text| text.into());
-    if root.has("paths") { operations::read(root, &mut copier) } else { skills::of_agent(root, &mut copier) }
+    if !root.has("paths") {
+        return skills::of_agent(root, &mut copier);
+    }
+    let document = crate::site::artifact::openapi::Resolver::new(root, None).finish();
+    operations::read(&Arc::new(document), &mut copier)
 }

@@ -1,20 +1,22 @@
 //! The operations of an OpenAPI document, in one shape for 2.0 to 3.2.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
 use super::copy::Copier;
 use super::security;
 use crate::document::Node;
-use crate::site::artifact::openapi::{self, dereference, local_target};
+use crate::site::artifact::openapi::{self, OpenApi, UnreadPart};
 use crate::site::media_type;
 use crate::surface::model::{Api, Message, Operation, Parameter, SourcePlace};
 
 /// What OpenAPI 2.0 writes beside a parameter's schema keywords.
 const NOT_OF_THE_SCHEMA: [&str; 6] = ["name", "in", "required", "description", "collectionFormat", "allowEmptyValue"];
 
-pub fn read(root: Node, copier: &mut Copier) -> Api {
+pub fn read(document: &Arc<OpenApi>, copier: &mut Copier) -> Api {
+    let root = document.root();
     let mut api = Api {
         description: root.get("info").map(|info| copier.member(info, "description")).unwrap_or_default(),
         source: SourcePlace(Some(root.key("paths").unwrap_or(root).into())),
@@ -25,12 +27,11 @@ pub fn read(root: Node, copier: &mut Copier) -> Api {
     let swagger_server = root.str("host").map_or(base_path.into(), |host| format!("https://{host}{base_path}"));
     api.endpoints =
         servers.chain([swagger_server]).map(|url| copier.address(&url)).filter(|url| !url.is_empty()).collect();
-    let elsewhere = root.map("paths").filter(|(_, item)| dereference(root, *item).has("$ref"));
-    api.unread_paths = elsewhere.map(|(path, _)| copier.text(path.text())).collect();
+    api.unread_paths = document.unread_paths().map(|path| copier.text(path)).collect();
 
-    copier.references.clear();
-    let mut reader = Reader { root, copier };
-    for operation in openapi::operations(root) {
+    copier.openapi = Some(document.clone());
+    let mut reader = Reader { document, copier };
+    for operation in document.operations() {
         if reader.copier.is_full() {
             break;
         }
@@ -38,132 +39,104 @@ pub fn read(root: Node, copier: &mut Copier) -> Api {
     }
     let schemas = reader.referenced_schemas();
     api.schemas = if schemas.is_empty() { Value::Null } else { schemas.into() };
+    copier.openapi = None;
     api
 }
 
 struct Reader<'a, 'c, 'm> {
-    root: Node<'a>,
+    document: &'a OpenApi,
     copier: &'c mut Copier<'m>,
 }
 
 impl<'a> Reader<'a, '_, '_> {
     fn operation(&mut self, found: openapi::Operation<'a>) -> Operation {
-        let root = self.root;
+        let document = self.document;
         let node = found.node;
-        let definitions = root.find("/components/securitySchemes").or(root.get("securityDefinitions"));
-        let scheme = |name: &str| Some(dereference(root, definitions?.get(name)?));
-        let requirements = node.get("security").or(root.get("security"));
+        let scheme = |name: &str| document.security_scheme(name);
         let mut operation = Operation {
             operation_id: self.copier.member(node, "operationId"),
             summary: self.copier.member(node, "summary"),
             description: self.copier.member(node, "description"),
             deprecated: is_set(node, "deprecated"),
-            security: requirements.map(|listed| security::read(listed, scheme, self.copier)).unwrap_or_default(),
+            security: found.security().map(|listed| security::read(listed, scheme, self.copier)).unwrap_or_default(),
             source: SourcePlace(Some(found.method.into())),
             ..Operation::default()
         };
-        // The operation's own parameters come last, and so replace the path's.
-        for listed in found.item.list("parameters").chain(node.list("parameters")) {
-            match self.followed(listed) {
-                Some(parameter) => self.add_parameter(parameter, node, &mut operation),
-                None => _ = operation.unread_parts.insert("parameters".into()),
-            }
+        for parameter in found.parameters() {
+            operation.parameters.insert(self.copier.text(&parameter.key()), self.parameter(parameter));
         }
-        match node.get("requestBody").map(|body| self.followed(body)) {
-            Some(Some(body)) => operation.body = Some(self.message(body, node, "consumes")),
-            Some(None) => _ = operation.unread_parts.insert("body".into()),
+        if found.has_unread_parameters() {
+            operation.unread_parts.insert("parameters".into());
+        }
+        match found.body() {
+            Some(Ok(body)) => operation.body = Some(self.message(body)),
+            Some(Err(UnreadPart)) => _ = operation.unread_parts.insert("body".into()),
             None => {}
         }
-        for (status, response) in node.map("responses").filter(|(status, _)| !status.text().starts_with("x-")) {
-            let status = self.copier.text(&status.text().replace('x', "X"));
-            match self.followed(response) {
-                Some(response) => _ = operation.responses.insert(status, self.message(response, node, "produces")),
-                None => _ = operation.unread_parts.insert(status),
+        for (status, response) in found.responses() {
+            let status = self.copier.text(&status.replace('x', "X"));
+            match response {
+                Ok(response) => _ = operation.responses.insert(status, self.message(response)),
+                Err(UnreadPart) => _ = operation.unread_parts.insert(status),
             }
         }
         operation
     }
 
-    /// Follows a reference, or gives `None` if it leads to another file.
-    fn followed(&self, node: Node<'a>) -> Option<Node<'a>> {
-        Some(dereference(self.root, node)).filter(|target| !target.has("$ref"))
-    }
-
-    fn add_parameter(&mut self, node: Node<'a>, owner: Node<'a>, operation: &mut Operation) {
-        let (Some(place), Some(name)) = (node.str("in"), node.str("name")) else { return };
-        if place == "body" {
-            operation.body = Some(self.message(node, owner, "consumes"));
-            return;
-        }
-        let in_content = || node.map("content").find_map(|(_, media)| media.get("schema"));
-        let schema = match node.get("schema").or_else(in_content) {
-            Some(schema) => self.schema(name, schema, owner),
+    fn parameter(&mut self, parameter: openapi::Parameter<'a>) -> Parameter {
+        let node = parameter.node;
+        let schema = match parameter.schema() {
+            Some(schema) => self.schema(parameter.name, schema),
             None => {
-                let mut schema = self.copier.schema(name, node);
+                let mut schema = self.copier.schema(parameter.name, node);
                 if let Some(keywords) = schema.as_object_mut() {
                     keywords.retain(|keyword, _| !NOT_OF_THE_SCHEMA.contains(&keyword.as_str()));
                 }
                 schema
             }
         };
-        let parameter = Parameter {
-            required: place == "path" || is_set(node, "required"),
+        Parameter {
+            required: parameter.is_required(),
             deprecated: is_set(node, "deprecated"),
             description: self.copier.member(node, "description"),
-            style: self.copier.text(&style(self.root, node, place)),
+            style: self.copier.text(&style(parameter)),
             schema,
-        };
-        let name = if place == "header" { name.to_lowercase() } else { name.into() };
-        operation.parameters.insert(self.copier.text(&format!("{place} {name}")), parameter);
+        }
     }
 
-    /// `list` is where OpenAPI 2.0 keeps the media types.
-    fn message(&mut self, node: Node<'a>, owner: Node<'a>, list: &str) -> Message {
-        let mut schemas: Vec<(&str, Option<Node>)> = Vec::new();
-        for (name, media) in node.map("content") {
-            schemas.push((name.text(), dereference(self.root, media).get("schema")));
-        }
-        if let Some(schema) = node.get("schema") {
-            let names = owner.get(list).or(self.root.get(list)).filter(|names| names.len() > 0);
-            schemas.extend(names.into_iter().flat_map(Node::items).map(|name| (name.text(), Some(schema))));
-            if names.is_none() {
-                schemas.push(("application/json", Some(schema)));
-            }
-        }
+    fn message(&mut self, message: openapi::Message<'a>) -> Message {
         let mut content = BTreeMap::new();
-        for (name, schema) in schemas {
-            let schema = schema.map_or_else(|| json!({}), |schema| self.schema("", schema, owner));
-            content.insert(self.copier.text(&media_type::essence(name).to_lowercase()), schema);
+        for form in message.contents() {
+            let schema = form.schema().map_or_else(|| json!({}), |schema| self.schema("", schema));
+            content.insert(self.copier.text(&media_type::essence(form.media_type).to_lowercase()), schema);
         }
-        let promised = node.map("headers").filter(|(_, header)| is_set(dereference(self.root, *header), "required"));
         Message {
-            required: is_set(node, "required"),
-            headers: promised.map(|(name, _)| self.copier.text(&name.text().to_lowercase())).collect(),
-            description: self.copier.member(node, "description"),
+            required: message.is_required(),
+            headers: message.required_headers().map(|name| self.copier.text(&name.to_lowercase())).collect(),
+            description: self.copier.member(message.node, "description"),
             content,
         }
     }
 
-    /// A schema in a shared component is stored once, however many operations use it.
-    fn schema(&mut self, name: &str, node: Node<'a>, owner: Node<'a>) -> Value {
-        let paths = self.root.get("paths").unwrap_or(owner).span();
-        if paths.contains(&node.span().start) || node.has("$ref") || crate::secrets::is_credential(name) {
+    /// A schema in a shared component or in another file is stored once, however many operations use it.
+    fn schema(&mut self, name: &str, node: Node<'a>) -> Value {
+        let is_in_paths = self.document.root().get("paths").is_some_and(|paths| {
+            Arc::ptr_eq(paths.document(), node.document()) && paths.span().contains(&node.span().start)
+        });
+        if is_in_paths || node.has("$ref") || crate::secrets::is_credential(name) {
             return self.copier.schema(name, node);
         }
-        let reference = format!("#{}", node.pointer().replace('%', "%25"));
-        self.copier.references.push(reference.clone());
-        json!({"$ref": self.copier.text(&reference)})
+        self.copier.referenced.push(node.handle());
+        json!({"$ref": self.copier.text(&self.document.reference_to(node))})
     }
 
     fn referenced_schemas(&mut self) -> Map<String, Value> {
         let mut schemas = Map::new();
-        while let Some(reference) = self.copier.references.pop() {
-            let key = self.copier.text(&reference);
-            let target = reference.strip_prefix('#').and_then(|pointer| local_target(self.root, pointer));
-            if let Some(target) = target
-                && !schemas.contains_key(&key)
-            {
-                schemas.insert(key, self.copier.schema(&reference, target));
+        let mut copied = foldhash::HashSet::default();
+        while let Some(target) = self.copier.referenced.pop() {
+            if copied.insert(target.node().identity()) {
+                let reference = self.document.reference_to(target.node());
+                schemas.insert(self.copier.text(&reference), self.copier.schema(&reference, target.node()));
             }
         }
         schemas
@@ -175,23 +148,11 @@ fn is_set(node: Node, name: &str) -> bool {
 }
 
 /// Names how a parameter is serialised. The name is empty for the usual style of its location.
-fn style(root: Node, parameter: Node, place: &str) -> String {
-    let usual = if matches!(place, "path" | "header") { "simple" } else { "form" };
-    let (style, explodes) = if root.has("swagger") && parameter.str("type") == Some("array") {
-        match parameter.str("collectionFormat").unwrap_or("csv") {
-            "csv" => (usual, false),
-            "multi" => (usual, true),
-            "ssv" => ("spaceDelimited", false),
-            "pipes" => ("pipeDelimited", false),
-            other => (other, false),
-        }
-    } else {
-        let style = parameter.str("style").unwrap_or(usual);
-        (style, parameter.get("explode").map_or(style == "form", Node::is_true))
-    };
-    if style == usual && explodes == (style == "form") {
+fn style(parameter: openapi::Parameter) -> String {
+    let style = parameter.style();
+    if style == parameter.default_style() && parameter.explodes() == (style == "form") {
         String::new()
-    } else if explodes {
+    } else if parameter.explodes() {
         format!("{style}, exploded")
     } else {
         style.into()
