@@ -88,10 +88,13 @@ impl Policy {
         self.with_configured_levels(self.ignores.unused_ignore(usages))
     }
 
-    /// Gives a finding its configured level, and says whether its rule is on.
+    /// Gives a finding its configured level, if there is one, and says whether its rule is on.
     fn apply_configured_level(&self, finding: &mut Finding) -> bool {
-        let Some(severity) = self.level(finding.rule) else { return false };
-        finding.severity = severity;
+        match self.levels.get(&finding.rule) {
+            Some(Some(severity)) => finding.severity = *severity,
+            Some(None) => return false,
+            None => {}
+        }
         true
     }
 

@@ -5,14 +5,14 @@ use crate::document::Node;
 use crate::facts::Facts;
 use crate::facts::tools::{ServerTools, ToolFault, ToolFaultKind};
 use crate::named::Named;
-use crate::profiles::clients::{Effect, Feature, Impact};
+use crate::profiles::clients::{Effect, Evidence, Feature, Impact, Impacts};
 use crate::schema::pattern::refused_by_javascript;
 use crate::text::{self, quote};
 
 /// `mcp-client-limit`
 pub fn mcp_client_limit(listing: &ServerTools, _: &Facts, out: &mut Sink) {
-    for (feature, impacts) in &listing.limits {
-        let (predicate, help) = describe_server_limit(*feature, listing, impacts);
+    for &(feature, impacts) in &listing.limits {
+        let (predicate, help) = describe_server_limit(feature, listing, impacts);
         let message = format!("the server at {} {predicate}{}", listing.url, consequence(impacts));
         let finding = out.report(listing.endpoint, message, help).key(format!("{feature:?}"));
         name_clients(finding, impacts);
@@ -29,8 +29,7 @@ pub fn mcp_client_caveat(listing: &ServerTools, _: &Facts, out: &mut Sink) {
 fn report_tools(listing: &ServerTools, is_reported: fn(Effect) -> bool, out: &mut Sink) {
     for found in listing.faults() {
         let ToolFaultKind::Limit(feature) = found.fault else { continue };
-        let worst_effect = found.impacts.iter().map(|impact| impact.limit.effect).max();
-        if worst_effect.is_some_and(is_reported) {
+        if found.impacts.worst_effect().is_some_and(is_reported) {
             let (predicate, help) =
                 describe_name_limit(feature, found).unwrap_or_else(|| describe_schema_limit(feature, found));
             tools::report(listing, found, &predicate, help, out);
@@ -40,7 +39,7 @@ fn report_tools(listing: &ServerTools, is_reported: fn(Effect) -> bool, out: &mu
 }
 
 /// The end of a message, which says what each client loses: "; tools are lost in claude and vscode".
-pub(super) fn consequence(impacts: &[Impact]) -> String {
+pub(super) fn consequence(impacts: Impacts) -> String {
     let mut clauses = String::new();
     for (effect, loss) in [(Effect::Fails, "the whole server fails in"), (Effect::Limited, "tools are lost in")] {
         let affected = impacts.iter().filter(|impact| impact.limit.effect == effect);
@@ -52,29 +51,33 @@ pub(super) fn consequence(impacts: &[Impact]) -> String {
     clauses
 }
 
-/// Names the clients, and where each one's limit is stated.
-pub(super) fn name_clients<'f>(finding: &'f mut Finding, impacts: &[Impact]) -> &'f mut Finding {
-    let mut sources: Vec<(&str, Vec<&str>)> = Vec::new();
-    for impact in impacts {
-        match sources.iter_mut().find(|(source, _)| *source == impact.limit.source) {
-            Some((_, clients)) => clients.push(impact.client.id()),
-            None => sources.push((&impact.limit.source, vec![impact.client.id()])),
-        }
-    }
-    if !sources.is_empty() {
-        let lines: Vec<String> =
-            sources.iter().map(|(source, clients)| format!("{}: {source}", clients.join(", "))).collect();
+/// Names the clients, and how each one's limit is known.
+pub(super) fn name_clients(finding: &mut Finding, impacts: Impacts) -> &mut Finding {
+    let lines: Vec<String> = impacts.iter().map(provenance).collect();
+    if !lines.is_empty() {
         finding.detail(lines.join("\n"));
     }
     finding.clients(impacts.iter().map(|impact| impact.client))
 }
 
-fn strictest_bound(impacts: &[Impact]) -> usize {
+fn provenance(Impact { client, limit }: Impact) -> String {
+    let source = &limit.source;
+    let line = match (source.evidence, &source.version) {
+        (Evidence::Run, Some(version)) => format!("{}: seen by running {version}", client.id()),
+        (evidence, _) => format!("{}: {}, {}", client.id(), evidence.id(), source.url),
+    };
+    match &limit.remark {
+        Some(remark) => format!("{line} ({remark})"),
+        None => line,
+    }
+}
+
+fn strictest_bound(impacts: Impacts) -> usize {
     impacts.iter().filter_map(|impact| impact.limit.max).min().unwrap_or_default()
 }
 
 /// Gives the rest of a sentence that starts "the server at URL", and the help.
-fn describe_server_limit(feature: Feature, listing: &ServerTools, impacts: &[Impact]) -> (String, &'static str) {
+fn describe_server_limit(feature: Feature, listing: &ServerTools, impacts: Impacts) -> (String, &'static str) {
     match feature {
         Feature::ModernOnly => (
             "speaks only MCP 2026-07-28, and refuses `initialize`".into(),
@@ -103,7 +106,7 @@ fn describe_name_limit(feature: Feature, found: &ToolFault) -> Option<(String, S
             format!(
                 "has a name of {} characters, past the limit of {}",
                 name.chars().count(),
-                strictest_bound(&found.impacts)
+                strictest_bound(found.impacts)
             ),
             "Shorten it well below the limit, since clients put the server's name before it.".into(),
         ),

@@ -199,9 +199,12 @@ rules! {
     McpNoTools "mcp-no-tools" Warning [tools => tools::mcp_no_tools];
     McpClientLimit "mcp-client-limit" Warning [
         tools => client_limits::mcp_client_limit,
-        remote => mcp::connection::mcp_client_limit,
+        remote => mcp::limits::mcp_client_limit,
     ];
-    McpClientCaveat "mcp-client-caveat" Note [tools => client_limits::mcp_client_caveat];
+    McpClientCaveat "mcp-client-caveat" Note [
+        tools => client_limits::mcp_client_caveat,
+        remote => mcp::limits::mcp_client_caveat,
+    ];
     CapabilitiesUnmatched "capabilities-unmatched" Note [entry_with_server => tools::capabilities_unmatched]
         cites "ard-4.2-capabilities";
     OpenapiInvalid "openapi-invalid" Error [

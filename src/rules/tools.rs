@@ -146,14 +146,14 @@ pub(super) fn report<'o>(
         "" => format!("live tool number {}", found.position + 1),
         name => format!("the live tool {}", quote(name)),
     };
-    let message = format!("{tool} {predicate}{}", consequence(&found.impacts));
+    let message = format!("{tool} {predicate}{}", consequence(found.impacts));
     let feature = if let ToolFaultKind::Limit(feature) = found.fault { format!("{feature:?}") } else { String::new() };
     let cause = format!("{} {} {} {feature}", listing.url, found.name(), found.node.pointer_from(Some(found.tool)));
     let finding = out.report(found.node, message, help).shared_cause(cause);
     for &node in &found.also {
         finding.related(Place::from(node), "and here");
     }
-    name_clients(finding, &found.impacts)
+    name_clients(finding, found.impacts)
 }
 
 pub(super) fn skip_unreported_faults(listing: &ServerTools, out: &mut Sink) {

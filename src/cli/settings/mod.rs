@@ -33,7 +33,8 @@ declare::declare_settings! {
         #[serde(deserialize_with = "one_or_many")]
         spec: Vec<Spec> { merge: replace, allowed_in: AnyFile }
 
-        /// Report what this client cannot use; repeatable [default: claude, openai, vscode, python-sdk, typescript-sdk]
+        /// Report what this client cannot use; repeatable
+        /// [default: claude-code, codex, gemini-cli, python-sdk, typescript-sdk, claude, chatgpt, openai, vscode]
         #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = CHECKS)]
         #[arg(value_parser = one_of::<Client>(), ignore_case = true)]
         #[serde(deserialize_with = "one_or_many")]

@@ -1,15 +1,22 @@
 //! Follows a conversation as a client of each protocol version would, and finds where that client would fail.
 
+use url::Host;
+
+use super::reply::ReplyFault;
 use super::{
-    NoServerCause, ProtocolViolation, RefusalReason, SessionLoss, StoppedClients, UnfollowedRedirect, refusal, reply,
-    session,
+    NoServerCause, ProtocolViolation, RefusalReason, SessionLoss, UnfollowedRedirect, refusal, reply, session,
 };
 use crate::document::Place;
+use crate::profiles::clients::{Client, Feature, Impacts};
 use crate::site::mcp::{
     DISCOVER, HANDSHAKE_VERSIONS, HEADER_MISMATCH, Handshake, ListEnd, McpConversation, McpExchange, McpTransport,
     SseAttempt, ToolPages, UNSUPPORTED_VERSION, VersionFamily, VersionSupport,
 };
 use crate::transport::Failure;
+use crate::web::hosts;
+
+/// The one version with `initialize` that was never released.
+const DRAFT_VERSION: &str = "2024-10-07";
 
 /// What went wrong while connecting to an MCP server or listing its tools.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,8 +31,8 @@ pub enum ConnectionCause {
     HostRefused,
     Session(SessionLoss),
     Violation(ProtocolViolation),
-    /// The reply has a member beside `result`. MCP allows that, but the TypeScript SDK does not.
-    ExtraMember,
+    /// MCP allows this, but some clients refuse it.
+    Limit(Feature),
     ReplyPastLimit,
     ListTooLarge,
 }
@@ -37,7 +44,7 @@ pub struct ConnectionFault<'a> {
     pub exchange: &'a McpExchange,
     /// Its place in the reply, if it has one.
     pub at: Option<Place>,
-    pub stops: StoppedClients,
+    pub impacts: Impacts,
 }
 
 /// The faults that a client meets over this transport, with one for each cause.
@@ -49,26 +56,50 @@ pub fn faults(conversation: &McpConversation, transport: McpTransport) -> Vec<Co
         McpTransport::Sse => over_sse(conversation),
     };
     let mut distinct: Vec<ConnectionFault> = Vec::new();
-    for fault in all {
+    for fault in all.into_iter().chain(port_fault(conversation)) {
         match distinct.iter_mut().find(|known| known.cause == fault.cause) {
-            Some(known) => known.stops = known.stops.and(fault.stops),
+            Some(known) => known.impacts = known.impacts.or(fault.impacts),
             None => distinct.push(fault),
         }
     }
     distinct
 }
 
-fn violation(exchange: &McpExchange, violation: ProtocolViolation, stops: StoppedClients) -> ConnectionFault<'_> {
-    ConnectionFault { cause: ConnectionCause::Violation(violation), exchange, at: None, stops }
+fn violation(exchange: &McpExchange, violation: ProtocolViolation, impacts: Impacts) -> ConnectionFault<'_> {
+    ConnectionFault { cause: ConnectionCause::Violation(violation), exchange, at: None, impacts }
+}
+
+fn limit(exchange: &McpExchange, feature: Feature) -> ConnectionFault<'_> {
+    ConnectionFault { cause: ConnectionCause::Limit(feature), exchange, at: None, impacts: Impacts::of(feature) }
 }
 
 fn fatal(exchange: &McpExchange, cause: ConnectionCause) -> ConnectionFault<'_> {
+    let hit_own_limit =
+        matches!(exchange.fetched.outcome, Err(Failure::Skipped(_) | Failure::NoFile(_) | Failure::TooLarge(_)));
     // A firewall, or one of the linter's own limits, says nothing about what other clients get.
-    let is_unknown =
-        matches!(cause, ConnectionCause::Blocked | ConnectionCause::ReplyPastLimit | ConnectionCause::ListTooLarge)
-            || matches!(exchange.fetched.outcome, Err(Failure::Skipped(_) | Failure::NoFile(_) | Failure::TooLarge(_)));
-    let stops = if is_unknown { StoppedClients::NEITHER_SDK } else { StoppedClients::Everyone };
-    ConnectionFault { cause, exchange, at: None, stops }
+    let impacts = match &cause {
+        ConnectionCause::Blocked | ConnectionCause::ReplyPastLimit | ConnectionCause::ListTooLarge => Impacts::NONE,
+        ConnectionCause::Redirect(UnfollowedRedirect::ToAnotherOrigin(_) | UnfollowedRedirect::DownToHttp(_))
+            if matches!(exchange.status(), Some(307 | 308)) =>
+        {
+            Impacts::of(Feature::ForeignRedirect)
+        }
+        _ => Impacts::everyone(),
+    };
+    ConnectionFault { cause, exchange, at: None, impacts: if hit_own_limit { Impacts::NONE } else { impacts } }
+}
+
+/// A server that has no public name is still being developed, so its port says nothing.
+fn port_fault(conversation: &McpConversation) -> Option<ConnectionFault<'_>> {
+    let url = &conversation.url;
+    let has_public_name = matches!(url.host(), Some(Host::Domain(name)) if name.contains('.')) && !hosts::is_local(url);
+    let answers = conversation.server.is_some() || conversation.needs_login();
+    if url.scheme() != "https" || url.port().is_none() || !has_public_name || !answers {
+        return None;
+    }
+    let handshake = conversation.streamable.as_ref().or(conversation.sse_handshake());
+    let exchange = handshake.map(|handshake| &handshake.initialize).or(conversation.challenge())?;
+    Some(limit(exchange, Feature::OtherPort))
 }
 
 /// The faults in the answer to one request.
@@ -79,19 +110,8 @@ fn exchange_faults(exchange: &McpExchange, version_family: VersionFamily) -> Vec
             None => Vec::new(),
         };
     }
-    let mut faults = Vec::new();
-    for found in reply::violations(exchange, version_family) {
-        faults.push(ConnectionFault { at: found.at, ..violation(exchange, found.violation, found.stops) });
-    }
-    if let Some(key) = reply::extra_member(exchange) {
-        faults.push(ConnectionFault {
-            cause: ConnectionCause::ExtraMember,
-            exchange,
-            at: Some(key.into()),
-            stops: StoppedClients::TYPESCRIPT,
-        });
-    }
-    faults
+    let with_exchange = |ReplyFault { cause, at, impacts }| ConnectionFault { cause, exchange, at, impacts };
+    reply::faults(exchange, version_family).into_iter().map(with_exchange).collect()
 }
 
 fn over_streamable_http(conversation: &McpConversation) -> Vec<ConnectionFault<'_>> {
@@ -101,28 +121,28 @@ fn over_streamable_http(conversation: &McpConversation) -> Vec<ConnectionFault<'
     if conversation.modern().is_none() {
         return faults_without_discover(discovery, handshake);
     }
-    let mut modern = exchange_faults(discovery, VersionFamily::Modern);
-    if let Some(listing) = &conversation.modern_listing {
-        modern.extend(listing_faults(listing, discovery, VersionFamily::Modern));
-    }
+    let mut in_discovery = exchange_faults(discovery, VersionFamily::Modern);
+    let mut in_listing = match &conversation.modern_listing {
+        Some(listing) => listing_faults(listing, discovery, VersionFamily::Modern),
+        None => Vec::new(),
+    };
     if conversation.server.as_ref().is_some_and(|server| server.initialize == VersionSupport::Refused) {
-        return modern;
+        return in_discovery.into_iter().chain(in_listing).collect();
     }
-    // When a server offers both, the Python SDK uses `server/discover` and the TypeScript SDK uses `initialize`.
-    for fault in &mut modern {
-        let falls_back = fault.exchange.method == DISCOVER;
-        let stops_python = [StoppedClients::Everyone, StoppedClients::PYTHON].contains(&fault.stops) && !falls_back;
-        fault.stops = if stops_python { StoppedClients::PYTHON } else { StoppedClients::NEITHER_SDK };
+    // The server offers both, and a client that cannot use the answer to `server/discover` goes on to `initialize`.
+    let falling_back: Impacts = in_discovery.iter().flat_map(|fault| fault.impacts.iter()).collect();
+    let stays_modern = |client: Client| client.prefers_discover() && !falling_back.stops(client);
+    for fault in &mut in_discovery {
+        fault.impacts = Impacts::NONE;
     }
-    let mut older = handshake_faults(handshake, McpTransport::StreamableHttp);
-    for fault in &mut older {
-        if fault.stops == StoppedClients::Everyone {
-            fault.stops = StoppedClients::InitializeClients;
-        } else if fault.stops == StoppedClients::PYTHON {
-            fault.stops = StoppedClients::NEITHER_SDK;
-        }
+    for fault in &mut in_listing {
+        fault.impacts = fault.impacts.only(stays_modern);
     }
-    modern.into_iter().chain(older).collect()
+    let mut in_handshake = handshake_faults(handshake, McpTransport::StreamableHttp);
+    for fault in &mut in_handshake {
+        fault.impacts = fault.impacts.only(|client| !stays_modern(client));
+    }
+    in_discovery.into_iter().chain(in_listing).chain(in_handshake).collect()
 }
 
 /// The faults of a server whose answer to `server/discover` does not list the version that has it.
@@ -131,13 +151,13 @@ fn faults_without_discover<'a>(discovery: &'a McpExchange, handshake: &'a Handsh
     if matches!(refusal.error_code(), Some(UNSUPPORTED_VERSION | HEADER_MISMATCH)) {
         let names_versions = discovery.listed_versions().chain(discovery.alternative_versions()).next().is_some();
         if names_versions {
-            return vec![violation(refusal, ProtocolViolation::NoCommonVersion, StoppedClients::Everyone)];
+            return vec![violation(refusal, ProtocolViolation::NoCommonVersion, Impacts::everyone())];
         }
         return exchange_faults(discovery, VersionFamily::Modern);
     }
     let mut faults = handshake_faults(handshake, McpTransport::StreamableHttp);
     if handshake.is_established() && matches!(discovery.fetched.outcome, Err(Failure::Dropped(_))) {
-        faults.push(violation(discovery, ProtocolViolation::DropsDiscovery, StoppedClients::PYTHON));
+        faults.push(violation(discovery, ProtocolViolation::DropsDiscovery, Impacts::of(Feature::DropsDiscovery)));
     }
     faults
 }
@@ -149,7 +169,7 @@ fn over_sse(conversation: &McpConversation) -> Vec<ConnectionFault<'_>> {
         Some(SseAttempt::ForeignEndpoint { stream, named }) => {
             // The URL's query holds a session id, which differs from run to run.
             let named = named.split('?').next().unwrap_or_default();
-            vec![violation(stream, ProtocolViolation::ForeignEndpoint(named.into()), StoppedClients::Everyone)]
+            vec![violation(stream, ProtocolViolation::ForeignEndpoint(named.into()), Impacts::everyone())]
         }
         Some(SseAttempt::Opened(handshake)) => {
             let initialize = &handshake.initialize;
@@ -169,27 +189,26 @@ fn handshake_faults(handshake: &Handshake, transport: McpTransport) -> Vec<Conne
     let mut faults = exchange_faults(initialize, VersionFamily::Handshake);
     let Some(version) = initialize.result().and_then(|result| result.string("protocolVersion")) else { return faults };
     if let Some(offer) = &handshake.refused_offer {
-        faults.push(violation(offer, ProtocolViolation::NoNegotiation, StoppedClients::Everyone));
+        faults.push(violation(offer, ProtocolViolation::NoNegotiation, Impacts::everyone()));
     }
     if !HANDSHAKE_VERSIONS.contains(&version.text()) {
-        let unknown =
-            violation(initialize, ProtocolViolation::UnknownVersion(version.text().into()), StoppedClients::Everyone);
-        faults.push(ConnectionFault { at: Some(version.into()), ..unknown });
+        let unknown = ProtocolViolation::UnknownVersion(version.text().into());
+        let fault = violation(initialize, unknown, Impacts::of(Feature::UnknownVersion));
+        faults.push(ConnectionFault { at: Some(version.into()), ..fault });
+    } else if version.text() == DRAFT_VERSION {
+        faults.push(ConnectionFault { at: Some(version.into()), ..limit(initialize, Feature::DraftVersion) });
     }
     if initialize.session().is_some_and(|session| !session.bytes().all(|byte| byte.is_ascii_graphic())) {
-        let stops =
-            if session::loss(handshake).is_some() { StoppedClients::Everyone } else { StoppedClients::NEITHER_SDK };
-        faults.push(violation(initialize, ProtocolViolation::SessionId, stops));
-        return faults;
+        if session::loss(handshake).is_some() {
+            faults.push(violation(initialize, ProtocolViolation::SessionId, Impacts::everyone()));
+            return faults;
+        }
+        faults.push(violation(initialize, ProtocolViolation::SessionId, Impacts::NONE));
     }
     if let Some(second) = &handshake.second_client
         && refusal::hint(second) == RefusalReason::SharedTransport
     {
-        faults.push(violation(
-            second,
-            ProtocolViolation::Refused(RefusalReason::SharedTransport),
-            StoppedClients::Everyone,
-        ));
+        faults.push(violation(second, ProtocolViolation::Refused(RefusalReason::SharedTransport), Impacts::everyone()));
     }
     if let Some((refusal, loss)) = session::loss(handshake) {
         let loss = if transport == McpTransport::Sse { SessionLoss::StreamElsewhere } else { loss };
@@ -217,15 +236,21 @@ fn notification_fault(handshake: &Handshake, transport: McpTransport) -> Option<
     let best = sent.iter().find(|exchange| exchange.is_success()).or(sent.first())?;
     if best.is_success() {
         let is_proper = transport == McpTransport::Sse || (best.status() == Some(202) && best.reply.is_none());
-        return if is_proper {
-            None
-        } else {
-            Some(violation(best, ProtocolViolation::NotificationAnswered, StoppedClients::NEITHER_SDK))
-        };
+        if is_proper {
+            return None;
+        }
+        // No client reads the body of a 202 or a 204, and none minds a JSON-RPC error there.
+        let is_passed_over = matches!(best.status(), Some(202 | 204)) || best.error_code().is_some();
+        let impacts = if is_passed_over { Impacts::NONE } else { Impacts::of(Feature::NotificationAnswered) };
+        return Some(violation(best, ProtocolViolation::NotificationAnswered, impacts));
     }
     Some(match refusal::classify(best)? {
         ConnectionCause::Violation(_) | ConnectionCause::Absent(NoServerCause::NotFound | NoServerCause::Crashed) => {
-            violation(best, ProtocolViolation::NotificationRefused, StoppedClients::TYPESCRIPT)
+            let mut impacts = Impacts::of(Feature::NotificationRefused);
+            if best.status() != Some(400) || best.error_code().is_none() {
+                impacts = impacts.or(Impacts::of(Feature::NotificationFails));
+            }
+            violation(best, ProtocolViolation::NotificationRefused, impacts)
         }
         cause => fatal(best, cause),
     })
@@ -247,16 +272,16 @@ fn listing_faults<'a>(
             && capabilities.is_object()
             && !capabilities.has("tools")
         {
-            let undeclared = violation(introduction, ProtocolViolation::UndeclaredTools, StoppedClients::NEITHER_SDK);
+            let undeclared =
+                violation(introduction, ProtocolViolation::UndeclaredTools, Impacts::of(Feature::UndeclaredTools));
             faults.push(ConnectionFault { at: Some(capabilities.into()), ..undeclared });
         }
     }
     faults.extend(listing.pages.iter().flat_map(|page| exchange_faults(page, version_family)));
     let Some(last) = listing.pages.last() else { return faults };
-    // Both SDKs hand their caller one page at a time.
     let at_cursor = |found| ConnectionFault {
         at: last.result().and_then(|result| result.get("nextCursor")).map(Place::from),
-        ..violation(last, found, StoppedClients::NEITHER_SDK)
+        ..violation(last, found, Impacts::of(Feature::EndlessList))
     };
     match listing.end {
         ListEnd::RepeatedCursor => faults.push(at_cursor(ProtocolViolation::RepeatedCursor)),

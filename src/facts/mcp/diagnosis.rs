@@ -1,47 +1,9 @@
-//! What is wrong with the connection to an MCP server, or with signing in to it, and which clients that stops.
+//! What is wrong with the connection to an MCP server, or with signing in to it, and what that does to each client.
 
 use super::{ConnectionFault, SignInFault, connection, sign_in};
-use crate::profiles::clients::{Client, Feature};
+use crate::profiles::clients::{Client, ClientStatus, Feature, Impacts};
 use crate::site::artifact::mcp_card::McpRemote;
 use crate::site::mcp::{McpConversation, McpExchange, McpTransport};
-
-/// The clients that a fault keeps from the tools, as seen with the two official SDKs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StoppedClients {
-    Everyone,
-    /// Only the clients that begin with `initialize`, because the server also works through `server/discover`.
-    InitializeClients,
-    /// Only these clients. An empty list means that both SDKs tolerate the fault.
-    Only(&'static [Client]),
-}
-
-impl StoppedClients {
-    pub(super) const NEITHER_SDK: Self = Self::Only(&[]);
-    pub(super) const PYTHON: Self = Self::Only(&[Client::PythonSdk]);
-    pub(super) const TYPESCRIPT: Self = Self::Only(&[Client::TypeScriptSdk]);
-
-    pub fn includes(self, client: Client) -> bool {
-        match self {
-            Self::Everyone => true,
-            Self::InitializeClients => client.limits().any(|limit| limit.feature == Feature::ModernOnly),
-            Self::Only(clients) => clients.contains(&client),
-        }
-    }
-
-    /// Combines the clients that one fault stops, when it shows after both `server/discover` and `initialize`.
-    pub(super) fn and(self, other: Self) -> Self {
-        let stops_python = |stops: Self| stops == Self::PYTHON || stops == Self::Everyone;
-        if self == other || other == Self::NEITHER_SDK {
-            self
-        } else if self == Self::NEITHER_SDK {
-            other
-        } else if stops_python(self) || stops_python(other) {
-            Self::Everyone
-        } else {
-            Self::InitializeClients
-        }
-    }
-}
 
 /// Every fault in connecting and signing in to one MCP endpoint.
 pub struct McpDiagnosis<'a> {
@@ -67,12 +29,17 @@ pub fn diagnose<'a>(conversation: &'a McpConversation, remote: &McpRemote) -> Mc
 }
 
 impl McpDiagnosis<'_> {
-    /// The clients that each fault stops.
-    pub fn stops(&self) -> impl Iterator<Item = StoppedClients> {
-        // Neither SDK tries another transport than the one that it is given.
-        let transport = self.other_transport.map(|_| StoppedClients::Only(&[Client::PythonSdk, Client::TypeScriptSdk]));
-        let connection = self.connection.iter().map(|fault| fault.stops);
-        let sign_in = self.sign_in.iter().map(|fault| fault.stops);
-        connection.chain(sign_in).chain(transport)
+    /// The best status that these faults leave a client.
+    pub fn status(&self, client: Client) -> ClientStatus {
+        let connection = self.connection.iter().map(|fault| fault.impacts);
+        let sign_in = self.sign_in.iter().map(|fault| fault.impacts);
+        let transport = self.other_transport.map(|_| Impacts::of(Feature::OtherTransport));
+        let statuses = connection.chain(sign_in).chain(transport).map(|impacts| impacts.status(client));
+        let worst = statuses.max().unwrap_or(ClientStatus::Works);
+        // The user's token may have led to the tools, but that does not show that a client gets through a broken login.
+        if self.sign_in.iter().any(SignInFault::breaks_login) {
+            return worst.max(ClientStatus::Unknown);
+        }
+        worst
     }
 }

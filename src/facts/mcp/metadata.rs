@@ -3,10 +3,10 @@
 use url::Url;
 
 use super::sign_in::{OauthMetadataKind, is_misleading, misleading, not_found};
-use super::{SignInCause, SignInFault, StoppedClients};
+use super::{SignInCause, SignInFault};
 use crate::document::{Kind, Node};
 use crate::facts::failed_requests::is_general_failure;
-use crate::profiles::clients::Client;
+use crate::profiles::clients::{Feature, Impacts};
 use crate::site::mcp::{AuthorizationServer, MAX_ISSUERS, MetadataLookup, OauthDiscovery, OauthEndpoint};
 use crate::web::hosts;
 
@@ -25,7 +25,7 @@ const RESOURCE_ALLOWS: [Member; 7] = [
 ];
 const ISSUER_REQUIRES: [Member; 3] =
     [("issuer", Kind::String), ("authorization_endpoint", Kind::String), ("token_endpoint", Kind::String)];
-/// These are required too, but the Python SDK does without them.
+/// These are required too, but some clients do without them.
 const OAUTH_REQUIRES: [Member; 1] = [("response_types_supported", Kind::Array)];
 const OPENID_REQUIRES: [Member; 3] = [
     ("jwks_uri", Kind::String),
@@ -44,8 +44,12 @@ const ISSUER_ALLOWS: [Member; 9] = [
     ("client_id_metadata_document_supported", Kind::Boolean),
 ];
 
-fn fault<'a>(cause: SignInCause<'a>, node: Node, stops: StoppedClients) -> SignInFault<'a> {
-    SignInFault::new(cause, Some(node.into()), stops)
+fn fault<'a>(cause: SignInCause<'a>, node: Node, impacts: Impacts) -> SignInFault<'a> {
+    SignInFault::new(cause, Some(node.into()), impacts)
+}
+
+fn limit<'a>(feature: Feature, node: Node) -> SignInFault<'a> {
+    fault(SignInCause::Limit(feature), node, Impacts::of(feature))
 }
 
 /// The faults in the protected resource metadata, and in the authorization servers that it lists.
@@ -64,45 +68,67 @@ pub fn resource_faults<'a>(
     }
     if !missing.is_empty() {
         let cause = SignInCause::Incomplete { metadata: OauthMetadataKind::Resource, missing };
-        faults.push(fault(cause, document, StoppedClients::Everyone));
+        faults.push(fault(cause, document, Impacts::everyone()));
     }
-    if let Some(node) = document.string("resource")
-        && !found.covers(card_url)
-        && !found.covers(challenged_url)
-    {
-        let without_slash = found.resource.as_ref().and_then(|resource| resource.as_str().strip_suffix('/'));
-        let has_extra_slash = without_slash == Some(card_url.as_str());
-        let stops = if has_extra_slash { StoppedClients::TYPESCRIPT } else { StoppedClients::Everyone };
-        faults.push(fault(SignInCause::OtherResource { endpoint: card_url }, node, stops));
+    if let Some(node) = document.string("resource") {
+        faults.extend(resource_fault(node, found, card_url, challenged_url));
     }
+    let has_usable_issuer = found.issuers.iter().any(|issuer| issuer.metadata().is_some());
     for (index, issuer) in found.issuers.iter().enumerate() {
         for mut fault in issuer_faults(issuer) {
-            // Both SDKs use only the first authorization server.
             if index > 0 {
-                fault.stops = StoppedClients::NEITHER_SDK;
+                // Clients use the first authorization server that they can.
+                fault.impacts = Impacts::NONE;
+            } else if issuer.metadata().is_none() && has_usable_issuer && fault.impacts.is_harmful() {
+                fault.impacts = Impacts::of(Feature::FirstIssuerMissing);
             }
             faults.push(fault);
         }
     }
     if let Some(list) = document.get("authorization_servers").filter(|list| list.len() > MAX_ISSUERS) {
-        faults.push(fault(SignInCause::MoreIssuers, list, StoppedClients::NEITHER_SDK));
+        faults.push(fault(SignInCause::MoreIssuers, list, Impacts::NONE));
     }
     faults
+}
+
+fn resource_fault<'a>(
+    resource: Node,
+    found: &OauthDiscovery,
+    card_url: &'a Url,
+    challenged_url: &Url,
+) -> Option<SignInFault<'a>> {
+    let path = found.resource.as_ref().map_or("", Url::path);
+    if found.covers(card_url) || found.covers(challenged_url) {
+        let is_the_endpoint = path == card_url.path() || path == challenged_url.path();
+        return if is_the_endpoint { None } else { Some(limit(Feature::ResourceAbove, resource)) };
+    }
+    let without_slash = found.resource.as_ref().and_then(|resource| resource.as_str().strip_suffix('/'));
+    let feature = if without_slash == Some(card_url.as_str()) { Feature::ResourceWithSlash } else { Feature::Unusable };
+    Some(fault(SignInCause::OtherResource { endpoint: card_url }, resource, Impacts::of(feature)))
 }
 
 fn issuer_faults(issuer: &AuthorizationServer) -> Vec<SignInFault<'_>> {
     let listed = issuer.listed.node();
     let url = match &issuer.url {
         Ok(url) => url,
-        Err(refusal) => return vec![fault(SignInCause::UrlRefused(refusal), listed, StoppedClients::Everyone)],
+        Err(refusal) => return vec![fault(SignInCause::UrlRefused(refusal), listed, Impacts::everyone())],
     };
     let Some((reached, document)) = issuer.metadata() else {
-        return vec![not_found(OauthMetadataKind::Issuer, issuer.lookups.iter(), Some(listed.into()))];
+        let mut fault = not_found(OauthMetadataKind::Issuer, issuer.lookups.iter(), Some(listed.into()));
+        // Where there is plainly no metadata, some clients guess the endpoints.
+        if issuer.lookups.iter().all(|lookup| matches!(lookup.fetched.status(), Some(400..500))) {
+            fault.impacts = Impacts::of(Feature::NoIssuerMetadata);
+        }
+        return vec![fault];
     };
     let mut faults = Vec::new();
     let mut earlier = issuer.lookups.iter().take_while(|lookup| !std::ptr::eq(*lookup, reached));
     if let Some(lookup) = earlier.find(|lookup| is_misleading(lookup)) {
-        faults.push(SignInFault { at: Some(listed.into()), ..misleading(OauthMetadataKind::Issuer, lookup, reached) });
+        let mut fault = misleading(OauthMetadataKind::Issuer, lookup, reached, Feature::MisleadingLocation);
+        if lookup.fetched.status() != Some(200) {
+            fault.impacts = fault.impacts.or(Impacts::of(Feature::FailingIssuerLocation));
+        }
+        faults.push(SignInFault { at: Some(listed.into()), ..fault });
     }
     faults.extend(issuer_shape_faults(reached, document));
     // A document with none of the required members is of another kind, and further faults would only be noise.
@@ -110,14 +136,26 @@ fn issuer_faults(issuer: &AuthorizationServer) -> Vec<SignInFault<'_>> {
         return faults;
     }
     if let Some(named) = document.string("issuer").filter(|named| named.text() != listed.text()) {
-        faults.push(fault(SignInCause::OtherIssuer { listed }, named, StoppedClients::PYTHON));
+        let differs_by_a_slash = named.text().trim_end_matches('/') == listed.text().trim_end_matches('/');
+        let feature = if differs_by_a_slash { Feature::IssuerWithSlash } else { Feature::OtherIssuer };
+        faults.push(fault(SignInCause::OtherIssuer { listed }, named, Impacts::of(feature)));
     }
     faults.extend(flow_faults(document));
     faults.extend(issuer.endpoints.iter().filter_map(endpoint_fault));
     if is_insecure(url) {
-        faults.push(fault(SignInCause::Insecure(url), listed, StoppedClients::NEITHER_SDK));
+        faults.push(fault(SignInCause::Insecure(url), listed, Impacts::NONE));
+    }
+    if !faults.iter().any(|fault| is_about_a_url(&fault.cause)) {
+        faults.extend(foreign_endpoint(issuer, url));
     }
     keep_first_url_fault(faults)
+}
+
+fn foreign_endpoint<'a>(issuer: &AuthorizationServer, issuer_url: &Url) -> Option<SignInFault<'a>> {
+    let is_foreign =
+        |endpoint: &&OauthEndpoint| endpoint.url.as_ref().is_ok_and(|url| url.origin() != issuer_url.origin());
+    let endpoint = issuer.endpoints.iter().find(is_foreign)?;
+    Some(limit(Feature::ForeignEndpoints, endpoint.named.node()))
 }
 
 /// One wrong base URL puts every endpoint in the same wrong place, so one fault about a URL is enough.
@@ -152,63 +190,75 @@ fn issuer_shape_faults(lookup: &MetadataLookup, document: Node) -> Vec<SignInFau
         ISSUER_REQUIRES.iter().chain(&also_required).chain(&ISSUER_ALLOWS),
     );
     let essential = missing(document, &ISSUER_REQUIRES);
-    let stops = if essential.is_empty() { StoppedClients::TYPESCRIPT } else { StoppedClients::Everyone };
+    let impacts = Impacts::of(match essential[..] {
+        [] => Feature::IncompleteIssuer,
+        ["issuer"] => Feature::UnnamedIssuer,
+        _ => Feature::Unusable,
+    });
     let missing = [essential, missing(document, &also_required)].concat();
     if !missing.is_empty() {
-        faults.push(fault(SignInCause::Incomplete { metadata: OauthMetadataKind::Issuer, missing }, document, stops));
+        faults.push(fault(SignInCause::Incomplete { metadata: OauthMetadataKind::Issuer, missing }, document, impacts));
     }
     faults
 }
 
+fn lists(list: Node, value: &str) -> bool {
+    list.items().any(|item| item.as_str() == Some(value))
+}
+
 /// A client needs the authorization code flow with PKCE, and a way to get a client id.
 fn flow_faults(document: Node) -> Vec<SignInFault<'static>> {
-    let lists = |list: Node, value: &str| list.items().any(|item| item.as_str() == Some(value));
     let mut faults = Vec::new();
     if let Some(types) = document.get("response_types_supported")
         && types.is_array()
         && !lists(types, "code")
     {
-        faults.push(fault(SignInCause::NoAuthorizationCode, types, StoppedClients::TYPESCRIPT));
+        faults.push(fault(SignInCause::NoAuthorizationCode, types, Impacts::of(Feature::NoAuthorizationCode)));
     }
-    // ChatGPT refuses a server that does not list S256, as the specification says that every client must.
     match document.get("code_challenge_methods_supported") {
         Some(methods) if lists(methods, "S256") => {}
-        Some(methods) => faults.push(fault(
-            SignInCause::NoS256,
-            methods,
-            StoppedClients::Only(&[Client::OpenAi, Client::TypeScriptSdk]),
-        )),
-        None => faults.push(fault(SignInCause::NoS256, document, StoppedClients::Only(&[Client::OpenAi]))),
+        Some(methods) => faults.push(fault(SignInCause::NoS256, methods, Impacts::of(Feature::NoS256))),
+        None => faults.push(fault(SignInCause::NoS256, document, Impacts::of(Feature::PkceUnlisted))),
     }
-    let takes_client_urls = document.get("client_id_metadata_document_supported").is_some_and(Node::is_true);
-    if document.string("registration_endpoint").is_none() && !takes_client_urls {
-        faults.push(fault(
-            SignInCause::NoRegistration,
-            document,
-            StoppedClients::Only(&[Client::PythonSdk, Client::TypeScriptSdk]),
-        ));
-    }
+    faults.extend(registration_fault(document));
     faults
 }
 
+fn registration_fault(document: Node) -> Option<SignInFault<'static>> {
+    if document.string("registration_endpoint").is_some() {
+        return None;
+    }
+    let Some(takes_documents) = document.get("client_id_metadata_document_supported").filter(|flag| flag.is_true())
+    else {
+        return Some(fault(SignInCause::NoRegistration, document, Impacts::of(Feature::NoRegistration)));
+    };
+    let only_documents = limit(Feature::OnlyClientDocuments, takes_documents);
+    let methods = document.get("token_endpoint_auth_methods_supported");
+    if methods.is_some_and(|methods| lists(methods, "none")) {
+        return Some(only_documents);
+    }
+    let without_public_clients = limit(Feature::DocumentsWithoutPublicClients, methods.unwrap_or(takes_documents));
+    Some(SignInFault { impacts: without_public_clients.impacts.or(only_documents.impacts), ..without_public_clients })
+}
+
 fn endpoint_fault(endpoint: &OauthEndpoint) -> Option<SignInFault<'_>> {
-    let found = |cause, stops| Some(fault(cause, endpoint.named.node(), stops));
+    let found = |cause, impacts| Some(fault(cause, endpoint.named.node(), impacts));
     let url = match &endpoint.url {
         Ok(url) => url,
-        Err(refusal) => return found(SignInCause::UrlRefused(refusal), StoppedClients::Everyone),
+        Err(refusal) => return found(SignInCause::UrlRefused(refusal), Impacts::everyone()),
     };
     // An endpoint may redirect a request without parameters anywhere, so only a direct answer counts.
     if let Some(answer) = &endpoint.answer
         && answer.redirects.is_empty()
     {
         if is_general_failure(answer) {
-            return found(SignInCause::NotAsked(answer), StoppedClients::NEITHER_SDK);
+            return found(SignInCause::NotAsked(answer), Impacts::NONE);
         }
         if matches!(answer.status(), None | Some(502..=504)) {
-            return found(SignInCause::EndpointDown(answer), StoppedClients::Everyone);
+            return found(SignInCause::EndpointDown(answer), Impacts::everyone());
         }
     }
-    if is_insecure(url) { found(SignInCause::Insecure(url), StoppedClients::NEITHER_SDK) } else { None }
+    if is_insecure(url) { found(SignInCause::Insecure(url), Impacts::NONE) } else { None }
 }
 
 fn missing(document: Node, required: &[Member]) -> Vec<&'static str> {
@@ -224,13 +274,14 @@ fn wrong_types<'a>(
     for &(member, expected) in members {
         let Some(value) = document.get(member).filter(|value| value.kind() != expected) else { continue };
         let is_essential = RESOURCE_REQUIRES.iter().chain(&ISSUER_REQUIRES).any(|(name, _)| *name == member);
-        // Pydantic reads null as absent, and zod does not.
-        let stops = if value.kind() == Kind::Null && !is_essential {
-            StoppedClients::TYPESCRIPT
+        let impacts = if is_essential {
+            Impacts::everyone()
+        } else if value.kind() == Kind::Null {
+            Impacts::of(Feature::NullInMetadata)
         } else {
-            StoppedClients::Everyone
+            Impacts::of(Feature::MistypedMetadata)
         };
-        faults.push(fault(SignInCause::WrongType { metadata, member, expected }, value, stops));
+        faults.push(fault(SignInCause::WrongType { metadata, member, expected }, value, impacts));
     }
     faults
 }

@@ -2,6 +2,7 @@
 
 mod connection;
 mod diagnosis;
+mod members;
 mod metadata;
 mod refusal;
 mod remotes;
@@ -10,7 +11,7 @@ mod session;
 mod sign_in;
 
 pub use connection::{ConnectionCause, ConnectionFault};
-pub use diagnosis::{McpDiagnosis, StoppedClients};
+pub use diagnosis::McpDiagnosis;
 pub use refusal::{NoServerCause, RefusalReason, UnfollowedRedirect};
 pub use remotes::ProbedRemote;
 pub(super) use remotes::{is_endpoint, observe};

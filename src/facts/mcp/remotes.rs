@@ -6,7 +6,6 @@ use crate::document::{Node, Place};
 use crate::facts::artifacts::{ArtifactDocument, ArtifactFacts, EndpointState, HealthStatus};
 use crate::facts::failed_requests::{RequestPurpose, is_general_failure};
 use crate::facts::{FactInputs, Observations, SkippedCheck, Subject};
-use crate::profiles::clients::Client;
 use crate::site::artifact::EndpointAddress;
 use crate::site::artifact::mcp_card::{self, McpCardShape, McpRemote};
 use crate::site::mcp::{MAX_ISSUERS, McpConversation};
@@ -24,11 +23,6 @@ pub struct ProbedRemote<'a> {
 }
 
 impl ProbedRemote<'_> {
-    /// Whether a fault in connecting or signing in keeps this client from the tools.
-    pub fn stops(&self, client: Client) -> bool {
-        self.diagnosis.stops().any(|stops| stops.includes(client))
-    }
-
     /// Whether the card asks for a key that we were not given, so that a 403 is to be expected.
     pub fn lacks_key(&self) -> bool {
         self.remote.has_api_key && self.conversation.credentials.header_names.is_empty()

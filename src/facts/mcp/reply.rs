@@ -1,8 +1,12 @@
 //! Whether a reply that has a result keeps to the transport, to JSON-RPC and to MCP's schema.
 
-use super::{RefusalReason, StoppedClients};
+use super::{ConnectionCause, RefusalReason, members};
 use crate::document::{Kind, Node, Place};
-use crate::site::mcp::{DISCOVER, INITIALIZE, McpExchange, VersionFamily};
+use crate::profiles::clients::{Feature, Impacts};
+use crate::site::mcp::{McpExchange, VersionFamily};
+use crate::site::media_type;
+
+const JSON: &str = "application/json";
 
 /// A way in which a server breaks a MUST of MCP's transports or schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +28,7 @@ pub enum ProtocolViolation {
     DropsDiscovery,
     // A result came, but in the wrong framing or JSON-RPC envelope.
     ContentType,
+    ByteOrderMark,
     Batch,
     EventName(String),
     /// A message that was not JSON came before the reply.
@@ -38,6 +43,11 @@ pub enum ProtocolViolation {
         expected: Kind,
         found: Kind,
     },
+    WrongValue {
+        member: &'static str,
+        /// A phrase that completes "must be".
+        expected: &'static str,
+    },
     UnknownVersion(String),
     UndeclaredTools,
     // The sequence of requests and replies is wrong.
@@ -50,159 +60,103 @@ pub enum ProtocolViolation {
     EndlessList,
 }
 
-/// A protocol violation in one reply, with its place and the clients that it stops.
+/// A fault in one reply, with its place and what it does to clients.
 pub struct ReplyFault {
-    pub violation: ProtocolViolation,
+    pub cause: ConnectionCause,
     pub at: Option<Place>,
-    pub stops: StoppedClients,
+    pub impacts: Impacts,
 }
 
-/// A member's path below `result`, and its type.
-type Member = (&'static str, Kind);
+impl ReplyFault {
+    pub fn at(node: Node, violation: ProtocolViolation, impacts: Impacts) -> Self {
+        Self { at: Some(node.into()), ..Self::unplaced(violation, impacts) }
+    }
 
-const INITIALIZE_REQUIRES: [Member; 5] = [
-    ("protocolVersion", Kind::String),
-    ("capabilities", Kind::Object),
-    ("serverInfo", Kind::Object),
-    ("serverInfo/name", Kind::String),
-    ("serverInfo/version", Kind::String),
-];
-const DISCOVER_REQUIRES: [Member; 2] = [("supportedVersions", Kind::Array), ("capabilities", Kind::Object)];
-const LIST_REQUIRES: [Member; 1] = [("tools", Kind::Array)];
-const MODERN_REQUIRES: [Member; 3] =
-    [("resultType", Kind::String), ("ttlMs", Kind::Number), ("cacheScope", Kind::String)];
-const INTRODUCTION_ALLOWS: [Member; 17] = [
-    ("_meta", Kind::Object),
-    ("instructions", Kind::String),
-    ("serverInfo/title", Kind::String),
-    ("serverInfo/description", Kind::String),
-    ("serverInfo/websiteUrl", Kind::String),
-    ("serverInfo/icons", Kind::Array),
-    ("capabilities/tools", Kind::Object),
-    ("capabilities/tools/listChanged", Kind::Boolean),
-    ("capabilities/resources", Kind::Object),
-    ("capabilities/resources/listChanged", Kind::Boolean),
-    ("capabilities/resources/subscribe", Kind::Boolean),
-    ("capabilities/prompts", Kind::Object),
-    ("capabilities/prompts/listChanged", Kind::Boolean),
-    ("capabilities/logging", Kind::Object),
-    ("capabilities/completions", Kind::Object),
-    ("capabilities/experimental", Kind::Object),
-    ("capabilities/tasks", Kind::Object),
-];
-const LIST_ALLOWS: [Member; 2] = [("_meta", Kind::Object), ("nextCursor", Kind::String)];
+    fn unplaced(violation: ProtocolViolation, impacts: Impacts) -> Self {
+        Self { cause: ConnectionCause::Violation(violation), at: None, impacts }
+    }
 
-/// The protocol violations in an exchange that has a result.
-pub fn violations(exchange: &McpExchange, version_family: VersionFamily) -> Vec<ReplyFault> {
+    /// The reply is valid, but has a feature that some clients refuse.
+    fn limit(feature: Feature, node: Option<Node>) -> Self {
+        Self { cause: ConnectionCause::Limit(feature), at: node.map(Place::from), impacts: Impacts::of(feature) }
+    }
+}
+
+/// The faults in an exchange that has a result.
+pub fn faults(exchange: &McpExchange, version_family: VersionFamily) -> Vec<ReplyFault> {
     let mut found = Vec::new();
     if let (Some(message), Some(result)) = (exchange.message(), exchange.result()) {
+        found.extend(content_type_fault(exchange));
         check_framing(exchange, message, &mut found);
         check_envelope(exchange, message, &mut found);
-        check_members(&exchange.method, version_family, result, &mut found);
+        found.extend(members::faults(&exchange.method, version_family, result));
     }
     found
 }
 
-/// The first key of a response that JSON-RPC does not name.
-pub fn extra_member(exchange: &McpExchange) -> Option<Node<'_>> {
-    let mut keys = exchange.message()?.members().map(|(key, _)| key);
-    keys.find(|key| !["jsonrpc", "id", "result", "error"].contains(&key.text()))
-}
-
-fn at(node: Node, violation: ProtocolViolation, stops: StoppedClients) -> ReplyFault {
-    ReplyFault { violation, at: Some(node.into()), stops }
+fn content_type_fault(exchange: &McpExchange) -> Option<ReplyFault> {
+    let content_type = exchange.header("content-type").unwrap_or_default();
+    let essence = media_type::essence(&content_type);
+    if !exchange.is_streamed && !essence.eq_ignore_ascii_case(JSON) {
+        let feature = if essence.starts_with(JSON) { Feature::LongerContentType } else { Feature::Unusable };
+        return Some(ReplyFault::unplaced(ProtocolViolation::ContentType, Impacts::of(feature)));
+    }
+    if essence.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return Some(ReplyFault::limit(Feature::CapitalContentType, None));
+    }
+    None
 }
 
 fn check_framing(exchange: &McpExchange, message: Node, found: &mut Vec<ReplyFault>) {
-    let is_labelled = exchange.fetched.response().is_some_and(|response| response.is_served_as("application/json"));
-    if !exchange.is_streamed && !is_labelled {
-        found.push(ReplyFault { violation: ProtocolViolation::ContentType, at: None, stops: StoppedClients::Everyone });
-    }
-    // Both SDKs take 202 to mean that there is no body.
+    // Clients take 202 to mean that there is no body.
     if !exchange.is_streamed && exchange.status() == Some(202) {
-        found.push(ReplyFault { violation: ProtocolViolation::NoReply, at: None, stops: StoppedClients::Everyone });
+        found.push(ReplyFault::unplaced(ProtocolViolation::NoReply, Impacts::everyone()));
+    }
+    let has_mark = exchange.fetched.response().is_some_and(|response| response.body.starts_with(b"\xEF\xBB\xBF"));
+    if !exchange.is_streamed && has_mark {
+        found.push(ReplyFault::unplaced(ProtocolViolation::ByteOrderMark, Impacts::of(Feature::MarkedJson)));
     }
     if let Some(batch) = message.parent() {
-        let stops = if exchange.is_streamed { StoppedClients::Everyone } else { StoppedClients::PYTHON };
-        found.push(at(batch, ProtocolViolation::Batch, stops));
+        let impacts = if exchange.is_streamed { Impacts::everyone() } else { Impacts::of(Feature::BatchReply) };
+        found.push(ReplyFault::at(batch, ProtocolViolation::Batch, impacts));
     }
     if let Some(name) = &exchange.event_name {
-        found.push(ReplyFault {
-            violation: ProtocolViolation::EventName(name.clone()),
-            at: None,
-            stops: StoppedClients::Everyone,
-        });
+        found.push(ReplyFault::unplaced(ProtocolViolation::EventName(name.clone()), Impacts::everyone()));
     }
     if let Some(non_json_message) = &exchange.non_json_message {
-        let place = non_json_message.place(0..non_json_message.text().len());
-        found.push(ReplyFault {
-            violation: ProtocolViolation::NonJsonMessage,
-            at: Some(place),
-            stops: StoppedClients::PYTHON,
-        });
+        let fault = ReplyFault::unplaced(ProtocolViolation::NonJsonMessage, Impacts::of(Feature::TextBeforeReply));
+        found.push(ReplyFault { at: Some(non_json_message.place(0..non_json_message.text().len())), ..fault });
     }
 }
 
 fn check_envelope(exchange: &McpExchange, message: Node, found: &mut Vec<ReplyFault>) {
     if message.str("jsonrpc") != Some("2.0") {
-        found.push(at(
-            message.get("jsonrpc").unwrap_or(message),
-            ProtocolViolation::JsonRpcVersion,
-            StoppedClients::Everyone,
-        ));
+        let version = message.get("jsonrpc").unwrap_or(message);
+        found.push(ReplyFault::at(version, ProtocolViolation::JsonRpcVersion, Impacts::everyone()));
     }
-    match message.get("id") {
-        Some(id) if McpExchange::is_id(message, exchange.id) => {
-            // Both SDKs accept the right id in quotes.
-            if id.kind() != Kind::Number {
-                found.push(at(id, ProtocolViolation::WrongId, StoppedClients::NEITHER_SDK));
-            }
-        }
-        Some(id) => {
-            // The Python SDK takes whatever response a request's own stream brings.
-            let stops = if exchange.is_streamed { StoppedClients::TYPESCRIPT } else { StoppedClients::Everyone };
-            found.push(at(id, ProtocolViolation::WrongId, stops));
-        }
-        None => found.push(at(message, ProtocolViolation::WrongId, StoppedClients::Everyone)),
-    }
+    found.extend(id_fault(exchange, message));
     if let Some(error) = message.get("error") {
-        found.push(at(error, ProtocolViolation::ResultAndError, StoppedClients::TYPESCRIPT));
+        found.push(ReplyFault::at(error, ProtocolViolation::ResultAndError, Impacts::of(Feature::ErrorBesideResult)));
+    }
+    let mut keys = message.members().map(|(key, _)| key);
+    if let Some(key) = keys.find(|key| !["jsonrpc", "id", "result", "error"].contains(&key.text())) {
+        found.push(ReplyFault::limit(Feature::ExtraMember, Some(key)));
     }
 }
 
-fn check_members(method: &str, version_family: VersionFamily, result: Node, found: &mut Vec<ReplyFault>) {
-    let (required, optional): (&[Member], &[Member]) = match method {
-        INITIALIZE => (&INITIALIZE_REQUIRES, &INTRODUCTION_ALLOWS),
-        DISCOVER => (&DISCOVER_REQUIRES, &INTRODUCTION_ALLOWS),
-        _ => (&LIST_REQUIRES, &LIST_ALLOWS),
-    };
-    let mut required = required.to_vec();
-    if version_family == VersionFamily::Modern {
-        required.extend(MODERN_REQUIRES);
+fn id_fault(exchange: &McpExchange, message: Node) -> Option<ReplyFault> {
+    let wrong_id = |node, impacts| Some(ReplyFault::at(node, ProtocolViolation::WrongId, impacts));
+    let Some(id) = message.get("id") else { return wrong_id(message, Impacts::everyone()) };
+    if !McpExchange::is_id(message, exchange.id) {
+        // Some clients take whatever response a request's own stream brings.
+        let feature = if exchange.is_streamed { Feature::OtherIdInStream } else { Feature::Unusable };
+        return wrong_id(id, Impacts::of(feature));
     }
-    let mut missing = Vec::new();
-    for &(member, expected) in required.iter().chain(optional) {
-        let is_required = required.contains(&(member, expected));
-        let (holder, name) = match member.rsplit_once('/') {
-            Some((parent, name)) => (result.find(&format!("/{parent}")), name),
-            None => (Some(result), member),
-        };
-        let Some(holder) = holder.filter(|holder| holder.is_object()) else { continue };
-        match holder.get(name) {
-            None if is_required => missing.push(member),
-            Some(value) if value.kind() != expected => {
-                // Pydantic reads null as absent, and zod does not.
-                let stops = if value.kind() == Kind::Null && !is_required {
-                    StoppedClients::TYPESCRIPT
-                } else {
-                    StoppedClients::Everyone
-                };
-                found.push(at(value, ProtocolViolation::WrongType { member, expected, found: value.kind() }, stops));
-            }
-            _ => {}
-        }
+    if id.kind() != Kind::Number {
+        return wrong_id(id, Impacts::NONE);
     }
-    if !missing.is_empty() {
-        found.push(at(result, ProtocolViolation::Missing(missing), StoppedClients::Everyone));
+    if id.text().contains('.') {
+        return Some(ReplyFault::limit(Feature::FractionalId, Some(id)));
     }
+    None
 }

@@ -2,9 +2,10 @@
 
 use url::Url;
 
-use super::{StoppedClients, metadata};
+use super::metadata;
 use crate::document::{Kind, Node, Place};
 use crate::facts::failed_requests::is_general_failure;
+use crate::profiles::clients::{Feature, Impacts};
 use crate::site::artifact::mcp_card::McpRemote;
 use crate::site::mcp::{McpConversation, McpExchange, MetadataLookup, OauthDiscovery};
 use crate::site::{Fetched, UrlRefusal};
@@ -58,6 +59,8 @@ pub enum SignInCause<'a> {
     NoAuthorizationCode,
     NoS256,
     NoRegistration,
+    /// MCP allows this, but some clients refuse it.
+    Limit(Feature),
     /// An issuer or one of its endpoints cannot be asked.
     UrlRefused(&'a UrlRefusal),
     Insecure(&'a Url),
@@ -73,12 +76,17 @@ pub struct SignInFault<'a> {
     pub cause: SignInCause<'a>,
     /// Its place in a metadata document, if it has one.
     pub at: Option<Place>,
-    pub stops: StoppedClients,
+    pub impacts: Impacts,
 }
 
 impl<'a> SignInFault<'a> {
-    pub(super) fn new(cause: SignInCause<'a>, at: Option<Place>, stops: StoppedClients) -> Self {
-        Self { cause, at, stops }
+    pub(super) fn new(cause: SignInCause<'a>, at: Option<Place>, impacts: Impacts) -> Self {
+        Self { cause, at, impacts }
+    }
+
+    /// Whether it violates MCP in a way that stops some known client.
+    pub(super) fn breaks_login(&self) -> bool {
+        self.impacts.is_harmful() && !matches!(self.cause, SignInCause::Limit(_) | SignInCause::NoRegistration)
     }
 }
 
@@ -105,8 +113,8 @@ pub fn faults<'a>(conversation: &'a McpConversation, remote: &McpRemote) -> Vec<
     let (Some(found), Some(challenge)) = (&conversation.sign_in, conversation.challenge()) else { return Vec::new() };
     // A server that does not know its public address has it wrong everywhere else too.
     if let Some(cause @ SignInCause::PrivateChallenge(_)) = unusable_challenge(found) {
-        let stops = if remote.has_api_key { StoppedClients::NEITHER_SDK } else { StoppedClients::Everyone };
-        return vec![SignInFault::new(cause, None, stops)];
+        let impacts = if remote.has_api_key { Impacts::NONE } else { Impacts::everyone() };
+        return vec![SignInFault::new(cause, None, impacts)];
     }
     let mut faults = Vec::new();
     if let Some((lookup, document)) = found.metadata() {
@@ -124,7 +132,7 @@ pub fn faults<'a>(conversation: &'a McpConversation, remote: &McpRemote) -> Vec<
     if remote.has_api_key {
         faults.retain(|fault| !is_waived_by_a_key(&fault.cause));
         for fault in &mut faults {
-            fault.stops = StoppedClients::NEITHER_SDK;
+            fault.impacts = Impacts::NONE;
         }
     }
     faults
@@ -140,6 +148,7 @@ fn is_waived_by_a_key(cause: &SignInCause) -> bool {
         | SignInCause::PasswordGate
         | SignInCause::UnusableChallenge(_)
         | SignInCause::OtherResource { .. }
+        | SignInCause::Limit(_)
         | SignInCause::NoRegistration => true,
         _ => false,
     }
@@ -149,11 +158,11 @@ fn without_metadata<'a>(found: &'a OauthDiscovery, challenge: &McpExchange) -> S
     let metadata_at_origin = found.issuer_at_origin.as_ref().and_then(MetadataLookup::root);
     let has_older_discovery = metadata_at_origin.is_some_and(|root| root.has("issuer"));
     if let Some(cause) = unusable_challenge(found) {
-        SignInFault::new(cause, None, StoppedClients::Everyone)
+        SignInFault::new(cause, None, Impacts::everyone())
     } else if has_older_discovery && found.named.is_none() {
-        SignInFault::new(SignInCause::OnlyOlderDiscovery, None, StoppedClients::NEITHER_SDK)
+        SignInFault::new(SignInCause::OnlyOlderDiscovery, None, Impacts::NONE)
     } else if asks_for(challenge, "basic") && !asks_for(challenge, "bearer") {
-        SignInFault::new(SignInCause::PasswordGate, None, StoppedClients::Everyone)
+        SignInFault::new(SignInCause::PasswordGate, None, Impacts::everyone())
     } else {
         not_found(OauthMetadataKind::Resource, found.lookups(), None)
     }
@@ -171,12 +180,15 @@ fn unusable_challenge(found: &OauthDiscovery) -> Option<SignInCause<'_>> {
 /// A fault that a client meets before it reaches metadata that does exist.
 fn fault_before_metadata<'a>(found: &'a OauthDiscovery, reached: &'a MetadataLookup) -> Option<SignInFault<'a>> {
     if let Some(cause) = unusable_challenge(found) {
-        return Some(SignInFault::new(cause, None, StoppedClients::PYTHON));
+        return Some(SignInFault::new(cause, None, Impacts::of(Feature::RelativeChallenge)));
     }
     let first = found.lookups().next().filter(|first| !std::ptr::eq(*first, reached))?;
-    // The TypeScript SDK looks nowhere else if the challenge names a place.
-    if found.named.is_some() || is_misleading(first) {
-        return Some(misleading(OauthMetadataKind::Resource, first, reached));
+    if is_misleading(first) {
+        return Some(misleading(OauthMetadataKind::Resource, first, reached, Feature::MisleadingLocation));
+    }
+    // Some clients look nowhere else if the challenge names a place.
+    if found.named.is_some() {
+        return Some(misleading(OauthMetadataKind::Resource, first, reached, Feature::MisleadingChallenge));
     }
     None
 }
@@ -190,13 +202,13 @@ pub(super) fn misleading<'a>(
     metadata: OauthMetadataKind,
     lookup: &'a MetadataLookup,
     reached: &'a MetadataLookup,
+    feature: Feature,
 ) -> SignInFault<'a> {
     if is_general_failure(&lookup.fetched) {
         return not_found(metadata, [lookup].into_iter(), None);
     }
-    let stops_both = metadata == OauthMetadataKind::Issuer && lookup.fetched.status() != Some(200);
     let cause = SignInCause::Misleading { metadata, failed: lookup, found_at: &reached.fetched.url };
-    SignInFault::new(cause, None, if stops_both { StoppedClients::Everyone } else { StoppedClients::TYPESCRIPT })
+    SignInFault::new(cause, None, Impacts::of(feature))
 }
 
 pub(super) fn not_found<'a>(
@@ -206,10 +218,10 @@ pub(super) fn not_found<'a>(
 ) -> SignInFault<'a> {
     if let Some(stopped) = lookups.clone().find(|lookup| is_general_failure(&lookup.fetched)) {
         let is_unknown = matches!(stopped.fetched.outcome, Err(Failure::Skipped(_) | Failure::NoFile(_)));
-        let stops = if is_unknown { StoppedClients::NEITHER_SDK } else { StoppedClients::Everyone };
-        return SignInFault::new(SignInCause::NotAsked(&stopped.fetched), at, stops);
+        let impacts = if is_unknown { Impacts::NONE } else { Impacts::everyone() };
+        return SignInFault::new(SignInCause::NotAsked(&stopped.fetched), at, impacts);
     }
     let mut tried: Vec<&'a MetadataLookup> = lookups.collect();
     tried.dedup_by(|later, earlier| later.fetched.url == earlier.fetched.url);
-    SignInFault::new(SignInCause::NotFound { metadata, tried }, at, StoppedClients::Everyone)
+    SignInFault::new(SignInCause::NotFound { metadata, tried }, at, Impacts::everyone())
 }

@@ -1,7 +1,7 @@
 //! What can be wrong with a live tool.
 
 use crate::document::Node;
-use crate::profiles::clients::{Feature, Impact};
+use crate::profiles::clients::{Feature, Impacts};
 use crate::schema::{Dialect, Violation};
 
 /// How many further places are kept for one fault.
@@ -77,7 +77,7 @@ impl<'a> DetectedFault<'a> {
     }
 }
 
-/// A fault in a live tool, with its effect on each chosen client.
+/// A fault in a live tool, with its effect on each known client.
 pub struct ToolFault<'a> {
     pub tool: Node<'a>,
     /// The tool's position in the whole list, from 0.
@@ -86,8 +86,7 @@ pub struct ToolFault<'a> {
     pub node: Node<'a>,
     /// The next few places where the same tool has the same feature.
     pub also: Vec<Node<'a>>,
-    /// The fault's effects on the chosen clients.
-    pub impacts: Vec<Impact>,
+    pub impacts: Impacts,
     pub(super) is_first_of_kind: bool,
 }
 

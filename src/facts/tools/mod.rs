@@ -18,7 +18,7 @@ pub use fault::{HeaderFault, ToolFault, ToolFaultKind};
 pub use servers::{ServerTools, observe};
 
 use crate::document::Node;
-use crate::profiles::clients::{Client, ClientStatus, Feature, Impact, Limit, impacts};
+use crate::profiles::clients::{Client, ClientStatus, Feature, Impacts, Limit};
 use crate::site::mcp::VersionFamily;
 use fault::DetectedFault;
 
@@ -73,12 +73,15 @@ impl<'a> CheckedTools<'a> {
                 list.unknown_dialect = schemas::unknown_dialect(tool);
             }
             for DetectedFault { fault, node, also, features } in found {
-                let impacts = impacts(clients, |limit| features.contains(&limit.feature) && exceeds(limit, tool));
+                let of_feature = |&feature| Impacts::exceeding(feature, |limit| exceeds(limit, tool)).iter();
+                let impacts = features.iter().flat_map(of_feature).collect::<Impacts>().among(clients);
                 let feature = if let ToolFaultKind::Limit(feature) = fault { Some(feature) } else { None };
-                if feature.is_some_and(|feature| impacts.is_empty() || listed.spares_older_clients(tool, feature)) {
+                if feature.is_some_and(|feature| {
+                    impacts.worst_effect().is_none() || listed.spares_older_clients(tool, feature)
+                }) {
                     continue;
                 }
-                list.record_impacts(&impacts);
+                list.record_impacts(impacts);
                 let count = counts.entry((discriminant(&fault), feature)).or_insert(0);
                 *count += 1;
                 if *count <= MAX_OF_A_KIND {
@@ -99,8 +102,8 @@ impl<'a> CheckedTools<'a> {
         list
     }
 
-    fn record_impacts(&mut self, impacts: &[Impact]) {
-        for impact in impacts {
+    fn record_impacts(&mut self, impacts: Impacts) {
+        for impact in impacts.iter() {
             let status = self.status(impact.client).max(impact.limit.effect.into());
             self.worst.insert(impact.client, status);
         }

@@ -11,7 +11,7 @@ use crate::document::{Handle, Node};
 use crate::facts::artifacts::ArtifactFacts;
 use crate::facts::mcp::ProbedRemote;
 use crate::facts::{FactInputs, Observations, Subject};
-use crate::profiles::clients::{Client, ClientStatus, Feature, Impact, Limit, impacts};
+use crate::profiles::clients::{Client, ClientStatus, Feature, Impacts, Limit};
 use crate::site::artifact::ArtifactKind;
 use crate::site::mcp::{McpServer, McpTransport, VersionSupport};
 
@@ -26,7 +26,7 @@ pub struct ServerTools<'a> {
     pub server: &'a McpServer,
     pub tools: Arc<CheckedTools<'a>>,
     /// Features of the server as a whole that chosen clients refuse.
-    pub limits: Vec<(Feature, Vec<Impact>)>,
+    pub limits: Vec<(Feature, Impacts)>,
     /// How many cards named it before this one.
     earlier_cards: usize,
 }
@@ -42,13 +42,12 @@ impl<'a> ServerTools<'a> {
     }
 
     fn status(&self, client: Client) -> ClientStatus {
-        let impacts = self.limits.iter().flat_map(|(_, impacts)| impacts).filter(|impact| impact.client == client);
         let mut worst = self.tools.status(client);
         if !self.server.tools_are_whole {
             worst = worst.max(ClientStatus::Unknown);
         }
-        for impact in impacts {
-            worst = worst.max(impact.limit.effect.into());
+        for (_, impacts) in &self.limits {
+            worst = worst.max(impacts.status(client));
         }
         worst
     }
@@ -100,10 +99,8 @@ fn statuses(
 ) -> BTreeMap<Client, ClientStatus> {
     let best = |client: Client| {
         let at_each = remotes.iter().zip(listings).map(|(remote, listing)| {
-            if remote.stops(client) {
-                return ClientStatus::Fails;
-            }
-            listing.as_ref().map_or(ClientStatus::Unknown, |listing| listing.status(client))
+            let with_tools = listing.as_ref().map_or(ClientStatus::Unknown, |listing| listing.status(client));
+            with_tools.max(remote.diagnosis.status(client))
         });
         at_each.min().unwrap_or(ClientStatus::Unknown)
     };
@@ -159,7 +156,7 @@ impl<'a> ServerCache<'a> {
 
 /// The client limits that a server as a whole goes past. A protocol version or a transport that one endpoint lacks
 /// shuts no client out, if the card has another endpoint that offers it.
-fn server_limits(server: &McpServer, of_card: &[&ProbedRemote], clients: &[Client]) -> Vec<(Feature, Vec<Impact>)> {
+fn server_limits(server: &McpServer, of_card: &[&ProbedRemote], clients: &[Client]) -> Vec<(Feature, Impacts)> {
     let all = |test: fn(&McpServer) -> bool| {
         of_card.iter().filter_map(|remote| remote.conversation.server.as_ref()).all(test)
     };
@@ -168,7 +165,7 @@ fn server_limits(server: &McpServer, of_card: &[&ProbedRemote], clients: &[Clien
         Feature::SseOnly => all(|server| server.transport == McpTransport::Sse),
         _ => limit.max.is_some_and(|max| server.distinct_names.len() > max),
     };
-    let of_feature = |feature| (feature, impacts(clients, |limit| limit.feature == feature && is_hit(limit)));
+    let of_feature = |feature| (feature, Impacts::exceeding(feature, is_hit).among(clients));
     let found = [Feature::ModernOnly, Feature::SseOnly, Feature::ManyTools].map(of_feature);
-    found.into_iter().filter(|(_, impacts)| !impacts.is_empty()).collect()
+    found.into_iter().filter(|(_, impacts)| impacts.worst_effect().is_some()).collect()
 }

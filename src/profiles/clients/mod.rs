@@ -1,28 +1,37 @@
 //! The MCP clients whose limits we know. Each has a file beside this one, which gives every limit its source.
 
 mod feature;
+mod impacts;
 #[cfg(test)]
 mod page;
+mod profile;
 
-use std::sync::{LazyLock, OnceLock};
-
-use serde::Deserialize;
+use std::sync::LazyLock;
 
 pub use feature::Feature;
+pub use impacts::{Impact, Impacts};
+use profile::Profile;
+pub use profile::{Effect, Evidence, Limit};
 
 use crate::named::{Named, named_enum};
 
 named_enum! {
-    /// An MCP client that has a profile.
+    /// An MCP client that has a profile. It is one product, not a maker.
     pub enum Client {
-        Claude = "claude",
-        OpenAi = "openai",
-        VsCode = "vscode",
+        ClaudeCode = "claude-code",
+        Codex = "codex",
+        GeminiCli = "gemini-cli",
         PythonSdk = "python-sdk",
         TypeScriptSdk = "typescript-sdk",
+        Claude = "claude",
+        ChatGpt = "chatgpt",
+        OpenAi = "openai",
+        VsCode = "vscode",
         Gemini = "gemini",
         Bedrock = "bedrock",
         CopilotStudio = "copilot-studio",
+        ClaudeDirectory = "claude-directory",
+        ChatGptDirectory = "chatgpt-directory",
     }
 }
 
@@ -30,24 +39,12 @@ named_enum! {
     /// How well an MCP server works with one client, from best to worst.
     pub enum ClientStatus {
         Works = "works",
-        /// The server was not probed, or is behind a login.
+        /// The server was not probed, or is behind a login that nothing is known to stop the client at.
         Unknown = "unknown",
         /// Some tools are lost.
         Limited = "limited",
         Fails = "fails",
     }
-}
-
-/// What happens when a client's limit is exceeded, from the mildest to the worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Effect {
-    /// Most ways of using the client get round it.
-    Note,
-    /// The tool is lost.
-    Limited,
-    /// The client refuses the whole server, even if only one tool exceeds the limit.
-    Fails,
 }
 
 impl From<Effect> for ClientStatus {
@@ -60,98 +57,59 @@ impl From<Effect> for ClientStatus {
     }
 }
 
-/// How a limit is known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Evidence {
-    /// It was seen by running the client.
-    Run,
-    /// It was read in the client's source code.
-    Source,
-    /// The client's documentation or the specification states it.
-    Documented,
-    /// An issue thread quotes the refusal.
-    Reported,
-}
-
-/// One thing that a client refuses, as a `[[limit]]` in its profile states it.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Limit {
-    pub feature: Feature,
-    /// The largest number allowed, if the feature is a count or a length.
-    pub max: Option<usize>,
-    /// What a name may hold besides ASCII letters and digits.
-    #[serde(default)]
-    pub allows: String,
-    pub effect: Effect,
-    #[cfg_attr(not(test), expect(dead_code, reason = "only the generated page shows it"))]
-    evidence: Evidence,
-    pub source: String,
-    /// When the source was last read or run.
-    #[cfg_attr(not(test), expect(dead_code, reason = "only the generated page shows it"))]
-    checked: String,
-}
-
-impl Limit {
-    /// Whether a name may hold this character.
-    pub fn allows(&self, character: char) -> bool {
-        character.is_ascii_alphanumeric() || self.allows.contains(character)
-    }
-}
-
-/// The content of one client's TOML file.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Profile {
-    #[cfg_attr(not(test), expect(dead_code, reason = "only the generated page shows it"))]
-    about: String,
-    #[serde(rename = "limit")]
-    limits: Vec<Limit>,
-}
-
-impl Profile {
-    fn parse(text: &str) -> Self {
-        toml::from_str(text).expect("our profiles are valid")
-    }
-}
-
 static EVERY_CLIENT: LazyLock<Profile> = LazyLock::new(|| Profile::parse(include_str!("every-client.toml")));
+static PROFILES: LazyLock<Vec<Profile>> =
+    LazyLock::new(|| Client::ALL.iter().map(|client| Profile::parse(client.file())).collect());
 
 impl Client {
-    pub const DEFAULT: [Self; 5] = [Self::Claude, Self::OpenAi, Self::VsCode, Self::PythonSdk, Self::TypeScriptSdk];
+    pub const DEFAULT: [Self; 9] = [
+        Self::ClaudeCode,
+        Self::Codex,
+        Self::GeminiCli,
+        Self::PythonSdk,
+        Self::TypeScriptSdk,
+        Self::Claude,
+        Self::ChatGpt,
+        Self::OpenAi,
+        Self::VsCode,
+    ];
+
+    fn file(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => include_str!("claude-code.toml"),
+            Self::Codex => include_str!("codex.toml"),
+            Self::GeminiCli => include_str!("gemini-cli.toml"),
+            Self::PythonSdk => include_str!("python-sdk.toml"),
+            Self::TypeScriptSdk => include_str!("typescript-sdk.toml"),
+            Self::Claude => include_str!("claude.toml"),
+            Self::ChatGpt => include_str!("chatgpt.toml"),
+            Self::OpenAi => include_str!("openai.toml"),
+            Self::VsCode => include_str!("vscode.toml"),
+            Self::Gemini => include_str!("gemini.toml"),
+            Self::Bedrock => include_str!("bedrock.toml"),
+            Self::CopilotStudio => include_str!("copilot-studio.toml"),
+            Self::ClaudeDirectory => include_str!("claude-directory.toml"),
+            Self::ChatGptDirectory => include_str!("chatgpt-directory.toml"),
+        }
+    }
 
     fn profile(self) -> &'static Profile {
-        static PARSED: [OnceLock<Profile>; Client::ALL.len()] = [const { OnceLock::new() }; Client::ALL.len()];
-        PARSED[self as usize].get_or_init(|| {
-            Profile::parse(match self {
-                Self::Claude => include_str!("claude.toml"),
-                Self::OpenAi => include_str!("openai.toml"),
-                Self::VsCode => include_str!("vscode.toml"),
-                Self::PythonSdk => include_str!("python-sdk.toml"),
-                Self::TypeScriptSdk => include_str!("typescript-sdk.toml"),
-                Self::Gemini => include_str!("gemini.toml"),
-                Self::Bedrock => include_str!("bedrock.toml"),
-                Self::CopilotStudio => include_str!("copilot-studio.toml"),
-            })
-        })
+        &PROFILES[self as usize]
     }
 
-    /// This client's own limits, followed by those that every client has.
-    pub fn limits(self) -> impl Iterator<Item = &'static Limit> {
-        self.profile().limits.iter().chain(&EVERY_CLIENT.limits)
+    /// This client's own limits, those of the client that it includes, and those that every client has.
+    fn limits(self) -> impl Iterator<Item = &'static Limit> {
+        let included = self.profile().includes.into_iter().flat_map(|other| other.profile().limits());
+        self.profile().limits().chain(included).chain(EVERY_CLIENT.limits())
     }
-}
 
-/// A client, and one of its limits that a server or a tool exceeds.
-#[derive(Clone, Copy, Debug)]
-pub struct Impact {
-    pub client: Client,
-    pub limit: &'static Limit,
-}
+    /// Whether its profile comes from running it. The others were only read about.
+    pub fn was_run(self) -> bool {
+        self.profile().limits().any(|limit| limit.source.evidence == Evidence::Run)
+    }
 
-/// For each client that has a limit for which `is_hit` holds, the one with the worst effect.
-pub fn impacts(clients: &[Client], is_hit: impl Fn(&Limit) -> bool) -> Vec<Impact> {
-    let worst = |client: Client| client.limits().filter(|limit| is_hit(limit)).max_by_key(|limit| limit.effect);
-    clients.iter().filter_map(|&client| Some(Impact { client, limit: worst(client)? })).collect()
+    /// Whether it is known to begin with `server/discover`, and to use `initialize` only if that fails.
+    pub fn prefers_discover(self) -> bool {
+        self.profile().prefers_discover
+    }
 }

@@ -1,72 +1,49 @@
-//! Writes the tables of `docs/clients.md` from the profiles.
+//! Writes the tables of `docs/clients.md` from the profiles, and holds the profiles to what the real clients did.
 
-use super::{Client, EVERY_CLIENT, Effect, Evidence, Feature, Limit, Profile};
+use serde_json::Value;
+
+use super::{Client, ClientStatus, EVERY_CLIENT, Effect, Evidence, Feature, Limit, Profile};
 use crate::named::Named;
+use crate::text;
 
+/// The comment above the feature's variant, with the limit's own values.
 fn subject(limit: &Limit) -> String {
-    let max = limit.max.unwrap_or_default();
-    let fixed = match limit.feature {
-        Feature::ManyTools => return format!("More than {max} tools"),
-        Feature::LongName => return format!("A tool name of more than {max} characters"),
-        Feature::NameCharacter => {
-            return format!("A tool name with other than ASCII letters, digits and `{}`", limit.allows);
-        }
-        Feature::ModernOnly => "A server that refuses `initialize`",
-        Feature::SseOnly => "A server with only the HTTP+SSE transport",
-        Feature::NameStart => "A tool name that starts with neither a letter nor `_`",
-        Feature::EmptyDescription => "A description that is an empty string",
-        Feature::ArgumentName => "An argument name other than 1 to 64 ASCII letters, digits and `_.-`",
-        Feature::RootCombinator => "`anyOf`, `oneOf` or `allOf` at the root of an input schema",
-        Feature::NoProperties => "An input schema without `properties`",
-        Feature::BooleanProperty => "A top-level property whose schema is `true` or `false`",
-        Feature::ArrayWithoutItems => "An array without `items`",
-        Feature::TupleItems => "A list under `items`",
-        Feature::BooleanBound => "A boolean `exclusiveMinimum` or `exclusiveMaximum`",
-        Feature::NumericExclusiveMinimum => "A numeric `exclusiveMinimum`",
-        Feature::TypeList => "A list under `type`",
-        Feature::NullAlternative => "An alternative of type `null`",
-        Feature::Const => "`const`",
-        Feature::EmptyEnumValue => "An empty string in an `enum`",
-        Feature::NonStringEnum => "An `enum` of other than strings",
-        Feature::UntypedProperty => "A property without a `type`",
-        Feature::Reference => "`$ref`",
-        Feature::ExternalReference => "A `$ref` from an input schema to another document",
-        Feature::OutputNotObject => "An output schema that is not of type `object`",
-        Feature::OutputExternalReference => "A `$ref` from an output schema to another document",
-        Feature::OutputPattern => "An output `pattern` that JavaScript refuses in Unicode mode",
-        Feature::OutputKeyword => "An output schema with `id`, an empty `enum`, a boolean bound or untyped `nullable`",
-        Feature::MalformedTool => "A tool without a name or an object `inputSchema`, or with a mistyped member",
-        Feature::NullMember => "A member of a tool that is `null`",
-        Feature::RepeatedName => "Two tools of one name",
-        Feature::InvalidHeader => "An invalid `x-mcp-header`",
-        Feature::InvalidInput => "An invalid input schema",
-        Feature::InvalidOutput => "An invalid output schema",
-        Feature::UncompilableOutput => "An output schema with an unknown type or a mistyped constraint",
-        Feature::DanglingOutput => "A dangling `$ref` in an output schema",
-        Feature::Outline => "Malformed top-level `properties` or `required`",
-        Feature::LegacyOutline => "Before 2026-07-28: the same at the top level of a schema, or a non-object output",
+    let lines: Vec<&str> = include_str!("feature.rs").lines().map(str::trim).collect();
+    let variant = format!("{:?},", limit.feature);
+    let position = lines.iter().position(|line| *line == variant).unwrap();
+    let comment = lines[position - 1].strip_prefix("/// ").unwrap_or_else(|| panic!("{variant} needs a comment"));
+    let max = text::thousands(limit.max.unwrap_or_default());
+    let subject = comment.replace("MAX", &max).replace("ALLOWS", &limit.allows);
+    match &limit.remark {
+        Some(remark) => format!("{subject} ({remark})"),
+        None => subject,
+    }
+}
+
+fn row(limit: &Limit) -> String {
+    let effect = match limit.effect {
+        Effect::Note => "a note",
+        Effect::Limited => "limited",
+        Effect::Fails => "fails",
     };
-    fixed.into()
+    let source = &limit.source;
+    let evidence = match &limit.variation {
+        Some(variation) => format!("run: `{variation}`"),
+        None => format!("[{}]({})", source.evidence.id(), source.url),
+    };
+    let version = source.version.as_deref().unwrap_or_default();
+    format!("| {} | {effect} | {evidence} | {version} | {} |\n", subject(limit), source.checked)
 }
 
 fn section(title: &str, profile: &Profile) -> String {
-    let mut text = format!("### {title}\n\n{}\n\n| Limit | Effect | Evidence | Checked |\n", profile.about);
-    text += "| --- | --- | --- | --- |\n";
-    for limit in &profile.limits {
-        let effect = match limit.effect {
-            Effect::Note => "a note",
-            Effect::Limited => "limited",
-            Effect::Fails => "fails",
-        };
-        let evidence = match limit.evidence {
-            Evidence::Run => "run",
-            Evidence::Source => "source",
-            Evidence::Documented => "documented",
-            Evidence::Reported => "reported",
-        };
-        text += &format!("| {} | {effect} | [{evidence}]({}) | {} |\n", subject(limit), limit.source, limit.checked);
-    }
+    let mut text = format!("### {title}\n\n{}\n\n", profile.about);
+    text += "| Limit | Effect | Evidence | Version | Checked |\n| --- | --- | --- | --- | --- |\n";
+    text.extend(profile.limits().map(row));
     text + "\n"
+}
+
+fn own_limits() -> impl Iterator<Item = (Client, &'static Limit)> {
+    Client::ALL.iter().flat_map(|&client| client.profile().limits().map(move |limit| (client, limit)))
 }
 
 #[test]
@@ -88,11 +65,22 @@ fn the_page_lists_every_limit() {
 
 #[test]
 fn each_limit_has_a_source_a_date_and_the_bound_that_its_feature_needs() {
-    for (client, limit) in Client::ALL.iter().flat_map(|client| client.limits().map(move |limit| (client, limit))) {
-        assert!(limit.source.starts_with("https://") && limit.checked.parse::<jiff::civil::Date>().is_ok());
-        assert_eq!(limit.max.is_some(), matches!(limit.feature, Feature::LongName | Feature::ManyTools));
-        assert_eq!(limit.allows.is_empty(), limit.feature != Feature::NameCharacter);
-        let was_run = matches!(client, Client::PythonSdk | Client::TypeScriptSdk);
-        assert!(was_run || limit.evidence != Evidence::Run, "only the two SDKs were ever run");
+    for (_, limit) in own_limits() {
+        let source = &limit.source;
+        assert!(source.url.starts_with("https://") && source.checked.parse::<jiff::civil::Date>().is_ok(), "{limit:?}");
+        assert_eq!(limit.max.is_some(), matches!(limit.feature, Feature::LongName | Feature::ManyTools), "{limit:?}");
+        assert_eq!(limit.allows.is_empty(), limit.feature != Feature::NameCharacter, "{limit:?}");
+        assert_eq!(limit.variation.is_some(), source.evidence == Evidence::Run, "{limit:?}");
+    }
+}
+
+#[test]
+fn each_limit_that_was_run_is_what_that_version_of_the_client_did() {
+    let observed: Value = serde_json::from_str(include_str!("../../../tests/clients/observed.json")).unwrap();
+    for (client, limit) in own_limits() {
+        let Some(variation) = &limit.variation else { continue };
+        let status = ClientStatus::from(limit.effect);
+        assert_eq!(observed["variations"][variation][client.id()], status.id(), "{client:?} at {variation}");
+        assert_eq!(observed["versions"][client.id()].as_str(), limit.source.version.as_deref(), "{client:?}");
     }
 }

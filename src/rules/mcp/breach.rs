@@ -74,6 +74,10 @@ pub fn describe(breach: &ProtocolViolation, exchange: &McpExchange) -> Wording {
             format!("sends its reply {}, which clients refuse", content_type(exchange)),
             "Send `Content-Type: application/json`, or text/event-stream for events, and let no proxy replace it.",
         ),
+        ProtocolViolation::ByteOrderMark => Wording::new(
+            "sends a byte order mark before its JSON",
+            "Write UTF-8 without the mark. In PHP, look for a source file that was saved with one.",
+        ),
         ProtocolViolation::Batch => answers("a batch", "Send the response as one JSON object, not inside an array."),
         ProtocolViolation::EventName(name) => answers(
             &format!("an event named {}, which clients pass over", quote(name)),
@@ -104,6 +108,9 @@ pub fn describe(breach: &ProtocolViolation, exchange: &McpExchange) -> Wording {
             &format!("{} as {}, where {} is required", member(name), found.with_article(), expected.with_article()),
             wrong_type_help(name, *found),
         ),
+        ProtocolViolation::WrongValue { member: name, expected } => {
+            answers(&format!("an invalid {}", member(name)), &format!("It must be {expected}."))
+        }
         ProtocolViolation::UnknownVersion(version) => answers(
             &format!("protocol version {}, so clients disconnect", quote(version)),
             &format!(
@@ -131,7 +138,7 @@ pub fn describe(breach: &ProtocolViolation, exchange: &McpExchange) -> Wording {
             let unexpected = if exchange.status() == Some(202) { "a body".into() } else { status(exchange) };
             answers(
                 &unexpected,
-                "MCP requires 202 Accepted and no body for a message that has no `id`. Strict clients, such as Codex, end the handshake on a 200.",
+                "MCP requires 202 Accepted and no body for a message that has no `id`. Strict clients end the handshake on a 200.",
             )
         }
         ProtocolViolation::NotificationRefused => answers(
@@ -215,7 +222,7 @@ fn missing_help(members: &[&str]) -> &'static str {
 fn wrong_type_help(member: &str, found: Kind) -> &'static str {
     let is_capability = member.starts_with("capabilities");
     if found == Kind::Null && member == "nextCursor" {
-        "Leave `nextCursor` out of the last page. The TypeScript SDK refuses null there, and loses every tool."
+        "Leave `nextCursor` out of the last page. Some clients refuse null there, and lose every tool."
     } else if found == Kind::Null {
         "Give it a value, or leave an optional member out. With Pydantic, dump with `exclude_none=True`."
     } else if is_capability && found == Kind::Array {

@@ -1,7 +1,7 @@
 //! Faults between a client and an MCP server: at the proxy, in the session, and in the protocol.
 
 use super::wording::{Wording, answer, request, without_query};
-use super::{breach, name_clients};
+use super::{breach, grade, name_clients};
 use crate::facts::Facts;
 use crate::facts::failed_requests::is_general_failure;
 use crate::facts::mcp::{
@@ -102,6 +102,7 @@ fn breach_key<'a>(breach: &ProtocolViolation, fault: &ConnectionFault<'a>) -> &'
     match breach {
         ProtocolViolation::Missing(_) => &fault.exchange.method,
         ProtocolViolation::ContentType => "content-type",
+        ProtocolViolation::ByteOrderMark => "byte-order-mark",
         ProtocolViolation::EventName(_) => "event-name",
         ProtocolViolation::JsonRpcVersion => "jsonrpc",
         ProtocolViolation::WrongId => "id",
@@ -110,20 +111,6 @@ fn breach_key<'a>(breach: &ProtocolViolation, fault: &ConnectionFault<'a>) -> &'
         ProtocolViolation::DropsDiscovery => "discovery",
         ProtocolViolation::NotificationAnswered | ProtocolViolation::NotificationRefused => "notification",
         _ => "",
-    }
-}
-
-/// `mcp-client-limit`, in the envelope of a reply.
-pub fn mcp_client_limit(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    for fault in probed.diagnosis.connection.iter().filter(|fault| fault.cause == ConnectionCause::ExtraMember) {
-        if facts.options.clients.iter().any(|client| fault.stops.includes(*client)) {
-            let message = format!(
-                "{} has a member beside `result` in its replies; the whole server fails in typescript-sdk",
-                probed.conversation.uri
-            );
-            let help = "That SDK allows only `jsonrpc`, `id` and `result` there. Move it into `result._meta`.";
-            report(probed, fault, Wording::new(message, help), facts, out);
-        }
     }
 }
 
@@ -287,7 +274,10 @@ fn report<'s>(
     out: &'s mut Sink,
 ) -> &'s mut Finding {
     let finding = super::report(probed, fault.at.as_ref(), wording, out).trace(&fault.exchange.fetched);
-    name_clients(finding, fault.stops, facts);
+    match fault.cause {
+        ConnectionCause::Violation(_) => grade(finding, fault.impacts, facts),
+        _ => name_clients(finding, fault.impacts, facts),
+    }
     for &rule in former_rules(fault) {
         finding.formerly(rule, probed.remote.endpoint.node, "");
     }

@@ -3,14 +3,16 @@
 mod breach;
 pub mod card;
 pub mod connection;
+pub mod limits;
 pub mod sign_in;
 mod sign_in_wording;
 mod wording;
 
-use super::{Finding, Sink};
+use super::{Finding, Severity, Sink};
 use crate::document::Place;
 use crate::facts::Facts;
-use crate::facts::mcp::{ProbedRemote, StoppedClients};
+use crate::facts::mcp::ProbedRemote;
+use crate::profiles::clients::Impacts;
 use wording::Wording;
 
 /// Reports a fault at its place in a live answer, or else at the card's URL.
@@ -24,9 +26,17 @@ fn report<'s>(probed: &ProbedRemote, at: Option<&Place>, wording: Wording, out: 
     }
 }
 
-/// Names the clients that a fault stops, unless that is all of them.
-fn name_clients(finding: &mut Finding, stops: StoppedClients, facts: &Facts) {
-    if stops != StoppedClients::Everyone {
-        finding.clients(facts.options.clients.iter().copied().filter(|client| stops.includes(*client)));
+/// Names the chosen clients that a fault affects, unless it stops them all.
+fn name_clients(finding: &mut Finding, impacts: Impacts, facts: &Facts) {
+    if !impacts.stops_everyone() {
+        finding.clients(impacts.among(&facts.options.clients).iter().map(|impact| impact.client));
+    }
+}
+
+/// Names the clients that a breach of MCP affects. It is only a warning if no known client minds, chosen or not.
+fn grade(finding: &mut Finding, impacts: Impacts, facts: &Facts) {
+    name_clients(finding, impacts, facts);
+    if !impacts.is_harmful() {
+        finding.severity = Severity::Warning;
     }
 }

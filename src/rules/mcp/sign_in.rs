@@ -2,7 +2,7 @@
 
 use super::sign_in_wording::{MetadataLocation, describe_metadata_fault, other_issuer, other_resource};
 use super::wording::{Wording, answer};
-use super::{name_clients, report};
+use super::{grade, name_clients, report};
 use crate::document::{Node, Place};
 use crate::facts::Facts;
 use crate::facts::failed_requests::FailedRequest;
@@ -38,7 +38,7 @@ pub fn mcp_auth_metadata(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
         };
         let finding = report(probed, fault.at.as_ref(), wording, out);
         finding.formerly(Rule::McpAuthMetadata, probed.remote.endpoint.node, "");
-        name_clients(finding, fault.stops, facts);
+        grade(finding, fault.impacts, facts);
     }
 }
 
@@ -77,18 +77,18 @@ pub fn mcp_auth_server(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
             }
             _ => {}
         }
-        name_clients(finding, fault.stops, facts);
+        grade(finding, fault.impacts, facts);
     }
 }
 
 /// `mcp-auth-registration`
-pub fn mcp_auth_registration(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
+pub fn mcp_auth_registration(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     for fault in probed.diagnosis.sign_in.iter().filter(|fault| matches!(fault.cause, SignInCause::NoRegistration)) {
         let wording = Wording::new(
             "a new client has no way to get a client id, so only those that were set up by hand can sign in",
             "Accept client ID metadata documents and say so with \"client_id_metadata_document_supported\": true, or offer dynamic registration at a `registration_endpoint`. Both together suit the most clients.",
         );
-        report(probed, fault.at.as_ref(), wording, out);
+        name_clients(report(probed, fault.at.as_ref(), wording, out), fault.impacts, facts);
     }
 }
 
