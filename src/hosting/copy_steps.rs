@@ -1,4 +1,4 @@
-//! Looks for a step of the project's own that copies `.well-known` into the built site.
+//! Looks for a step of the project's own that copies files into the built site.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -31,9 +31,7 @@ static COPIES: LazyLock<Regex> =
 
 /// The name of a script or a workflow that seems to copy `.well-known`.
 pub fn find(tree: &FileTree, project: &Path) -> Option<String> {
-    let command_files = COMMAND_FILES.iter().filter_map(|name| ConfigFile::read_quietly(tree, &project.join(name)));
-    let workflows = tree.workflows().files.iter().cloned();
-    if let Some(file) = command_files.chain(workflows).find(has_copy_command) {
+    if let Some(file) = command_files(tree, project).find(has_copy_command) {
         return Some(file.name().into());
     }
     let mut names: Vec<String> = tree.list(project).keys().cloned().collect();
@@ -52,6 +50,17 @@ pub fn find(tree: &FileTree, project: &Path) -> Option<String> {
         }
     }
     None
+}
+
+/// The name of a file that has a command to copy anything at all.
+pub fn find_any(tree: &FileTree, project: &Path) -> Option<String> {
+    let file = command_files(tree, project).find(|file| COPIES.is_match(file.text()))?;
+    Some(file.name().into())
+}
+
+fn command_files(tree: &FileTree, project: &Path) -> impl Iterator<Item = ConfigFile> {
+    let in_project = COMMAND_FILES.iter().filter_map(move |name| ConfigFile::read_quietly(tree, &project.join(name)));
+    in_project.chain(tree.workflows().files.iter().cloned())
 }
 
 pub fn has_copy_command(file: &ConfigFile) -> bool {

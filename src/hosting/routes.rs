@@ -85,7 +85,7 @@ pub fn named_route(file: &str, extensions: &[&str]) -> Option<String> {
 
 /// Parses the frameworks' common syntax: `[name]` is a segment or a part of one, `[[name]]` an optional segment,
 /// `[...name]` any number of them, and `(name)` only groups files.
-fn bracketed(route: &str) -> Pattern {
+pub fn bracketed(route: &str) -> Pattern {
     let mut pattern = Pattern::default();
     let is_group = |segment: &str| segment.starts_with('(') && segment.ends_with(')');
     for segment in route.split('/').filter(|segment| !segment.is_empty() && !is_group(segment)) {

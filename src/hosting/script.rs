@@ -107,6 +107,28 @@ fn member<'a>(tokens: &'a [Token], name: &str) -> Option<&'a [Token]> {
     })
 }
 
+/// The keys of the object that `tokens` start with, if all are literal.
+pub fn keys(tokens: &[Token]) -> Option<Vec<&str>> {
+    if tokens.first() != Some(&Token::Mark('{')) {
+        return None;
+    }
+    let mut keys = Vec::new();
+    for item in items(tokens)? {
+        let [Token::Text(key) | Token::Word(key), Token::Mark(':'), ..] = item else { return None };
+        keys.push(key.as_str());
+    }
+    Some(keys)
+}
+
+/// The keys of the literal object that a configuration gives as an option. The option's name must occur only once.
+pub fn option_keys(tree: &FileTree, config: &Path, option: &str) -> Option<Vec<String>> {
+    let tokens = read(tree, config)?;
+    let positions: Vec<usize> = (0..tokens.len()).filter(|&at| tokens[at].is(option)).collect();
+    let [position] = positions[..] else { return None };
+    let [Token::Mark(':'), object @ ..] = &tokens[position + 1..] else { return None };
+    Some(keys(object)?.into_iter().map(String::from).collect())
+}
+
 /// The paths that a list names, as strings or as objects with a `source`. It is `None` unless all are literal.
 pub fn source_patterns(list: &[Token]) -> Option<Vec<Pattern>> {
     if list.first() != Some(&Token::Mark('[')) {

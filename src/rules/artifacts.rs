@@ -79,7 +79,7 @@ pub fn media_type_generic(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     if let Some(stated) = entry.media_type
         && let Some(found) = artifact.root().and_then(recognise)
     {
-        let message = format!("the document is {}, which agents that filter by type will failed", found.name);
+        let message = format!("the document is {}, which agents that filter by type will miss", found.name);
         out.report(stated, message, format!("Set `type` to {}.", quote(found.media_type)));
     }
 }

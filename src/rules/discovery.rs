@@ -192,7 +192,7 @@ pub fn catch_all_route(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
 /// `link-added-by-script`
 pub fn link_added_by_script(site: &Site, _: &Facts, out: &mut Sink) {
     for place in &site.discovery.links_in_scripts {
-        let message = "a script adds the page's only discovery link, so agents that run no scripts failed it";
+        let message = "a script adds the page's only discovery link, so agents that run no scripts miss it";
         let help =
             format!("Put <link rel=\"ard\" href=\"/{ARD_PATH}\"> in the head of the HTML that the server sends.");
         out.report(place.clone(), message, help);

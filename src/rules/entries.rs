@@ -47,7 +47,7 @@ pub fn media_type_outdated(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
     if let Some(stated) = entry.media_type
         && is_outdated(stated.text())
     {
-        let message = format!("`{OUTDATED_MCP_CARD}` was renamed, and agents that filter by type failed it");
+        let message = format!("`{OUTDATED_MCP_CARD}` was renamed, and agents that filter by type miss it");
         let finding = out.report(stated, message, format!("Use `{MCP_CARD}`."));
         // Replacing the whole string would lose any parameters.
         if !stated.text().contains(';') {

@@ -45,7 +45,10 @@ fn a_finding_shows_the_rule_that_swallows_a_card() {
     lint(site.write("dist/_redirects", "# the app\n/cards/weather.json /index.html 200\n"), "dist").assert_clean();
     let run = lint(site.write("dist/_redirects", "# the app\n/cards/weather.json /index.html 200!\n"), "dist");
     assert_eq!(related_lines(&run.only("html-instead-of-json", "weather.json")), ["dist/_redirects:2"]);
-    assert_eq!(run.json()["targets"][0]["host"], json!({"name": "netlify", "folder": "dist", "file": "netlify.toml"}));
+    assert_eq!(
+        run.json()["targets"][0]["host"],
+        json!({"name": "netlify", "folder": "dist", "file": "netlify.toml", "address": "https://weather.test/", "addressFrom": "as"})
+    );
 }
 
 #[test]

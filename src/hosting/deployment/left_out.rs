@@ -34,11 +34,15 @@ impl Deployment {
         if dropped.is_none() && is_catalog_path(file) {
             dropped = self.placement()?;
         }
-        if dropped.is_some()
-            && file.starts_with("/.well-known/")
-            && let Some(script) = self.copy_step.get_or_init(|| self.find_copy_step())
-        {
-            return Err(unknown_build(format!(".well-known is deployed only if {script} copies it")));
+        if dropped.is_none() {
+            return Ok(None);
+        }
+        if file.starts_with("/.well-known/") {
+            if let Some(script) = self.well_known_copy_step.get_or_init(|| self.find_copy_step()) {
+                return Err(unknown_build(format!(".well-known is deployed only if {script} copies it")));
+            }
+        } else if let Some(script) = self.any_copy_step.get_or_init(|| self.find_any_copy_step()) {
+            return Err(unknown_build(format!("some listed files are deployed only if {script} copies them")));
         }
         Ok(dropped)
     }
@@ -58,6 +62,14 @@ impl Deployment {
         let tree = &self.files.tree;
         let in_project = self.enclosing_project().and_then(|project| copy_steps::find(tree, &project.root));
         in_project.or_else(|| copy_steps::find(tree, tree.target()))
+    }
+
+    fn find_any_copy_step(&self) -> Option<String> {
+        let project = &self.build.as_ref()?.project;
+        if project.has_own_build_step() {
+            return Some("the build script of package.json".into());
+        }
+        copy_steps::find_any(&self.files.tree, &project.root)
     }
 
     fn enclosing_project(&self) -> Option<Project> {

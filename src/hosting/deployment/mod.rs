@@ -37,7 +37,9 @@ pub struct Deployment {
     /// The folder that is named instead.
     named_folder: Option<NamedFolder>,
     /// The name of the script that seems to copy `.well-known`. It is looked for only when that matters.
-    copy_step: OnceLock<Option<String>>,
+    well_known_copy_step: OnceLock<Option<String>>,
+    /// The same for a script that may copy any other file.
+    any_copy_step: OnceLock<Option<String>>,
     server_routes: OnceLock<Routes>,
 }
 
@@ -88,7 +90,8 @@ impl Deployment {
             function_hosts,
             is_folder_named,
             named_folder,
-            copy_step: OnceLock::new(),
+            well_known_copy_step: OnceLock::new(),
+            any_copy_step: OnceLock::new(),
             server_routes: OnceLock::new(),
         }
     }

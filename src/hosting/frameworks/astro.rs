@@ -3,6 +3,7 @@
 use super::{Framework, GeneratedFiles, STATIC};
 use crate::hosting::project::Project;
 use crate::hosting::routes::{self, Routes};
+use crate::hosting::script;
 use crate::hosting::tree::FileTree;
 
 const ADAPTERS: [&str; 4] = ["@astrojs/node", "@astrojs/vercel", "@astrojs/netlify", "@astrojs/cloudflare"];
@@ -28,7 +29,9 @@ fn add_routes(tree: &FileTree, project: &Project, routes: &mut Routes) {
     if let Some(middleware) = middleware {
         routes.add_catch_all(middleware);
     }
-    if let Some(config) = project.config_with(tree, &["redirects:", "redirects,"]) {
-        routes.add_catch_all(config);
+    let Some(config) = project.config_with(tree, &["redirects:", "redirects,"]) else { return };
+    let Some(sources) = script::option_keys(tree, &config, "redirects") else { return routes.add_catch_all(config) };
+    for source in sources {
+        routes.add(routes::bracketed(&source), config.clone());
     }
 }

@@ -20,74 +20,81 @@ pub static ELEVENTY: Framework = Framework {
     ..STATIC
 };
 
-/// A configuration that does not copy `.well-known`, and the help that mends it.
-struct NoPassthrough {
-    help: String,
+/// The files and folders that the configuration has Eleventy copy.
+struct Passthrough {
+    config_name: String,
+    /// The path from the project to the source folder. It is empty, or ends in a slash.
+    source_folder: String,
+    /// The paths and globs that are copied, from the project's root.
+    copied: Vec<String>,
 }
 
 fn copy_rules(folder: &PublishedFolder, project: &Project) -> Option<Box<dyn CopyRules>> {
-    let tree = &folder.tree;
-    let well_known = folder.root.join(".well-known");
-    let well_known = well_known.strip_prefix(&project.root).ok()?.to_str()?.replace('\\', "/");
-    let config = project.config_path();
-    if let Some(config) = config
-        && may_copy(&script::read(tree, config)?, &well_known)
-    {
-        return None;
-    }
     if project.script_mentions("build", "--config") || project.script_mentions("build", "--formats") {
         return None;
     }
-    let name = config.map_or("eleventy.config.js".into(), |config| tree.name(config));
-    let help = format!(
-        "Add this to the function in {name}:\neleventyConfig.addPassthroughCopy({{ \"{well_known}\": \".well-known\" }});"
-    );
-    Some(Box::new(NoPassthrough { help }))
+    let name = folder.root.strip_prefix(&project.root).ok()?.to_str()?;
+    let mut rules = Passthrough {
+        config_name: "eleventy.config.js".into(),
+        source_folder: if name.is_empty() { String::new() } else { format!("{name}/") },
+        copied: Vec::new(),
+    };
+    if let Some(config) = project.config_path() {
+        rules.config_name = folder.tree.name(config);
+        rules.copied = copied_paths(&script::read(&folder.tree, config)?)?;
+    }
+    Some(Box::new(rules))
 }
 
-/// Whether a configuration may copy the folder at this path in the project.
-fn may_copy(tokens: &[Token], folder: &str) -> bool {
+/// What the calls of `addPassthroughCopy` name, or `None` if the configuration may copy something else too.
+fn copied_paths(tokens: &[Token]) -> Option<Vec<String>> {
     let calls: Vec<usize> = (0..tokens.len()).filter(|&at| tokens[at].is("addPassthroughCopy")).collect();
-    let is_unclear = |token: &Token| match token {
-        Token::Text(text) => text.contains("well-known") || text.contains("vite") || text == "json",
-        Token::Word(word) => word.contains("well-known"),
-        Token::Mark(_) => false,
-    };
+    // The Vite plugin copies `public`, and a template format that Eleventy does not know is copied too.
+    let has_vite = tokens.iter().any(|token| matches!(token, Token::Text(text) if text.contains("vite")));
+    let has_other_formats = tokens.iter().any(|token| token.is("json") || token.is("txt"));
     // The calls may be in another file of the project.
     let imports_own_code = tokens.windows(3).any(|three| match three {
         [require, Token::Mark('('), Token::Text(path)] => require.is("require") && path.starts_with('.'),
         [_, from, Token::Text(path)] => from.is("from") && path.starts_with('.'),
         _ => false,
     });
-    if tokens.iter().any(is_unclear) || calls.len() > MAX_COPIES || (calls.is_empty() && imports_own_code) {
-        return true;
+    if has_vite || has_other_formats || calls.len() > MAX_COPIES || (calls.is_empty() && imports_own_code) {
+        return None;
     }
-    calls.into_iter().any(|call| call_may_copy(&tokens[call + 1..], folder))
+    let mut copied = Vec::new();
+    for call in calls {
+        // The first argument is a path, or an object whose keys are paths.
+        match *script::items(&tokens[call + 1..])?.first()? {
+            [Token::Text(path)] => copied.push(path.clone()),
+            object => copied.extend(script::keys(object)?.into_iter().map(String::from)),
+        }
+    }
+    Some(copied)
 }
 
-/// `arguments` starts at the call's opening bracket. The first argument is a path, or an object whose keys are paths.
-fn call_may_copy(arguments: &[Token], folder: &str) -> bool {
-    let Some(first) = script::items(arguments).and_then(|items| items.first().copied()) else { return true };
-    let sources = script::items(first).unwrap_or_else(|| vec![first]);
-    sources.into_iter().any(|source| match source {
-        [Token::Text(path)] | [Token::Text(path) | Token::Word(path), Token::Mark(':'), ..] => covers(path, folder),
-        _ => true,
-    })
-}
-
-/// Whether a path or a glob may take in the JSON files of a folder.
-fn covers(source: &str, folder: &str) -> bool {
-    let source = source.trim_start_matches("./");
-    let Some((start, glob)) = source.split_once('*') else {
-        let source = source.trim_end_matches('/');
-        return matches!(source, "" | ".") || folder.starts_with(&format!("{source}/"));
+/// Whether a path or a glob may take in a file.
+fn covers(copied: &str, file: &str) -> bool {
+    let copied = copied.trim_start_matches("./");
+    let Some((start, glob)) = copied.split_once(['*', '{']) else {
+        let copied = copied.trim_matches('/');
+        return matches!(copied, "" | ".") || file == copied || file.starts_with(&format!("{copied}/"));
     };
-    folder.starts_with(start) && (glob.is_empty() || glob.ends_with('*') || glob.contains("json"))
+    let extension = file.rsplit('.').next().unwrap_or_default();
+    file.starts_with(start) && (!glob.contains('.') || glob.ends_with('*') || glob.contains(extension))
 }
 
-impl CopyRules for NoPassthrough {
+impl CopyRules for Passthrough {
     fn drops(&self, _: &PublishedFolder, file: &str) -> Option<DroppedFile> {
-        let why = "Eleventy copies only the files that it is told to";
-        file.starts_with("/.well-known/").then(|| DroppedFile::new("eleventy", why, &self.help))
+        let file = file.trim_start_matches('/');
+        let in_project = format!("{}{file}", self.source_folder);
+        if file.ends_with(".html") || self.copied.iter().any(|copied| covers(copied, &in_project)) {
+            return None;
+        }
+        let served = if file.starts_with(".well-known/") { ".well-known" } else { file };
+        let copy = serde_json::json!({ format!("{}{served}", self.source_folder): served });
+        let help =
+            format!("Add this to the function in {}:\neleventyConfig.addPassthroughCopy({copy});", self.config_name);
+        let key = if served == file { "eleventy file" } else { "eleventy" };
+        Some(DroppedFile::new(key, "Eleventy copies only the files that it is told to", help))
     }
 }

@@ -41,6 +41,8 @@ pub struct Jekyll {
     pub config: Option<(ConfigFile, Setting)>,
     /// Whether the site needs Jekyll for its pages, in which case `.nojekyll` is not a fix.
     pub is_used: bool,
+    /// Whether `include` may name a file by its path, as from Jekyll 4 on. GitHub Pages itself runs Jekyll 3.
+    pub includes_paths: bool,
 }
 
 /// Without a Gemfile, only GitHub Pages runs Jekyll.
@@ -55,7 +57,7 @@ fn copy_rules(folder: &PublishedFolder, project: &Project) -> Option<Box<dyn Cop
     }
     let file = project.config_file(tree)?;
     let settings = file.parse(Syntax::Yaml).ok()?;
-    Some(Box::new(Jekyll { config: Some((file, settings)), is_used: true }))
+    Some(Box::new(Jekyll { config: Some((file, settings)), is_used: true, includes_paths: true }))
 }
 
 fn has_gemfile(tree: &FileTree, folder: &Path) -> bool {
@@ -67,11 +69,12 @@ impl CopyRules for Jekyll {
         let covers = |name: &str, item: &str| wildmatch::WildMatch::new(item).matches(name);
         let is_left_out =
             |name: &&str| name.starts_with(['.', '_']) && self.listed("include", |item| covers(name, item)).is_none();
-        if let Some(name) = file.split('/').find(is_left_out) {
+        let below = &file[1..];
+        let is_included_by_path = self.includes_paths && self.listed("include", |item| item == below).is_some();
+        if !is_included_by_path && let Some(name) = file.split('/').find(is_left_out) {
             let why = "Jekyll leaves out names that start with a dot or an underscore";
             return Some(if self.is_used { self.include(folder, why, name) } else { turn_off(folder, why) });
         }
-        let below = &file[1..];
         let is_excluded = |item: &str| covers(below, item) || below.starts_with(&format!("{item}/"));
         if let Some(place) = self.listed("exclude", is_excluded) {
             let help = format!("Narrow that item of `exclude` in {}, or remove it.", place.document.address.uri);

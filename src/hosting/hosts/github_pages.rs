@@ -76,7 +76,8 @@ fn load_jekyll(loader: &mut ConfigLoader, step: Option<&DeployStep>) -> Jekyll {
     let has_config = folder.tree.has(&config_path);
     let has_markdown_home = !folder.has("/index.html") && (folder.has("/index.md") || folder.has("/README.md"));
     let is_used = has_config || has_markdown_home || step.is_some_and(DeployStep::builds_with_jekyll);
-    Jekyll { config: loader.parse(&config_path, Syntax::Yaml), is_used }
+    let includes_paths = step.is_some_and(|step| step.file.text().contains("jekyll b"));
+    Jekyll { config: loader.parse(&config_path, Syntax::Yaml), is_used, includes_paths }
 }
 
 fn drops_hidden_files(step: &DeployStep) -> Option<DroppedFile> {

@@ -40,6 +40,14 @@ fn literal_rewrites_hide_only_their_sources() {
 }
 
 #[test]
+fn astros_literal_redirects_hide_only_their_sources() {
+    let astro =
+        |value: &str| Repository::with("public/a").and("astro.config.mjs", format!("({{ redirects: {value} }})"));
+    astro("{ '/old/[...rest]': '/new/[...rest]' }").serves("public", "/old/a.json ? astro.config\n/a.json 404");
+    astro("{ ...moved }").serves("public", "/a.json ? astro.config");
+}
+
+#[test]
 fn a_route_in_a_server_answers_for_the_catalog() {
     for (file, source) in [
         ("app/main.py", "@app.get(\"/.well-known/ard.json\")\ndef catalog(): ..."),

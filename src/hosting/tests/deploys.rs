@@ -97,6 +97,7 @@ fn jekyll_leaves_dot_folders_out_on_any_host() {
     assert_said(jekyll("Gemfile .nojekyll vercel.json"), "Jekyll leaves out");
     assert_said(jekyll("").and("netlify.toml", "[build]\npublish = '_site'"), "Jekyll leaves out");
     assert_said(jekyll("Gemfile vercel.json").and("_config.yml", "include: [.well-known]"), "");
+    assert_said(jekyll("Gemfile vercel.json").and("_config.yml", "include: [.well-known/ard.json]"), "");
     assert_said(jekyll("vercel.json"), "");
     assert_said(jekyll("Gemfile").and("netlify.toml", "[build]\npublish = '.'"), "");
 }
@@ -105,11 +106,15 @@ fn jekyll_leaves_dot_folders_out_on_any_host() {
 fn eleventy_needs_a_passthrough() {
     let eleventy = |argument: &str| project("src@").and(".eleventy.js", format!("c.addPassthroughCopy({argument})"));
     for argument in ["'src/css'", "{ 'src/img': 'img', public: '/' }", "'src/**/*.png'", "'a') // 'src'"] {
-        assert_said(eleventy(argument), "addPassthroughCopy({ \"src/.well-known\": \".well-known\" })");
+        assert_said(eleventy(argument), r#"addPassthroughCopy({"src/.well-known":".well-known"})"#);
     }
     for argument in ["'src/.well-known'", "{ './src/': '/' }", "'**/*.json'", "folder", "'src/' + name"] {
         assert_said(eleventy(argument), "");
     }
+    let site = eleventy("{ 'src/data': 'data', 'src/a.txt': 'a.txt' }");
+    let files = ["/data/a.json", "/a.txt", "/index.html", "/b.txt"];
+    assert_eq!(files.map(|file| site.dropped("src", file).is_some()), [false, false, false, true]);
+    assert!(site.and("Makefile", "\tcp src/*.txt _site").open("src").drops("/b.txt")[0].is_err());
 }
 
 #[test]
