@@ -21,6 +21,19 @@ pub enum TargetMode {
     Artifact,
 }
 
+/// What is needed to get a token for one server, by OAuth's client credentials grant.
+#[derive(Clone)]
+pub struct ClientCredentials {
+    /// The token is sent to this URL, and to those below it.
+    pub server: Url,
+    /// The server's name in the request for the token.
+    pub resource: String,
+    pub issuer: Url,
+    pub client_id: String,
+    pub client_secret: String,
+    pub scope: Option<String>,
+}
+
 /// The choices that every stage reads. They are the same for all targets of a run.
 #[derive(Clone)]
 pub struct Options {
@@ -40,6 +53,7 @@ pub struct Options {
     /// Whether MCP servers, registries and endpoints are contacted.
     pub probe: bool,
     pub require_checked: bool,
+    pub client_credentials: Vec<ClientCredentials>,
     /// The build that the live site is compared with.
     pub expect: Option<PathBuf>,
     /// The time as of which signatures, certificates and ignores are judged. `None` means now.
@@ -63,6 +77,7 @@ impl Default for Options {
             online: false,
             probe: true,
             require_checked: false,
+            client_credentials: Vec::new(),
             expect: None,
             at: None,
             secrets: Vec::new(),

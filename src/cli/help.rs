@@ -8,6 +8,7 @@ pub const REPORTS: &str = "Reports";
 pub const KNOWN_FINDINGS: &str = "Known findings";
 pub const DEPLOYS: &str = "Deploys";
 pub const RELEASES: &str = "Releases";
+pub const PAST_THE_LOGIN: &str = "Past the login";
 pub const REPAIRS: &str = "Repairs";
 pub const MANY_TARGETS: &str = "Many targets";
 pub const LIMITS: &str = "Limits";
@@ -55,6 +56,6 @@ pub fn adapt_to_try(arg: Arg) -> Arg {
 /// Hides the options that have no effect on `init`. They are still accepted.
 pub fn adapt_to_init(arg: Arg) -> Arg {
     let has_effect = matches!(arg.get_help_heading(), None | Some(NETWORK))
-        || matches!(arg.get_long(), Some("as" | "host" | "timeout" | "config"));
+        || matches!(arg.get_long(), Some("as" | "host" | "timeout" | "config" | "client-credentials"));
     arg.hide(!has_effect)
 }

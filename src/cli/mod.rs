@@ -4,6 +4,7 @@ mod args;
 mod config;
 #[cfg(test)]
 mod config_schema;
+mod credentials;
 mod diff;
 mod headers;
 mod help;

@@ -11,6 +11,7 @@ use regex::Regex;
 use serde::de::{self, Deserialize, Deserializer};
 use url::Url;
 
+use super::credentials::ServerAndIssuer;
 use crate::named::{Named, named_enum};
 use crate::report::Format;
 use crate::rules::Severity;
@@ -60,6 +61,7 @@ values! {
     DnsServer(SocketAddr) = server;
     Route(ConnectTo) = ConnectTo::from_str;
     Map(Mapping) = mapping;
+    TokenSource(ServerAndIssuer) = ServerAndIssuer::from_str;
     ExtraReport((Format, PathBuf)) = extra_report;
 }
 

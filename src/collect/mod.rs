@@ -23,6 +23,7 @@ pub mod services;
 mod single_artifact;
 #[cfg(test)]
 mod tests;
+pub mod token;
 
 use std::fs::File;
 use std::io;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::HashMap;
+use tokio::sync::OnceCell;
 use url::Url;
 
 pub use crate::hosting::Overlay;
@@ -42,11 +44,13 @@ use crate::document::{Address, Document, Language};
 use crate::files::read_limited;
 use crate::hosting::{Deployment, HostingOptions};
 use crate::options::{Options, TargetMode};
+use crate::site::token::TokenAttempt;
 use crate::site::{CatalogForm, Site, SiteScope, StartingPoint};
 use crate::target::{Location, Target};
 use crate::transport::{AddressSource, FolderTransport, HostedFolder, Router, SharedNetwork, SiteSubstitute};
 use crate::web::{as_base, under};
 use documents::DocumentCache;
+use token::TokenClient;
 
 /// Fetches all that one target advertises. It can do so again without requesting any document twice.
 pub struct Collector<'a> {
@@ -58,6 +62,8 @@ pub struct Collector<'a> {
     input: Bytes,
     /// The transport that serves the target, if that is a directory.
     folder: Option<FolderTransport>,
+    network: Option<Arc<SharedNetwork>>,
+    token_attempts: OnceCell<Vec<TokenAttempt>>,
 }
 
 /// How far a collection goes.
@@ -125,7 +131,16 @@ impl<'a> Collector<'a> {
         }
         let scope = SiteScope { base, allow_private: options.network.allow_private };
         let fetcher = Fetcher::new(router, scope, options.limits);
-        Ok(Self { options, target, fetcher, address, input: input.into(), folder })
+        Ok(Self {
+            options,
+            target,
+            fetcher,
+            address,
+            input: input.into(),
+            folder,
+            network: network.cloned(),
+            token_attempts: OnceCell::new(),
+        })
     }
 
     /// Collects everything, down to the live endpoints.
@@ -149,6 +164,23 @@ impl<'a> Collector<'a> {
         site
     }
 
+    /// Asks for a token for each live server of `--client-credentials`, and hands the tokens to the router.
+    async fn sign_in(&self) -> Vec<TokenAttempt> {
+        let mut attempts = Vec::new();
+        for credentials in &self.options.client_credentials {
+            if let Some(network) = &self.network
+                && self.fetcher.is_live(&credentials.server)
+            {
+                let attempt = TokenClient::new(network, self.target, self.options).request(credentials).await;
+                if let Ok(token) = &attempt.outcome {
+                    self.fetcher.router.add_token(token.clone());
+                }
+                attempts.push(attempt);
+            }
+        }
+        attempts
+    }
+
     fn reason_not_to_probe(&self, depth: Depth) -> Option<&'static str> {
         if depth == Depth::Documents {
             return Some("only documents were read");
@@ -169,6 +201,7 @@ impl<'a> Collector<'a> {
         let mut site = Site::new(StartingPoint::File, self.address.clone(), self.fetcher.scope.clone());
         site.live = self.target.url().is_some();
         site.unprobed = self.reason_not_to_probe(depth);
+        site.token_attempts = self.token_attempts.get_or_init(|| Box::pin(self.sign_in())).await.clone();
         if let Some(transport) = &self.folder {
             let has_changed = transport.use_overlay(overlay);
             if has_changed {

@@ -33,6 +33,9 @@ pub enum EngineError {
     NoEarlierCatalog { target: Masked, request: Option<FailedRequest> },
     #[error("{}:{line}: this is not a usable snapshot: {}", .path.display(), text::shorten_quotes(.cause))]
     DamagedSnapshot { path: PathBuf, line: usize, cause: String },
+    /// The issuer may have repeated a secret, so `cause` must be masked already.
+    #[error("cannot get a token for {server}, because {cause}")]
+    NoToken { server: Masked, cause: String },
     #[error(transparent)]
     Source(#[from] SourceError),
     #[error("cannot start a thread: {0}")]
@@ -80,6 +83,7 @@ impl From<EngineError> for Error {
             EngineError::Input(_)
             | EngineError::NoEarlierCatalog { .. }
             | EngineError::DamagedSnapshot { .. }
+            | EngineError::NoToken { .. }
             | EngineError::Source(_) => Self::Input(message),
             EngineError::CannotStartThread(_) | EngineError::Cancelled | EngineError::Panicked => {
                 Self::Internal(message)

@@ -5,6 +5,7 @@ mod linter;
 mod releases;
 pub mod repair;
 mod sources;
+mod tokens;
 pub mod try_command;
 
 use std::sync::{Arc, OnceLock};

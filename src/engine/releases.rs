@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use url::Url;
+
 use super::error::FailedRequest;
 use super::{Engine, EngineError};
 use crate::clock::Clock;
@@ -68,7 +70,13 @@ impl Engine {
         };
         let headers = if is_same_origin { self.options.network.headers.clone() } else { Default::default() };
         let network = NetworkOptions { headers, maps: Vec::new(), ..self.options.network.clone() };
-        Options { expect: None, online: false, network, ..self.options.clone() }
+        let mut options = Options { expect: None, online: false, network, ..self.options.clone() };
+        // With `--as`, another site would answer for the public one and get its token. A pull request can name that site.
+        let public_origin = self.options.public_address.as_ref().map(Url::origin);
+        if public_origin != earlier.url().map(Url::origin) {
+            options.client_credentials.retain(|credentials| Some(credentials.server.origin()) != public_origin);
+        }
+        options
     }
 }
 

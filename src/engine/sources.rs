@@ -66,7 +66,7 @@ pub enum NoService {
         NO_ARTIFACT
     )]
     NotMcp { answer: Option<String> },
-    #[error("it needs a login; pass --header 'Authorization: Bearer ...'")]
+    #[error("it needs a login; pass --client-credentials, or --header 'Authorization: Bearer ...'")]
     NeedsLogin,
     #[error("it answers 401 to the credentials that were given")]
     CredentialsRefused,

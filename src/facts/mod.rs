@@ -21,6 +21,7 @@ pub mod openapi;
 pub mod privacy;
 pub mod registries;
 pub mod servers;
+pub mod tokens;
 pub mod tools;
 pub mod trust;
 pub mod unlisted;
@@ -111,6 +112,7 @@ impl<'a> Facts<'a> {
         let (summaries, duplicates) =
             pool.both(site.entries.len(), || entries::observe(&inputs, &mut observations), || duplicates::find(site));
         let artifact_facts = artifacts::observe(&inputs, &mut observations);
+        tokens::observe(&inputs, &artifact_facts, &mut observations);
         let hosting = hosting::observe(site, &mut observations);
         let consistency = consistency::compare(site, &mut observations);
         let verdicts = verdict::judge(site, &summaries, &duplicates);

@@ -10,6 +10,7 @@ use super::failed_requests::{FailedRequest, FailureCause, RequestPurpose};
 use super::hosting;
 use super::mcp::ProbedRemote;
 use super::registries::RegistryFacts;
+use super::tokens::MissingToken;
 use super::tools::ServerTools;
 use super::trust::digests::DigestFault;
 use super::trust::manifests::ManifestFault;
@@ -122,6 +123,7 @@ observations! {
     /// Values in cards that are literal secrets.
     leaks: (Subject, Node<'a>),
     remotes: (Subject, ProbedRemote<'a>),
+    missing_tokens: (Subject, MissingToken<'a>),
     listings: (Subject, ServerTools<'a>),
     agents: (Subject, A2aInterfaceMismatch<'a>),
     registries: (Subject, RegistryFacts<'a>),

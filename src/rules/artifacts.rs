@@ -135,7 +135,7 @@ pub fn endpoint_unreachable(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
 pub fn not_checked(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     let Some(reason) = facts.why_unchecked(entry.index) else { return };
     let help = if reason.contains("authoriz") || reason.contains("401") {
-        "Give credentials with --header 'https://HOST Authorization: Bearer TOKEN', or in ARD_LINT_HEADERS."
+        "Get a token with --client-credentials SERVER=ISSUER, or give one with --header 'https://HOST Authorization: Bearer TOKEN' or in ARD_LINT_HEADERS."
     } else if !facts.site.live && !facts.options.online {
         "Pass --online, or --map to a local server. If this entry cannot be checked, ignore the finding for it."
     } else {

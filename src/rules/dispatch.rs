@@ -13,6 +13,7 @@ use crate::facts::failed_requests::FailedRequest;
 use crate::facts::mcp::ProbedRemote;
 use crate::facts::nesting::{self, NestedCatalog};
 use crate::facts::registries::RegistryFacts;
+use crate::facts::tokens::MissingToken;
 use crate::facts::tools::ServerTools;
 use crate::facts::trust::digests::DigestFault;
 use crate::facts::trust::manifests::ManifestFault;
@@ -71,6 +72,7 @@ scopes! {
     /// An entry, for rules that read what its server answered.
     entry_with_server: EntryFacts => Endpoints,
     remote: ProbedRemote => Endpoints,
+    missing_token: MissingToken => Endpoints,
     tools: ServerTools => Endpoints,
     agent: A2aInterfaceMismatch => Endpoints,
     registry: RegistryFacts => Endpoints,
@@ -125,6 +127,7 @@ pub fn run(facts: &Facts) -> RuleResults {
     run.check_each(site.entries.len(), |index, output| rules.visit_entry(index, facts, output));
     visit_observed!(url in urls, failed_link in failed_link_requests, leak in leaks, content in contents);
     visit_observed!(failed_probe in failed_probe_requests, remote in remotes, registry in registries);
+    visit_observed!(missing_token in missing_tokens);
     visit_observed!(tools in listings, agent in agents);
     visit_observed!(digest in digests, did in dids, manifest in manifests, signature in signatures);
 

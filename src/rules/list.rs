@@ -185,11 +185,15 @@ rules! {
     McpHostRefused "mcp-host-refused" Error [remote => mcp::connection::mcp_host_refused];
     McpSession "mcp-session" Error [remote => mcp::connection::mcp_session];
     McpAuthMetadata "mcp-auth-metadata" Error [remote => mcp::sign_in::mcp_auth_metadata];
-    McpAuthServer "mcp-auth-server" Error [remote => mcp::sign_in::mcp_auth_server];
+    McpAuthServer "mcp-auth-server" Error [
+        remote => mcp::sign_in::mcp_auth_server,
+        missing_token => tokens::mcp_auth_server,
+    ];
     McpAuthRegistration "mcp-auth-registration" Warning [remote => mcp::sign_in::mcp_auth_registration];
     CredentialsRefused "credentials-refused" Error [
         remote => mcp::sign_in::credentials_refused,
         failed_link => mcp::sign_in::credentials_refused_for_document,
+        missing_token => tokens::credentials_refused,
     ];
     McpCardDrift "mcp-card-drift" Warning [remote => mcp::card::mcp_card_drift];
     McpToolInvalid "mcp-tool-invalid" Error [tools => tools::mcp_tool_invalid];

@@ -34,6 +34,7 @@ mod serving;
 mod shape;
 mod sink;
 mod skills;
+mod tokens;
 mod tools;
 mod trust;
 mod urls;

@@ -10,6 +10,7 @@ pub mod mcp;
 pub mod media_type;
 pub mod probe;
 mod scope;
+pub mod token;
 pub mod urn;
 
 use std::collections::BTreeMap;
@@ -89,6 +90,8 @@ pub struct Site {
     /// What artifacts and trust members refer to: a skill in an index, a key, an attestation.
     pub referenced: HashMap<Url, FetchedDocument>,
     pub probes: probe::Probes,
+    /// One for each server of `--client-credentials` that could be contacted.
+    pub token_attempts: Vec<token::TokenAttempt>,
     pub expected: ExpectedBuild,
     /// The validity of each HTTPS server's certificate, by the server's root URL.
     pub certificates: BTreeMap<Url, CertificateValidity>,
@@ -115,6 +118,7 @@ impl Site {
             catalog_urls: HashMap::default(),
             referenced: HashMap::default(),
             probes: probe::Probes::default(),
+            token_attempts: Vec::new(),
             expected: ExpectedBuild::default(),
             certificates: BTreeMap::new(),
             published: Vec::new(),

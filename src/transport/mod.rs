@@ -15,6 +15,7 @@ mod request;
 mod router;
 mod shared;
 mod tls;
+mod token;
 mod trace;
 
 use futures_util::FutureExt;
@@ -35,6 +36,7 @@ pub use request::Request;
 pub use router::{Route, RouteKind, Router, SiteSubstitute};
 pub use shared::SharedNetwork;
 pub use tls::CertificateValidity;
+pub use token::{BearerToken, belongs_to_server};
 
 use crate::document::Address;
 

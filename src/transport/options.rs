@@ -7,7 +7,7 @@ use std::sync::Arc;
 use reqwest::header::HeaderMap;
 use url::{Origin, Url};
 
-use super::ConnectTo;
+use super::{BearerToken, ConnectTo};
 
 /// The options that say where requests go and what they carry.
 #[derive(Clone, Default)]
@@ -16,6 +16,8 @@ pub struct NetworkOptions {
     pub headers: HeaderMap,
     /// These headers each go only to the origin beside them.
     pub origin_headers: Vec<(Origin, HeaderMap)>,
+    /// The access tokens that were fetched before any target was opened.
+    pub tokens: Vec<BearerToken>,
     pub maps: Vec<Mapping>,
     pub user_agent: Option<String>,
     pub tracer: Option<Tracer>,

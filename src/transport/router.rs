@@ -1,5 +1,6 @@
 //! Which transport answers a public URL, at which real address, and with which of the user's headers.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use hickory_resolver::proto::rr::{RData, RecordType};
@@ -7,8 +8,11 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, USER_AGENT};
 use url::{Origin, Url};
 
 use super::trace::Trace;
-use super::{Failure, Limiter, Mapping, Reply, Request, SharedNetwork, Skip, Tracer, Transport};
+use super::{
+    BearerToken, Failure, Limiter, Mapping, Reply, Request, SharedNetwork, Skip, Tracer, Transport, belongs_to_server,
+};
 use crate::document::Address;
+use crate::secrets::Secrets;
 use crate::target::Target;
 use crate::web::{path_and_query_under, under};
 
@@ -47,6 +51,7 @@ pub struct Router {
     online: bool,
     target_origin: Option<Origin>,
     tracer: Option<Tracer>,
+    tokens: RefCell<Vec<BearerToken>>,
 }
 
 struct NetworkAccess {
@@ -68,14 +73,15 @@ fn rebase(url: &Url, from: &Url, to: &Url) -> Option<Url> {
 impl Router {
     /// Makes a router that reaches nothing but the substitute, if that is a directory.
     pub fn offline(base: Option<Url>, substitute: Option<SiteSubstitute>, tracer: Option<Tracer>) -> Self {
-        Self { base, substitute, network: None, online: false, target_origin: None, tracer }
+        Self { base, substitute, network: None, online: false, target_origin: None, tracer, tokens: RefCell::default() }
     }
 
     /// Lets it reach the servers that `--map` names and, for a live target, any other.
     pub fn with_network(self, shared: &Arc<SharedNetwork>, target: &Target) -> Self {
         let network = NetworkAccess { shared: shared.clone(), transport: shared.transport_for(target) };
         let target_origin = target.url().map(Url::origin);
-        Self { network: Some(network), online: target_origin.is_some(), target_origin, ..self }
+        let tokens = RefCell::new(shared.options.tokens.clone());
+        Self { network: Some(network), online: target_origin.is_some(), target_origin, tokens, ..self }
     }
 
     /// Lets it reach any server, even for a local target.
@@ -176,8 +182,39 @@ impl Router {
         Address { url: Some(url.clone()), ..address }
     }
 
-    /// What `--header` adds to a request for this public URL. A preview or a mapped server also gets the headers of the
-    /// origin that it replaces.
+    /// Sends a token with every later request to its server.
+    pub fn add_token(&self, token: BearerToken) {
+        self.tokens.borrow_mut().push(token);
+    }
+
+    /// Lets `url` have the token of `server`, which named that URL on its own origin as the place for its messages.
+    pub fn share_token(&self, server: &Url, url: &Url) {
+        if let Some(token) = self.token_for(server)
+            && url.origin() == server.origin()
+            && self.token_for(url).is_none()
+        {
+            self.add_token(BearerToken { server: url.clone(), ..token });
+        }
+    }
+
+    /// The token of the most specific server that a public URL, or the address that answers for it, belongs to.
+    fn token_for(&self, url: &Url) -> Option<BearerToken> {
+        let tokens = self.tokens.borrow();
+        let real_url = self.route(url)?.url;
+        let is_for_url =
+            |token: &&BearerToken| [url, &real_url].iter().any(|url| belongs_to_server(url, &token.server));
+        tokens.iter().filter(is_for_url).max_by_key(|token| token.server.path().len()).cloned()
+    }
+
+    /// The tracer was made before there was any token, so the tokens are masked here.
+    fn tracer_for_requests(&self) -> Option<Tracer> {
+        let tracer = self.tracer.clone()?;
+        let secrets = Secrets::new(self.tokens.borrow().iter().map(|token| token.value.as_str()));
+        Some(Arc::new(move |line| tracer(&secrets.mask(line))))
+    }
+
+    /// What `--header` and `--client-credentials` add to a request for this public URL. A preview or a mapped server also
+    /// gets the headers of the origin that it replaces.
     pub fn user_headers(&self, url: &Url) -> HeaderMap {
         let mut headers = HeaderMap::new();
         let (Some(route), Some(network)) = (self.route(url), &self.network) else { return headers };
@@ -197,6 +234,9 @@ impl Router {
         for (_, for_origin) in options.origin_headers.iter().filter(|(origin, _)| origins.contains(origin)) {
             headers.extend(for_origin.clone());
         }
+        if let Some(value) = self.token_for(url).and_then(|token| token.header_value()) {
+            headers.insert(AUTHORIZATION, value);
+        }
         headers
     }
 
@@ -211,7 +251,8 @@ impl Router {
             user_headers.remove(AUTHORIZATION);
         }
         real.headers.extend(user_headers);
-        let trace = self.tracer.as_ref().map(|tracer| Trace::request(tracer, request, route));
+        let tracer = self.tracer_for_requests();
+        let trace = tracer.as_ref().map(|tracer| Trace::request(tracer, request, route));
         let outcome = route.transport.send(&real).await;
         if let Some(trace) = trace {
             trace.replied(&outcome);

@@ -2,6 +2,7 @@
 
 mod edge;
 mod sign_in;
+mod token;
 mod wire;
 
 use std::sync::Arc;

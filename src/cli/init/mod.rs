@@ -18,7 +18,7 @@ use crate::web::hosts;
 
 pub fn run(mut args: InitArgs, runtime: &Handle) -> CommandResult {
     let policy = config::load(&mut args.settings)?;
-    let engine = Engine::new(args.settings.options()?, policy);
+    let engine = runtime.block_on(Engine::new(args.settings.options()?, policy).signed_in())?;
     let options = &engine.options;
     let domain = options.public_address.as_ref().and_then(Url::host_str).map(String::from);
     let wishes = HostingOptions { host: options.host, purpose: FolderPurpose::Edit, domain };

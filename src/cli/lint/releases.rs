@@ -57,7 +57,7 @@ pub fn write_snapshot(path: &Path, surface: &Surface) -> CommandResult {
         UnreadReason::NotAsked,
         "it was not asked; run against the live site, or pass --online or --map",
     );
-    warn_of_unread(surface, UnreadReason::Login, "it needs a login; pass --header");
+    warn_of_unread(surface, UnreadReason::Login, "it needs a login; pass --header or --client-credentials");
     Ok(Status::Passed)
 }
 

@@ -73,6 +73,9 @@ fn check_options(targets: &[TargetText], args: &LintArgs, options: &Options) -> 
     if !options.network.headers.is_empty() && are_several_origins(origins) {
         return Err("--header and ARD_LINT_HEADERS go to one origin, but the targets are on several".into());
     }
+    if targets.len() > 1 && !options.client_credentials.is_empty() {
+        return Err("--client-credentials takes one target, since it acts on your own services".into());
+    }
     if args.fix && !args.diff && parsed().any(|target| matches!(target.location, Location::Web(_) | Location::Stdin)) {
         return Err(
             "--fix repairs files and directories; for a live site or standard input, --diff prints the repair".into()

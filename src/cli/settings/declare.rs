@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::cli::config::IgnoreItem;
 use crate::cli::values::{
-    Count, DnsServer, Domain, ExtraReport, FailOn, Map, Moment, PublicAddress, Route, Size, TimeSpan,
+    Count, DnsServer, Domain, ExtraReport, FailOn, Map, Moment, PublicAddress, Route, Size, TimeSpan, TokenSource,
 };
 use crate::hosting::HostChoice;
 use crate::profiles::clients::Client;
@@ -189,4 +189,5 @@ impl OptionValue for Size {}
 impl OptionValue for Spec {}
 impl OptionValue for String {}
 impl OptionValue for TimeSpan {}
+impl OptionValue for TokenSource {}
 impl OptionValue for toml::Spanned<IgnoreItem> {}

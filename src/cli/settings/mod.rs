@@ -10,10 +10,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::config::IgnoreItem;
-use super::help::{CHECKS, DEPLOYS, KNOWN_FINDINGS, LIMITS, MANY_TARGETS, NETWORK, RELEASES, REPAIRS, REPORTS, UNDO};
+use super::help::{
+    CHECKS, DEPLOYS, KNOWN_FINDINGS, LIMITS, MANY_TARGETS, NETWORK, PAST_THE_LOGIN, RELEASES, REPAIRS, REPORTS, UNDO,
+};
 use super::values::{
-    Count, DnsServer, Domain, ExtraReport, FailOn, Level, Map, Moment, PublicAddress, Route, Size, TimeSpan, one_of,
-    one_or_many,
+    Count, DnsServer, Domain, ExtraReport, FailOn, Level, Map, Moment, PublicAddress, Route, Size, TimeSpan,
+    TokenSource, one_of, one_or_many,
 };
 use crate::hosting::HostChoice;
 use crate::profiles::clients::Client;
@@ -121,6 +123,13 @@ declare::declare_settings! {
         /// Record what agents can call in this file, for --against
         #[arg(long, value_name = "FILE", help_heading = RELEASES)]
         write_snapshot: Option<PathBuf> { merge: replace, allowed_in: NamedFile }
+
+        /// Get an OAuth token from ISSUER, and send it only to SERVER; repeatable
+        ///
+        /// ARD_LINT_CLIENT_ID and ARD_LINT_CLIENT_SECRET name the client, and ARD_LINT_SCOPE can name scopes
+        #[arg(long, value_name = "SERVER=ISSUER", help_heading = PAST_THE_LOGIN)]
+        #[serde(deserialize_with = "one_or_many")]
+        client_credentials: Vec<TokenSource> { merge: replace, allowed_in: NamedFile }
 
         /// Also make the repairs that need review: identifiers, signed content, guesses and hosting files
         #[arg(long, help_heading = REPAIRS)]

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::Settings;
 use crate::cli::headers::Headers;
 use crate::cli::values::{Count, DnsServer, Domain, Map, Moment, PublicAddress, Route, Size, TimeSpan};
-use crate::cli::{CommandError, tell};
+use crate::cli::{CommandError, credentials, tell};
+use crate::collect::token::form_encode;
 use crate::engine::repair::AllowedFixes;
 use crate::limits::Limits;
 use crate::named::Named;
@@ -25,6 +26,11 @@ impl Settings {
             }
         }
         let headers = Headers::gather(&self.header)?;
+        let client_credentials = credentials::gather(&self.client_credentials)?;
+        let mut secrets = headers.values();
+        for credentials in &client_credentials {
+            secrets.extend([credentials.client_secret.clone(), form_encode(&credentials.client_secret)]);
+        }
         let default = Options::default();
         Ok(Options {
             specs: chosen_or(&self.spec, default.specs),
@@ -38,8 +44,9 @@ impl Settings {
             expect: self.expect.clone(),
             at: self.at.as_ref().map(|Moment(time)| *time),
             limits,
-            secrets: headers.values(),
-            network: self.network(headers),
+            client_credentials,
+            network: self.network(headers, &secrets),
+            secrets,
             ..default
         })
     }
@@ -58,11 +65,12 @@ impl Settings {
         Ok(limits)
     }
 
-    fn network(&self, headers: Headers) -> NetworkOptions {
+    fn network(&self, headers: Headers, secrets: &[String]) -> NetworkOptions {
         NetworkOptions {
-            tracer: if self.verbose { Some(tracer(&headers.values())) } else { None },
+            tracer: if self.verbose { Some(tracer(secrets)) } else { None },
             headers: headers.for_target,
             origin_headers: headers.by_origin,
+            tokens: Vec::new(),
             maps: self.map.iter().map(|Map(mapping)| mapping.clone()).collect(),
             user_agent: self.user_agent.clone(),
             cacert: self.cacert.clone(),

@@ -71,7 +71,10 @@ impl<'a> Channel<'a> {
             .resolve_as_served(stream_url, &named)
             .filter(|post_to| post_to.origin() == stream_url.origin())
         {
-            Some(post_to) => Ok(Self::new(fetcher, &post_to, ChannelKind::Sse { replies })),
+            Some(post_to) => {
+                fetcher.router.share_token(stream_url, &post_to);
+                Ok(Self::new(fetcher, &post_to, ChannelKind::Sse { replies }))
+            }
             None => Err(SseAttempt::ForeignEndpoint { stream: opening.into(), named }),
         }
     }

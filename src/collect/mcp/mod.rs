@@ -17,6 +17,7 @@ mod streamable;
 pub use advertised::{AdvertisedEndpoint, advertised_endpoints};
 pub use conversation::probe;
 pub use session::{Session, SessionError};
+pub use sign_in::issuer_metadata;
 
 /// This many requests are reserved for one probe: every page, the handshakes, and room for retries.
 pub const MAX_REQUESTS_PER_PROBE: usize = 256;

@@ -94,6 +94,11 @@ fn check_absolute_url(fetcher: &Fetcher, text: &str) -> Result<Url, UrlRefusal> 
     fetcher.scope.check_absolute_url(text, Placeholders::Refused)
 }
 
+/// Asks each of the places where an issuer's metadata may be. There is at least one.
+pub async fn issuer_metadata(fetcher: &Fetcher, issuer: &Url) -> Vec<MetadataLookup> {
+    look_up_all(fetcher, issuer_locations(issuer)).await
+}
+
 async fn look_up_all(fetcher: &Fetcher, urls: Vec<Url>) -> Vec<MetadataLookup> {
     join_all(urls.iter().map(|url| look_up(fetcher, url))).await
 }

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use super::{Protocol, Server, refusal};
@@ -10,6 +12,9 @@ use crate::publisher::{Reply, Route, Site};
 pub const TOKEN: &str = "k3Zp9sWq41vT";
 pub const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource/mcp";
 pub const ISSUER_METADATA: &str = "id.weather.test/.well-known/oauth-authorization-server";
+pub const TOKEN_ENDPOINT: &str = "id.weather.test/token";
+/// The variables that name the client which `with_client` knows.
+pub const CLIENT: [(&str, &str); 2] = [("ARD_LINT_CLIENT_ID", "nightly"), ("ARD_LINT_CLIENT_SECRET", "m4Qv8xTz02LkPd")];
 
 pub fn challenge(parameters: &str) -> Reply {
     Reply::status(401).header("www-authenticate", format!("Bearer {parameters}").trim_end())
@@ -35,6 +40,22 @@ pub fn protect<'a>(site: &'a mut Site, token: &str) -> &'a mut Site {
         "client_id_metadata_document_supported": true,
     });
     site.set("/mcp", guard).file(RESOURCE_METADATA, resource).file(ISSUER_METADATA, issuer)
+}
+
+/// Protects `/mcp`, and has the issuer give its token to one client.
+pub fn with_client(site: &mut Site) -> &mut Site {
+    let [(_, id), (_, secret)] = CLIENT;
+    let expected = format!("Basic {}", STANDARD.encode(format!("{id}:{secret}")));
+    let endpoint = Route::live(move |request| {
+        let reply = match request.headers.get("authorization") {
+            Some(given) if *given == expected => {
+                Reply::json(200, &json!({"access_token": TOKEN, "token_type": "Bearer"}))
+            }
+            _ => Reply::json(401, &json!({"error": "invalid_client"})),
+        };
+        std::future::ready(reply.whole())
+    });
+    protect(site, TOKEN).set(TOKEN_ENDPOINT, endpoint)
 }
 
 /// Refuses other names as the TypeScript SDK does.

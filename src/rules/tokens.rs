@@ -1,0 +1,73 @@
+//! Why `--client-credentials` got no token.
+
+use super::Sink;
+use crate::facts::Facts;
+use crate::facts::tokens::MissingToken;
+use crate::site::token::TokenFailure;
+use crate::site::{FetchOutcome, Fetched};
+
+/// `credentials-refused`, at the token endpoint.
+pub fn credentials_refused(missing: &MissingToken, _: &Facts, out: &mut Sink) {
+    let TokenFailure::Refused(_, error) = missing.failure else { return };
+    let server = &missing.attempt.server;
+    let mut cause = &missing.attempt.issuer;
+    let help = match error.code.as_deref() {
+        Some("invalid_scope") => {
+            "Set ARD_LINT_SCOPE to scopes that the issuer allows this client, with spaces between them.".into()
+        }
+        Some("invalid_target" | "invalid_resource") => {
+            cause = server;
+            format!("Add {server} to the issuer as a resource (also called an API or audience), and let this client use it.")
+        }
+        Some("unsupported_grant_type") => "Turn on the client credentials grant at the issuer.".into(),
+        Some("unauthorized_client") => {
+            "Allow this client the client credentials grant (in Keycloak, a service account), and check its secret.".into()
+        }
+        Some("invalid_client") | None => {
+            "Set ARD_LINT_CLIENT_ID and ARD_LINT_CLIENT_SECRET to the client's current id and secret. The secret may have expired or been replaced, or the client deleted.".into()
+        }
+        Some(_) => format!(
+            "See that the issuer allows this client the client credentials grant, with {server} as the resource and ARD_LINT_SCOPE as the scope."
+        ),
+    };
+    out.report(missing.failure.place(), missing.failure.to_string(), help).shared_cause(cause.as_str());
+}
+
+/// `mcp-auth-server`, for an issuer that `--client-credentials` names.
+pub fn mcp_auth_server(missing: &MissingToken, _: &Facts, out: &mut Sink) {
+    let help = match missing.failure {
+        TokenFailure::Refused(..) => return,
+        TokenFailure::NoMetadata(fetched) => help_for_outage(fetched).unwrap_or(
+            "After the = of --client-credentials, write the issuer's identifier, not one of its endpoints. The issuer must serve /.well-known/oauth-authorization-server or /.well-known/openid-configuration itself.",
+        ),
+        TokenFailure::OtherIssuer(_) => {
+            "The secret was not sent. Name the issuer in --client-credentials as its metadata does, or set the authorization server's public URL."
+        }
+        TokenFailure::NoEndpoint(_) => "Publish the endpoint's URL in the metadata.",
+        TokenFailure::UnsafeEndpoint(_) => {
+            "The secret was not sent. Set the authorization server's public URL, or have its proxy send Host and X-Forwarded-Proto."
+        }
+        TokenFailure::NoToken(fetched, _) => help_for_outage(fetched).unwrap_or(match fetched.status() {
+            Some(200..300) => "The endpoint must answer with JSON that has an `access_token`, and the `token_type` Bearer.",
+            Some(300..400) => "The secret follows no redirect. Publish the final URL as the `token_endpoint`.",
+            _ => "See that the proxy passes a POST to this URL on, and that the metadata names the right `token_endpoint`.",
+        }),
+    };
+    let issuer = &missing.attempt.issuer;
+    let message = format!("no token could be had from {issuer}, because {}", missing.failure);
+    out.report(missing.failure.place(), message, help).shared_cause(issuer.as_str());
+}
+
+/// The help for an authorization server that is down, fails, or is shut off by a firewall.
+pub(super) fn help_for_outage(fetched: &Fetched) -> Option<&'static str> {
+    match fetched.classify() {
+        FetchOutcome::Failed(_) => {
+            Some("See that the authorization server is running, and can be reached at this URL.")
+        }
+        FetchOutcome::OtherStatus(status) if status.is_server_error() => {
+            Some("Start the authorization server behind this URL, or see in its log why it fails.")
+        }
+        FetchOutcome::Blocked(_) => Some("Exempt this URL from login, firewall and rate limit rules."),
+        _ => None,
+    }
+}
