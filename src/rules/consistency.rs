@@ -82,7 +82,7 @@ fn who_misses_what(view: &CatalogView, keys: &[EntryKey]) -> Option<String> {
         ));
     }
     let missing = names(keys.iter().filter(|key| !view.entries.contains_key(key)))?;
-    Some(format!("agents that read {} failed {missing}", view.uri()))
+    Some(format!("agents that read {} miss {missing}", view.uri()))
 }
 
 /// One side of the diff.

@@ -23,6 +23,5 @@ pub fn header_lines(fetched: &Fetched, required: RequiredHeader) -> Option<Strin
         RequiredHeader::Cors => "Access-Control-Allow-Origin \"*\"",
         RequiredHeader::JsonType => "Content-Type application/json",
     };
-    // A leading `>` makes Caddy set the header last, so that it also replaces that of a proxied server.
-    Some(format!("If nginx serves the file: location = {path} {{ {nginx} }}\nIn a Caddyfile: header {path} >{caddy}"))
+    Some(format!("If nginx serves the file: location = {path} {{ {nginx} }}\nIn a Caddyfile: header {path} {caddy}"))
 }

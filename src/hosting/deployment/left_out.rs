@@ -153,7 +153,9 @@ impl Deployment {
         if !self.has_files(&named.folder) {
             return Err(unknown_build(format!("{setting}, which is not built yet and may lack the catalog")));
         }
-        Ok(Some(self.misplaced(format!("{setting}, and it is not in there"), &named.folder)))
+        let mut dropped = self.misplaced(format!("{setting}, and it is not in there"), &named.folder);
+        dropped.help += " If a build writes that folder, make the build copy them.";
+        Ok(Some(dropped))
     }
 
     fn misplaced(&self, why: String, right_folder: &Path) -> DroppedFile {
@@ -185,11 +187,14 @@ impl Deployment {
             // Without a home page, a `dist` may as well hold a compiled server.
             None => usual_folders.iter().find(|folder| tree.has(&folder.join("index.html")))?,
         };
-        let help = format!(
+        let mut help = format!(
             "Build the site again. If {} is still missing, make the build copy it: a `*` in a shell or a glob skips \
              names that start with a dot.",
             tree.name(&built.join(".well-known"))
         );
+        if !project.is_some_and(Project::has_build) {
+            help += " If nothing builds that folder, move the catalog there.";
+        }
         Some(DroppedFile::new("build", format!("the built folder {} lacks it", tree.name(built)), help))
     }
 
