@@ -1,16 +1,18 @@
-//! Asks the servers of an OpenAPI document or an A2A card whether they are there. No operation is called.
+//! Asks the servers of an OpenAPI document or an A2A card whether they are there.
+//! No operation is called, but for one GET that reads, which confirms that an API is down or lacks its paths.
 
 use std::sync::Arc;
 
-use futures_util::future::{join, join_all};
+use futures_util::future::join_all;
 use reqwest::Method;
 use url::Url;
 
 use super::a2a;
 use super::fetch::{Fetcher, MAX_REQUESTS_PER_FETCH, ReadMode};
 use crate::site::artifact::a2a::A2aProtocol;
+use crate::site::artifact::openapi::SampledPath;
 use crate::site::artifact::service::{
-    AlternativeServers, PathAnswer, PathRequest, ServerAttempt, ServiceProbe, ServiceProbePlan, is_answer,
+    AlternativeServers, PathAnswer, ServerAttempt, ServiceProbe, ServiceProbePlan, is_answer,
 };
 use crate::site::artifact::task_lookup::TaskLookupResult;
 use crate::site::{Fetched, FetchedDocument};
@@ -19,31 +21,97 @@ use crate::transport::Request;
 /// The most requests that a plan can make.
 pub fn max_requests(plan: &ServiceProbePlan) -> usize {
     let servers: usize = plan.alternatives.iter().map(|servers| servers.urls.len()).sum();
-    2 * MAX_REQUESTS_PER_FETCH * (servers + plan.paths.len())
+    // A HEAD is one request. Each path may get an OPTIONS too, and the server two more fetches.
+    servers * (plan.paths.len() * (1 + MAX_REQUESTS_PER_FETCH) + 2 * MAX_REQUESTS_PER_FETCH)
 }
 
 pub async fn probe(fetcher: &Fetcher, plan: &ServiceProbePlan) -> ServiceProbe {
-    let attempts = join_all(plan.alternatives.iter().map(|servers| until_one_answers(fetcher, servers)));
-    let live_paths = plan.paths.iter().filter(|request| fetcher.is_live(&request.url));
-    let paths = join_all(live_paths.map(|request| ask_for_path(fetcher, request)));
-    let (attempts, paths) = join(attempts, paths).await;
-    ServiceProbe { attempts: attempts.into_iter().flatten().collect(), paths }
+    let attempts = join_all(plan.alternatives.iter().map(|servers| until_one_answers(fetcher, servers, &plan.paths)));
+    ServiceProbe { attempts: attempts.await.into_iter().flatten().collect() }
 }
 
-async fn until_one_answers(fetcher: &Fetcher, servers: &AlternativeServers) -> Vec<ServerAttempt> {
+async fn until_one_answers(
+    fetcher: &Fetcher,
+    servers: &AlternativeServers,
+    paths: &[SampledPath],
+) -> Vec<ServerAttempt> {
     let mut attempts = Vec::new();
     for url in servers.urls.iter().filter(|url| fetcher.is_live(url)) {
-        let (answer, in_other_version) = match &servers.protocol {
-            Some(protocol) => ask_agent(fetcher, url, protocol).await,
-            None => (FetchedDocument { fetched: any_answer(fetcher, url).await, document: None }, None),
+        let attempt = match &servers.protocol {
+            Some(protocol) => {
+                let (answer, in_other_version) = ask_agent(fetcher, url, protocol).await;
+                ServerAttempt {
+                    url: url.clone(),
+                    protocol: Some(protocol.clone()),
+                    answer,
+                    in_other_version,
+                    paths: Vec::new(),
+                }
+            }
+            None => ask_api(fetcher, url, paths).await,
         };
-        let has_answered = is_answer(&answer.fetched);
-        attempts.push(ServerAttempt { url: url.clone(), protocol: servers.protocol.clone(), answer, in_other_version });
+        let has_answered = is_answer(&attempt.answer.fetched);
+        attempts.push(attempt);
         if has_answered {
             break;
         }
     }
     attempts
+}
+
+/// Asks for paths until the server has one. Its root is asked only if no path got a response, since a proxy may well
+/// answer there for an API that is down, or fail there for one that works.
+async fn ask_api(fetcher: &Fetcher, server: &Url, sampled: &[SampledPath]) -> ServerAttempt {
+    let mut paths = Vec::new();
+    let mut has_path = false;
+    for path in sampled.iter().filter(|path| fetcher.is_live(&path.url_at(server))) {
+        let answer = ask_for_path(fetcher, server, path).await;
+        // One slow operation does not show that the server is down.
+        if answer.head.outcome.is_err() {
+            break;
+        }
+        has_path = is_answer(&answer.head) && !answer.is_missing();
+        paths.push(answer);
+        if has_path {
+            break;
+        }
+    }
+    if !has_path {
+        confirm(fetcher, &mut paths).await;
+    }
+    let responses = paths.iter().flat_map(|path| [&path.get, &path.options].into_iter().flatten().chain([&path.head]));
+    let fetched = match responses.min_by_key(|fetched| !is_answer(fetched)) {
+        Some(best) => best.clone(),
+        None => any_answer(fetcher, server).await,
+    };
+    let answer = FetchedDocument { fetched, document: None };
+    ServerAttempt { url: server.clone(), protocol: None, answer, in_other_version: None, paths }
+}
+
+async fn ask_for_path(fetcher: &Fetcher, server: &Url, path: &SampledPath) -> PathAnswer {
+    let head = fetcher.get(&path.url_at(server), ReadMode::HeadOnly, "").await;
+    let mut answer = PathAnswer { path: path.clone(), head, options: None, get: None };
+    if answer.head.status() == Some(404) && (path.method != "GET" || path.is_templated) {
+        ask_for_options(fetcher, &mut answer).await;
+    }
+    answer
+}
+
+async fn ask_for_options(fetcher: &Fetcher, answer: &mut PathAnswer) {
+    let (fetched, _) = fetcher.send(Request::new(Method::OPTIONS, &answer.head.url)).await;
+    answer.options = Some(Arc::new(fetched));
+}
+
+/// Asks again by another method, because some routers and gateways fail on HEAD alone, and a HEAD is not retried.
+async fn confirm(fetcher: &Fetcher, paths: &mut [PathAnswer]) {
+    let is_down = paths.iter().all(|answer| !is_answer(&answer.head));
+    // A path behind a login may be hidden, so a GET of it could only show that the server is up.
+    let is_worth_a_get = |answer: &&mut PathAnswer| answer.path.is_safe_to_get && (is_down || !answer.path.needs_login);
+    if let Some(answer) = paths.iter_mut().find(is_worth_a_get) {
+        answer.get = Some(fetcher.get(&answer.head.url, ReadMode::Start, "application/json, */*;q=0.5").await);
+    } else if is_down && let Some(answer) = paths.first_mut() {
+        ask_for_options(fetcher, answer).await;
+    }
 }
 
 async fn any_answer(fetcher: &Fetcher, url: &Url) -> Arc<Fetched> {
@@ -75,14 +143,4 @@ pub async fn json_answer(fetcher: &Fetcher, request: Request) -> FetchedDocument
         _ => None,
     };
     FetchedDocument { fetched: Arc::new(fetched), document }
-}
-
-async fn ask_for_path(fetcher: &Fetcher, request: &PathRequest) -> PathAnswer {
-    let head = fetcher.get(&request.url, ReadMode::HeadOnly, "").await;
-    let mut options = None;
-    if head.status() == Some(404) && !request.is_plain_get() {
-        let (fetched, _) = fetcher.send(Request::new(Method::OPTIONS, &request.url)).await;
-        options = Some(Arc::new(fetched));
-    }
-    PathAnswer { request: request.clone(), head, options }
 }

@@ -13,8 +13,9 @@ use crate::site::{FetchOutcome, Fetched, Site, UrlRefusal};
 pub enum ServerFault<'a> {
     /// A server's URL has nothing to resolve against, and no better one is listed.
     Relative(Node<'a>),
-    /// The document names no server, and its own origin has none of these paths. There is at least one path.
-    PathsUnknown(&'a [PathAnswer]),
+    /// The server has none of these paths, of which there is at least one. If the document names no server, its own
+    /// origin was asked.
+    PathsUnknown { server: Option<Node<'a>>, paths: &'a [PathAnswer] },
 }
 
 /// How usable a server is, from best to worst. A document is judged by its best server.
@@ -79,8 +80,10 @@ pub(super) fn observe<'a>(
     }
     artifact_facts.endpoint = best.and_then(|endpoint| Some(endpoint_state(endpoint.url()?, answer(endpoint))));
     let Some(service) = service else { return };
-    if are_all_paths_missing(&service.paths) {
-        content.server_fault = Some(ServerFault::PathsUnknown(&service.paths));
+    if let Some(server) = best
+        && let Some(attempt) = server.url().and_then(|url| service.attempt(url, None))
+    {
+        observe_paths(subject, server.node, &attempt.paths, content, observations);
     }
     if content.kind == ArtifactKind::A2aCard {
         let interfaces = a2a::interfaces(content.artifact, content.root, &site.scope);
@@ -91,21 +94,27 @@ pub(super) fn observe<'a>(
     }
 }
 
-/// Whether every path is missing, and at least one in a way that the API's own 404 for a made-up id cannot explain.
-fn are_all_paths_missing(paths: &[PathAnswer]) -> bool {
-    let is_web_page =
-        |path: &PathAnswer| path.head.response().is_some_and(|response| response.is_served_as("text/html"));
-    let allows_method = |path: &PathAnswer| {
-        let allowed = path.options.as_ref().and_then(|options| options.served()?.header("allow"));
-        allowed.is_some_and(|allowed| allowed.to_uppercase().contains(&path.request.method))
-    };
-    let is_missing = |path: &PathAnswer| match path.head.status() {
-        Some(404 | 410) => !allows_method(path),
-        // A single-page site answers every path with its shell.
-        Some(200) => is_web_page(path) && !path.request.gives_html,
-        _ => false,
-    };
-    paths.iter().all(is_missing) && paths.iter().any(|path| path.request.is_plain_get() || is_web_page(path))
+/// Notes that the server which answered has none of the document's paths, if that is certain.
+fn observe_paths<'a>(
+    subject: Subject,
+    server: Node<'a>,
+    paths: &'a [PathAnswer],
+    content: &mut ArtifactDocument<'a>,
+    observations: &mut Observations<'a>,
+) {
+    if !paths.iter().all(PathAnswer::is_missing) {
+        return;
+    }
+    // A server that is only implied has the document's root as its node.
+    let named = if server == content.root { None } else { Some(server) };
+    let is_open_page = |answer: &PathAnswer| answer.head.status() == Some(200) && !answer.path.needs_login;
+    let is_copy_on_a_web_site = named.is_none() && paths.iter().any(is_open_page);
+    if is_copy_on_a_web_site || paths.iter().any(|answer| answer.get.is_some()) {
+        content.server_fault = Some(ServerFault::PathsUnknown { server: named, paths });
+    } else if let Some(answer) = paths.iter().find(|answer| answer.path.is_open_get()) {
+        let reason = "HEAD finds none of the API's paths, and no operation's name shows that a GET of it is safe";
+        observations.skip(subject, "endpoint", &answer.head.address.uri, reason);
+    }
 }
 
 fn endpoint_state(url: &url::Url, answer: Option<&Fetched>) -> EndpointState {

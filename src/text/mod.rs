@@ -1,6 +1,8 @@
 //! Small helpers for the words in messages.
 
 mod quotation;
+mod verbs;
+mod words;
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -11,6 +13,8 @@ use similar::algorithms::{Capture, Compact, Replace, myers};
 use similar::udiff::UnifiedHunkHeader;
 
 pub use quotation::{Quoted, Segment, quote, segments, shorten_quotes};
+pub use verbs::has_read_only_name;
+pub use words::split_words;
 
 /// Compiles a regular expression that is written in our own source.
 pub fn pattern(source: &str) -> Regex {

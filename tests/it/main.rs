@@ -20,6 +20,7 @@ mod library;
 mod limits;
 mod mcp;
 mod network;
+mod openapi;
 mod publisher;
 mod releases;
 mod repairs;

@@ -17,12 +17,12 @@ fn with_card(members: &Value) -> Site {
 
 #[test]
 fn a_gateway_without_a_backend_is_no_answer() {
-    for place in ["/a2a", "api.weather.test/"] {
+    for place in ["/a2a", "api.weather.test/forecast"] {
         let run = lint(weather::site().set(place, Reply::status(502)));
         run.only("endpoint-unreachable", "502");
     }
     let fails_on_head = Route::answering(|request| Reply::status(if request.method == "HEAD" { 502 } else { 500 }));
-    lint(weather::site().set("api.weather.test/", fails_on_head)).assert_clean();
+    lint(weather::site().set("api.weather.test/forecast", fails_on_head)).assert_clean();
 }
 
 #[test]

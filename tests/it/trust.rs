@@ -141,6 +141,17 @@ fn digests_cover_inline_data_and_attestations() {
 }
 
 #[test]
+fn a_digest_of_what_is_never_read_leaves_the_entry_unchecked() {
+    for (media_type, path) in [("text/event-stream", "/events"), ("application/ai-registry+json", "/registry")] {
+        let members = json!({"type": media_type, "url": format!("https://weather.test{path}"), "digest": sha256("a")});
+        let mut site = site_listing([entry("a", members)]);
+        let run = lint(site.set("/events", crate::publisher::Reply::ok("text/event-stream", "data: b\n\n")));
+        assert!(run.column("skipped", "check").contains(&"digest".into()), "{path}");
+        assert_eq!(run.column("entries", "status"), ["unchecked"], "{path}");
+    }
+}
+
+#[test]
 fn ai_catalog_advises_signing_the_root_too() {
     let workspace = Workspace::serving(&endorsed_by(&Signer::new("weather.test", "ES256")));
     workspace.lint("weather.test --spec ai-catalog-0.9").only("ai-catalog-advice", "the catalog is not");

@@ -1,21 +1,25 @@
 //! What an OpenAPI document says, and where it is invalid.
 
+pub mod faults;
+mod parameters;
 pub mod references;
 mod structure;
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::document::Node;
 use crate::schema::Violation;
 use crate::site::artifact::openapi::{OpenApi, Operation};
+use faults::OpenApiFault;
 use references::BrokenReference;
 
 /// The operations and faults of one OpenAPI document.
 pub struct OpenApiAnalysis<'a> {
     pub violations: Vec<Violation<'a>>,
     pub broken_references: Vec<BrokenReference<'a>>,
+    pub faults: Vec<OpenApiFault<'a>>,
     /// The ids of its operations, each once.
     pub operation_ids: Arc<[&'a str]>,
     /// A later use of an `operationId`, and the first.
@@ -31,20 +35,22 @@ impl<'a> OpenApiAnalysis<'a> {
         let mut first_uses = HashMap::default();
         let mut operation_ids = Vec::new();
         let mut repeated_ids = Vec::new();
-        for id in api.operations().filter_map(|operation| operation.node.string("operationId")) {
+        // Any number of paths may share one path item, and so the very same node.
+        let mut seen = HashSet::default();
+        let ids = api.operations().filter_map(|operation| operation.node.string("operationId"));
+        for id in ids.filter(|id| seen.insert(id.identity())) {
             match first_uses.get(id.text()) {
                 None => {
                     first_uses.insert(id.text(), id);
                     operation_ids.push(id.text());
                 }
-                // Two paths may share one path item, and so the very same node.
-                Some(&earlier) if earlier == id => {}
                 Some(&earlier) => repeated_ids.push((id, earlier)),
             }
         }
         Self {
             violations: structure::violations(api),
             broken_references: references::broken(api),
+            faults: faults::find(api),
             operation_ids: operation_ids.into(),
             repeated_ids,
             is_empty: api.operations().next().is_none() && api.unread_paths().next().is_none(),

@@ -15,12 +15,13 @@ static PARTS_3: LazyLock<Vec<PartSchema>> = LazyLock::new(|| part_schemas(SOURCE
 const MAX_VIOLATIONS: usize = 1000;
 
 /// Each kind of part, with its name among the `$defs` of a schema and in a sentence.
-const PARTS: [(ObjectKind, &str, &str); 6] = [
+const PARTS: [(ObjectKind, &str, &str); 7] = [
     (ObjectKind::PathItem, "pathItem", "the path item"),
     (ObjectKind::Operation, "operation", "the operation"),
     (ObjectKind::Parameter, "parameter", "the parameter"),
     (ObjectKind::RequestBody, "requestBody", "the request body"),
     (ObjectKind::Response, "response", "the response"),
+    (ObjectKind::Link, "link", "the link"),
     (ObjectKind::SecurityScheme, "securityScheme", "the security scheme"),
 ];
 
@@ -41,7 +42,7 @@ pub fn violations(api: &OpenApi) -> Vec<Violation<'_>> {
     for (part, kind) in api.referenced_parts() {
         // A path item may have other members beside `$ref`. In any other reference, they mean nothing.
         let is_reference = part.has("$ref") && kind != ObjectKind::PathItem;
-        if is_reference || kind == ObjectKind::Schema || violations.len() >= MAX_VIOLATIONS {
+        if is_reference || violations.len() >= MAX_VIOLATIONS {
             continue;
         }
         if let Some(definition) = parts.iter().find(|definition| definition.kind == kind) {

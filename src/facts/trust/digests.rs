@@ -58,6 +58,15 @@ pub fn body(fetched: &Fetched) -> Option<&[u8]> {
     fetched.served().filter(|response| response.complete).map(|response| &*response.body)
 }
 
+/// The body to compare a digest with. If a response was served but not read to its end, the check counts as skipped.
+fn whole_body<'a>(subject: Subject, fetched: &'a Fetched, observations: &mut Observations) -> Option<&'a [u8]> {
+    if fetched.served().is_some_and(|response| !response.complete) {
+        let reason = "the answer is a stream that is never read to its end, so its digest was not compared";
+        observations.skip(subject, "digest", &fetched.address.uri, reason);
+    }
+    body(fetched)
+}
+
 /// Returns whether the stated digest matches, and records a fault if it is wrong.
 /// `hash` gives the actual digest and the content's name. If it gives `None`, only the digest's form is checked.
 fn compare<'a>(
@@ -120,10 +129,15 @@ pub(super) fn check_entry<'a>(
             // A web page in place of a document is a fault of its own.
             let fetched = &*resource.fetched;
             let is_web_page = kind.is_parsed() && FailureCause::of(fetched) == FailureCause::WebPage;
-            let body = if is_web_page { None } else { body(fetched) };
+            let body = if is_web_page { None } else { whole_body(subject, fetched, observations) };
             compare_served(inputs, subject, stated, body.map(|body| (body, &*fetched.address.uri)), observations)
         }
-        _ => compare_served(inputs, subject, stated, None, observations),
+        Some((ArtifactSource::Base(url), _)) => {
+            let reason = "a registry is searched and not downloaded, so its digest was not compared";
+            observations.skip(subject, "digest", url.as_str(), reason);
+            compare_served(inputs, subject, stated, None, observations)
+        }
+        None => compare_served(inputs, subject, stated, None, observations),
     }
 }
 
@@ -144,7 +158,9 @@ pub(super) fn check_attestation<'a>(
         match inputs.site.scope.check_absolute_url(uri.text(), placeholders) {
             Ok(url) => {
                 let resource = artifacts::referenced(inputs, subject, &url, uri, "attestation", observations);
-                served = resource.and_then(|resource| body(&resource.fetched));
+                if attestation.has("digest") || attestation.has("size") {
+                    served = resource.and_then(|resource| whole_body(subject, &resource.fetched, observations));
+                }
             }
             // The manifest's schema rejects a malformed URL.
             Err(_) if fluent_uri::Uri::parse(uri.text()).is_err() => {}

@@ -5,7 +5,10 @@ mod identifiers;
 mod objects;
 mod operation;
 mod resolver;
+mod sample;
 mod servers;
+
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use url::Url;
@@ -14,6 +17,7 @@ pub use bundle::SchemaBundle;
 pub use objects::ObjectKind;
 pub use operation::{Message, Operation, Parameter, UnreadPart};
 pub use resolver::Resolver;
+pub use sample::{SampledPath, sampled_paths};
 pub use servers::{servers, servers_of};
 
 use crate::document::{Handle, Node};
@@ -79,6 +83,10 @@ impl OpenApi {
         self.root.node()
     }
 
+    pub fn is_in_root_file(&self, node: Node) -> bool {
+        Arc::ptr_eq(node.document(), self.root().document())
+    }
+
     /// Whether it is OpenAPI 2.0.
     pub fn is_swagger(&self) -> bool {
         !self.root().has("openapi")
@@ -115,9 +123,8 @@ impl OpenApi {
     /// A reference to a node as the root would write it, such as `schemas/order.yaml#/Line`. It does not depend on
     /// where the files are deployed.
     pub fn reference_to(&self, node: Node) -> String {
-        let root = self.root();
-        if std::sync::Arc::ptr_eq(node.document(), root.document()) {
-            return format!("#{}", node.pointer_from(Some(root)).replace('%', "%25"));
+        if self.is_in_root_file(node) {
+            return format!("#{}", node.pointer_from(Some(self.root())).replace('%', "%25"));
         }
         let address = &node.document().address;
         let relative = self.url.as_ref().zip(address.url.as_ref()).and_then(|(base, url)| base.make_relative(url));

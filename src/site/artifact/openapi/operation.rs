@@ -6,6 +6,8 @@ use super::OpenApi;
 use crate::document::Node;
 
 pub(super) const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+/// Any number of lists may refer to one parameter, so one with a longer name is not read.
+const MAX_NAME_BYTES: usize = 1024;
 
 /// One method of one path or webhook.
 #[derive(Clone, Copy)]
@@ -24,6 +26,8 @@ pub struct Operation<'a> {
 #[derive(Clone, Copy)]
 pub struct Parameter<'a> {
     api: &'a OpenApi,
+    /// Its item in a `parameters` list, which may be a reference to `node`.
+    pub listed: Node<'a>,
     pub node: Node<'a>,
     pub name: &'a str,
     /// Its `in`: `path`, `query`, `querystring`, `header`, `cookie`, or OpenAPI 2.0's `formData`.
@@ -93,7 +97,9 @@ impl OpenApi {
     pub fn parameters_in<'a>(&'a self, list: Node<'a>) -> impl Iterator<Item = Result<Parameter<'a>, UnreadPart>> {
         list.items().filter_map(move |listed| {
             let Some(node) = self.follow(listed) else { return Some(Err(UnreadPart)) };
-            Some(Ok(Parameter { api: self, node, name: node.str("name")?, location: node.str("in")? }))
+            let parameter = Parameter { api: self, listed, node, name: node.str("name")?, location: node.str("in")? };
+            let is_too_long = parameter.name.len() + parameter.location.len() > MAX_NAME_BYTES;
+            Some(if is_too_long { Err(UnreadPart) } else { Ok(parameter) })
         })
     }
 }

@@ -222,8 +222,7 @@ impl Resolver {
 
     /// The root of the file that holds a node. For an inline document, that is not the root of the catalog around it.
     fn file_root<'a>(&'a self, node: Node<'a>) -> Option<Node<'a>> {
-        let root = self.api.root();
-        if Arc::ptr_eq(node.document(), root.document()) { Some(root) } else { node.document().root() }
+        if self.api.is_in_root_file(node) { Some(self.api.root()) } else { node.document().root() }
     }
 
     /// Records the end of a chain for each of its references, so that no link is followed twice.

@@ -1,6 +1,6 @@
 //! Where the operations of an OpenAPI document are sent.
 
-use super::Operation;
+use super::{OpenApi, Operation};
 use crate::document::Node;
 use crate::site::SiteScope;
 use crate::site::artifact::{Artifact, Endpoint, MAX_ENDPOINTS};
@@ -8,10 +8,16 @@ use crate::site::artifact::{Artifact, Endpoint, MAX_ENDPOINTS};
 /// The document's servers, or if it has none, those of its first operation.
 pub fn servers<'a>(artifact: &'a Artifact, scope: &SiteScope) -> Vec<Endpoint<'a>> {
     let Some(first) = artifact.openapi.as_ref().and_then(|api| api.operations().next()) else { return Vec::new() };
-    match first.api.root().get("servers") {
-        Some(list) if list.item(0).is_some() => listed_servers(artifact, list, scope),
-        _ => servers_of(artifact, first, scope),
+    match main_list(first.api) {
+        Some(list) => listed_servers(artifact, list, scope),
+        None => servers_of(artifact, first, scope),
     }
+}
+
+/// The `servers` list that the function `servers` reads, if there is one.
+pub(super) fn main_list(api: &OpenApi) -> Option<Node<'_>> {
+    let of_document = api.root().get("servers").filter(|list| list.item(0).is_some());
+    of_document.or_else(|| api.operations().next()?.server_list())
 }
 
 /// The servers of one operation: its own, or else its path's, or else the document's, or else `/`.

@@ -1,12 +1,16 @@
 //! Whether an OpenAPI document, of version 2.0 to 3.2, is valid and of use to an agent.
 
+mod faults;
+
 use super::{Sink, hosting, json};
+use crate::document::Node;
 use crate::facts::analysis::DocumentAnalysis;
 use crate::facts::artifacts::ArtifactDocument;
 use crate::facts::openapi::references::{BrokenReference, ReferenceFault};
 use crate::facts::servers::ServerFault;
 use crate::facts::{DocumentText, Facts};
 use crate::site::artifact::ArtifactKind;
+use crate::site::artifact::service::PathAnswer;
 use crate::text::{self, quote};
 
 /// `openapi-invalid`
@@ -20,6 +24,9 @@ pub fn openapi_invalid(content: &ArtifactDocument, facts: &Facts, out: &mut Sink
     out.known_violations(root, &api.violations);
     for broken in out.first_of(root, &api.broken_references) {
         report_broken_reference(broken, facts, out);
+    }
+    for fault in out.first_of(root, &api.faults) {
+        faults::report(fault, out);
     }
     for &(id, earlier) in out.first_of(root, &api.repeated_ids) {
         let message = format!("two operations have the `operationId` {}", quote(id.text()));
@@ -80,18 +87,29 @@ pub fn openapi_unusable(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
             let message = "there is no absolute server URL, so an agent cannot tell where to send requests";
             out.report(server, message, "Give the server's full https:// URL.");
         }
-        Some(ServerFault::PathsUnknown(asked)) => {
-            let (member, example) = if root.has("openapi") {
-                ("servers", "\"servers\": [{\"url\": \"https://<the API's host>\"}]")
-            } else {
-                ("host", "`host` and `schemes`")
-            };
-            let paths = text::list(asked.iter().map(|answer| quote(answer.request.url.path())), "or");
-            let origin = asked[0].request.url.origin().ascii_serialization();
-            let message =
-                format!("the document has no `{member}`, so agents call {origin}, which has no API at {paths}");
-            let help = format!("This looks like a copy, away from its API. Say where the API is, with {example}.");
-            out.report(root, message, help).key(member);
+        Some(ServerFault::PathsUnknown { server: None, paths }) => report_copy_without_server(root, paths, out),
+        Some(ServerFault::PathsUnknown { server: Some(server), paths }) => {
+            let answer = paths.iter().find_map(|path| path.get.as_ref()).unwrap_or(&paths[0].head);
+            let outcome = if answer.status() == Some(200) { "it gives a web page".into() } else { answer.cause() };
+            let message = format!(
+                "the server has none of the document's paths that were tried: at {}, {outcome}",
+                answer.address.uri
+            );
+            let help = "Agents append each path to the server's URL. Add the prefix that the API is mounted under, such as /v1, or remove one that is there twice.";
+            out.report(server, message, help).key("paths");
         }
     }
+}
+
+fn report_copy_without_server(root: Node, asked: &[PathAnswer], out: &mut Sink) {
+    let (member, example) = if root.has("openapi") {
+        ("servers", "\"servers\": [{\"url\": \"https://<the API's host>\"}]")
+    } else {
+        ("host", "`host` and `schemes`")
+    };
+    let paths = text::list(asked.iter().map(|answer| quote(answer.head.url.path())), "or");
+    let origin = asked[0].head.url.origin().ascii_serialization();
+    let message = format!("the document has no `{member}`, so agents call {origin}, which has no API at {paths}");
+    let help = format!("This looks like a copy, away from its API. Say where the API is, with {example}.");
+    out.report(root, message, help).key(member);
 }
