@@ -12,7 +12,7 @@ use super::settings::Settings;
 use crate::options::TargetMode;
 use crate::rules::Rule;
 use crate::secrets::mask_target;
-use crate::target::Target;
+use crate::target::{ServerCommand, Target};
 
 /// Checks everything a domain advertises through Agentic Resource Discovery (ARD)
 #[derive(Parser)]
@@ -72,12 +72,19 @@ pub struct LintArgs {
     pub transport: Option<std::sync::Arc<dyn crate::transport::Transport>>,
     #[arg(skip)]
     pub target_mode: TargetMode,
+    /// The stdio server that `probe` was given.
+    #[arg(skip)]
+    pub server_command: Option<ServerCommand>,
 }
 
 #[derive(Args)]
 pub struct ProbeArgs {
     /// An MCP endpoint, an MCP or A2A card, or an OpenAPI document
-    pub url: String,
+    #[arg(required_unless_present = "server_command")]
+    pub url: Option<String>,
+    /// Start this program as an MCP server, and check it over standard input and output
+    #[arg(last = true, value_name = "COMMAND", conflicts_with = "url")]
+    pub server_command: Vec<OsString>,
     #[command(flatten)]
     pub settings: Settings,
 }
@@ -85,20 +92,29 @@ pub struct ProbeArgs {
 impl TryFrom<ProbeArgs> for LintArgs {
     type Error = CommandError;
 
-    fn try_from(ProbeArgs { url, settings }: ProbeArgs) -> Result<Self, CommandError> {
-        if Target::from_argument(&url)?.url().is_none() {
+    fn try_from(ProbeArgs { mut url, server_command, settings }: ProbeArgs) -> Result<Self, CommandError> {
+        let mut words = server_command.into_iter();
+        let mut server_command = words.next().map(|program| ServerCommand::new(program, words.collect()));
+        // Scripts put `--` before a URL too, and no program has such a name.
+        if let Some(command) = server_command.take_if(|command| command.is_a_url()) {
+            url = Some(command.program.to_string_lossy().into());
+        }
+        if let Some(url) = &url
+            && Target::from_argument(url)?.url().is_none()
+        {
             return Err(
                 "`probe` takes a URL. To check local files, name the folder that holds them, without `probe`".into()
             );
         }
         Ok(Self {
-            typed: vec![url],
+            typed: Vec::from_iter(url),
             targets: None,
             fix: false,
             diff: false,
             settings,
             transport: None,
             target_mode: TargetMode::Artifact,
+            server_command,
         })
     }
 }
@@ -108,7 +124,7 @@ pub enum Command {
     /// Find the tool that best matches a goal, as an agent would
     #[command(mut_args(help::adapt_to_try))]
     Try(Box<TryArgs>),
-    /// Check one MCP endpoint, card or OpenAPI document
+    /// Check one MCP endpoint, stdio server, card or OpenAPI document
     Probe(Box<ProbeArgs>),
     /// Write or refresh a site's catalog from its files and services
     #[command(mut_args(help::adapt_to_init))]

@@ -71,6 +71,9 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         }
     };
     interrupt::watch();
+    if matches!(&cli.command, Some(Command::Probe(args)) if !args.server_command.is_empty()) {
+        interrupt::watch_termination();
+    }
     match on_a_deep_stack(move || dispatch(cli)) {
         Ok(Status::Passed) => ExitCode::SUCCESS,
         Ok(Status::Failed) => ExitCode::from(1),

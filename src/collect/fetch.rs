@@ -14,9 +14,10 @@ use url::Url;
 use super::budget::Budget;
 use super::cache::{CachedResult, ResponseCache};
 use super::hop::{HopResult, MAX_RETRIES};
-use crate::document::{Document, Language};
+use crate::document::{Document, Language, decode};
 use crate::limits::Limits;
 use crate::site::{Fetched, Placeholders, Response, SiteScope, UrlRefusal};
+use crate::target::ServerCommand;
 use crate::text::quote;
 use crate::transport::{Body, CertificateValidity, Failure, Request, RouteKind, Router};
 
@@ -25,8 +26,8 @@ pub const ACCEPT_CATALOG: &str = "application/ai-catalog+json, application/json;
 pub const ORIGIN: &str = "https://ard-lint.invalid";
 
 const MAX_REDIRECTS: usize = 10;
-/// The most requests that one fetch can make.
-pub const MAX_REQUESTS_PER_FETCH: usize = (1 + MAX_REDIRECTS) * (1 + MAX_RETRIES);
+/// The most requests that one fetch can make. Each hop may be tried with `Origin` and without it.
+pub const MAX_REQUESTS_PER_FETCH: usize = (1 + MAX_REDIRECTS) * (1 + MAX_RETRIES) * 2;
 const LARGE_BODIES_AT_ONCE: usize = 2;
 
 /// How much of a response is read, from least to most.
@@ -53,6 +54,8 @@ pub struct Fetcher {
     pub router: Router,
     pub scope: SiteScope,
     pub limits: Limits,
+    /// The program that is the target, if it is one. No other can be started.
+    pub(super) command: Option<ServerCommand>,
     pub(super) budget: Budget,
     pub(super) cache: ResponseCache,
     is_in_round: Cell<bool>,
@@ -69,6 +72,7 @@ impl Fetcher {
             router,
             scope,
             limits,
+            command: None,
             budget: Budget::new(limits),
             cache: ResponseCache::default(),
             is_in_round: Cell::new(false),
@@ -94,6 +98,11 @@ impl Fetcher {
             ReadMode::HeadOnly => Request::new(Method::HEAD, url),
             _ => Request::new(Method::GET, url).header("accept", accept).header("origin", ORIGIN),
         };
+        self.get_as(request, mode).await
+    }
+
+    /// Does the same with a GET or HEAD that the caller has made, such as one without `Origin`.
+    pub async fn get_as(&self, request: Request, mode: ReadMode) -> Arc<Fetched> {
         let (fetched, _) =
             self.follow_redirects(request, async |request| Ok((self.cached_hop(request, mode).await?, None))).await;
         Arc::new(fetched)
@@ -164,9 +173,24 @@ impl Fetcher {
                 return earlier.inspect(|response| self.budget.spend_bytes(response.body.len()));
             }
             let (response, _) = self.hop(request, mode).await?;
+            if request.headers.contains_key("origin") && may_refuse_origin(&response) {
+                return Ok(self.repeat_without_origin(request, mode, response).await);
+            }
             Ok(response)
         };
         self.cache.slot(&request.url, mode).get_or_init(|| fetch).await.clone()
+    }
+
+    /// Only agents in a browser send `Origin`, so the answer that counts is the one that the others get.
+    async fn repeat_without_origin(&self, request: &Request, mode: ReadMode, refusal: Response) -> Response {
+        let mut request = request.clone();
+        request.headers.remove("origin");
+        match self.hop(&request, mode).await {
+            Ok((response, _)) if response.status != refusal.status => {
+                Response { origin_refusal: Some(refusal.status), ..response }
+            }
+            _ => refusal,
+        }
     }
 
     async fn follow_redirects(
@@ -214,6 +238,21 @@ impl Fetcher {
             Err(UrlRefusal::Private(host)) => Err(Failure::redirect_to_private(host)),
             Err(_) => Err(unusable()),
         }
+    }
+}
+
+/// Whether a refusal may be aimed at the `Origin` header alone.
+fn may_refuse_origin(response: &Response) -> bool {
+    if response.from_file {
+        return false;
+    }
+    match response.status.as_u16() {
+        // An object store answers 403 in XML for a file that it does not have.
+        403 => !response.is_served_as("application/xml"),
+        // The `cors` middleware of Express turns an origin away by throwing an error.
+        500 => true,
+        400 | 401 => !response.is_html() && decode(&response.body).to_lowercase().contains("origin"),
+        _ => false,
     }
 }
 

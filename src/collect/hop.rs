@@ -3,7 +3,6 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use reqwest::{Method, StatusCode};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep};
@@ -87,15 +86,7 @@ impl Fetcher {
     async fn receive(&self, reply: Reply, route: &Route<'_>, mode: ReadMode, until: Instant) -> HopResult {
         let Reply { status, headers, headers_known, mut body, .. } = reply;
         let from_file = route.kind == RouteKind::Files;
-        let mut response = Response {
-            status,
-            headers,
-            from_file,
-            headers_known,
-            body: Bytes::new(),
-            complete: false,
-            refuses_authorization: false,
-        };
+        let mut response = Response { headers, from_file, headers_known, ..Response::empty(status) };
         if status.is_success() && !from_file && response.is_served_as("text/event-stream") {
             return Ok((response, Some(EventStream { body, until })));
         }

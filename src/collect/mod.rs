@@ -44,6 +44,7 @@ use crate::document::{Address, Document, Language};
 use crate::files::read_limited;
 use crate::hosting::{Deployment, HostingOptions};
 use crate::options::{Options, TargetMode};
+use crate::site::mcp::stdio_address;
 use crate::site::token::TokenAttempt;
 use crate::site::{CatalogForm, Site, SiteScope, StartingPoint};
 use crate::target::{Location, Target};
@@ -121,16 +122,23 @@ impl<'a> Collector<'a> {
                 input = read_limited(io::stdin(), 0, options.limits.max_size).map_err(CollectError::UnreadableStdin)?;
                 Address::named("-")
             }
+            Location::Command(_) => {
+                base = None;
+                stdio_address()
+            }
         };
         let mut router = Router::offline(base.clone(), substitute, options.network.tracer.clone());
-        if let Some(network) = network {
+        if let Some(network) = network
+            && target.command().is_none()
+        {
             router = router.with_network(network, target);
             if options.online {
                 router = router.online();
             }
         }
         let scope = SiteScope { base, allow_private: options.network.allow_private };
-        let fetcher = Fetcher::new(router, scope, options.limits);
+        let mut fetcher = Fetcher::new(router, scope, options.limits);
+        fetcher.command = target.command().cloned();
         Ok(Self {
             options,
             target,
@@ -146,6 +154,12 @@ impl<'a> Collector<'a> {
     /// Collects everything, down to the live endpoints.
     pub async fn collect(&self) -> Result<Site, CollectError> {
         let mut site = self.build_site(&Overlay::default(), Depth::Endpoints).await;
+        if let Some(command) = self.target.command() {
+            let conversation = Box::pin(mcp::probe_command(&self.fetcher, command))
+                .await
+                .map_err(|cause| CollectError::CannotStart { program: command.program.clone().into(), cause })?;
+            site.probes.mcp.insert(conversation.url.clone(), conversation);
+        }
         if let Some(build) = &self.options.expect {
             expect::compare(self, build, &mut site).await?;
         }
@@ -185,7 +199,7 @@ impl<'a> Collector<'a> {
         if depth == Depth::Documents {
             return Some("only documents were read");
         }
-        if !self.options.probe {
+        if !self.options.probe && self.target.command().is_none() {
             return Some("--no-probe was given");
         }
         match self.target.location {
@@ -229,6 +243,7 @@ impl<'a> Collector<'a> {
                     builder.discover(url).await;
                 }
             }
+            (Location::Command(_), _) => builder.start_at_command(),
             (Location::Directory(_), Some(base)) => builder.discover(base).await,
             _ => {
                 builder.add_catalog(self.parse_input(overlay), CatalogForm::Document, 0);

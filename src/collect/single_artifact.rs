@@ -1,13 +1,16 @@
 //! One endpoint, card or document that no catalog need list. It is given an entry, and followed like any other.
 
-use serde_json::json;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
 use url::Url;
 
 use super::SiteBuilder;
 use super::fetch::ReadMode;
-use crate::document::{Document, Node};
+use crate::document::{Document, Language, Node};
 use crate::site::artifact::mcp_card::{self, McpCardShape};
 use crate::site::artifact::{ArtifactKind, recognise};
+use crate::site::mcp::{stdio_address, stdio_url};
 use crate::site::{CatalogForm, StartingPoint, media_type};
 
 const ACCEPT: &str = "application/json, application/yaml;q=0.9, */*;q=0.1";
@@ -22,16 +25,27 @@ impl SiteBuilder<'_> {
         let entry = match by_content.or(by_name) {
             Some(media_type::CATALOG) => return self.start_at_catalog(url).await,
             Some(media_type) => json!({"identifier": url.as_str(), "type": media_type, "url": url.as_str()}),
-            None => {
-                let card = json!({"remotes": [{"url": url.as_str()}]});
-                json!({"identifier": url.as_str(), "type": media_type::MCP_CARD, "data": card})
-            }
+            None => endpoint_entry(&url),
         };
-        let document = Document::of_json(&self.site.address.uri, entry.to_string());
+        self.add_synthetic_entry(Document::of_json(&self.site.address.uri, entry.to_string()));
+    }
+
+    pub(super) fn start_at_command(&mut self) {
+        let entry = endpoint_entry(&stdio_url()).to_string();
+        self.add_synthetic_entry(Document::parse(stdio_address(), entry.into(), Language::Json, usize::MAX));
+    }
+
+    fn add_synthetic_entry(&mut self, document: Arc<Document>) {
         let entries = document.root().map(Node::handle).into_iter().collect();
         self.add_catalog(document, CatalogForm::InPage(entries), 0);
         self.site.starting_point = StartingPoint::Artifact;
     }
+}
+
+/// An entry with a card that names only this MCP endpoint.
+fn endpoint_entry(url: &Url) -> Value {
+    let card = json!({"remotes": [{"url": url.as_str()}]});
+    json!({"identifier": url.as_str(), "type": media_type::MCP_CARD, "data": card})
 }
 
 /// Some MCP endpoints answer a GET with a few facts about themselves, which look like a home-made card.

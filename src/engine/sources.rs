@@ -143,7 +143,9 @@ impl Engine {
         let error = match Target::from_argument(typed).map(|target| target.location) {
             Ok(Location::Web(url)) => return Ok(SourceLocation::Web(self.publishable(url, base)?)),
             Ok(Location::File(path)) => return Ok(SourceLocation::File(path)),
-            Ok(Location::Directory(_) | Location::Stdin) => SourceError::NeitherUrlNorFile(Masked::new(typed)).into(),
+            Ok(Location::Directory(_) | Location::Stdin | Location::Command(_)) => {
+                SourceError::NeitherUrlNorFile(Masked::new(typed)).into()
+            }
             Err(cause) => EngineError::TargetOfOption { flag: "--from", cause },
         };
         let in_root = root.join(typed);
@@ -270,7 +272,7 @@ fn source_at(url: &Url, site: &Site) -> Result<Source, NoService> {
 
 fn server_of(conversation: &McpConversation) -> Option<Server> {
     let server = conversation.server.as_ref()?;
-    let offers_sign_in = conversation.sign_in.as_ref().is_some_and(|found| found.metadata().is_some());
+    let offers_sign_in = conversation.sign_in.as_ref().is_some_and(|found| found.offers_oauth());
     let sent_headers = &conversation.credentials.header_names;
     let mut key_headers = Vec::new();
     if conversation.needs_login() && !offers_sign_in {

@@ -57,6 +57,13 @@ pub fn cors(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
     if !response.headers_known {
         return skip_unknown_headers(serving, facts, out);
     }
+    if let Some(status) = response.origin_refusal {
+        let noun = serving.kind.noun();
+        let message = format!("agents in a browser cannot read the {noun}: it answers {status} if `Origin` is sent");
+        let help = "Let any origin read this public document, and send `Access-Control-Allow-Origin: *` with it. Keep the check of `Origin` for the MCP endpoint. In FastMCP that check covers every path, so serve the document from the proxy or a static host.";
+        out.report(serving.fetched.place(), message, help).once_per(format!("{} origin", document.address.uri));
+        return;
+    }
     let (cause, help) = match response.header("access-control-allow-origin") {
         Some(allowed) if ["*", ORIGIN].contains(&allowed.trim()) => return,
         Some(allowed) if allowed.contains(',') => (

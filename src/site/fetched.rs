@@ -37,9 +37,25 @@ pub struct Response {
     pub complete: bool,
     /// The response is a 401 to a request that had the user's `Authorization`.
     pub refuses_authorization: bool,
+    /// The status that the same request got with an `Origin` header, if this is the answer to one without it.
+    pub origin_refusal: Option<StatusCode>,
 }
 
 impl Response {
+    /// A server's response of which only the status is known so far.
+    pub fn empty(status: StatusCode) -> Self {
+        Self {
+            status,
+            headers: HeaderMap::new(),
+            from_file: false,
+            headers_known: true,
+            body: Bytes::new(),
+            complete: false,
+            refuses_authorization: false,
+            origin_refusal: None,
+        }
+    }
+
     /// All the values of a header, joined as a client sees them.
     pub fn header(&self, name: &str) -> Option<String> {
         let values: Vec<Cow<str>> =

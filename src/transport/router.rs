@@ -260,6 +260,11 @@ impl Router {
         outcome
     }
 
+    /// Shows a message to a stdio server, under `--verbose`.
+    pub fn trace_message(&self, method: &str) -> Option<Trace<'_>> {
+        self.tracer.as_ref().map(|tracer| Trace::message(tracer, method))
+    }
+
     pub async fn records(&self, name: &str, kind: RecordType) -> Result<Vec<RData>, Failure> {
         let network = match &self.network {
             Some(network) if self.online => network,

@@ -34,6 +34,14 @@ impl<'a> Trace<'a> {
         Self::ask(tracer, format!("DNS {kind} {name}"))
     }
 
+    pub fn message(tracer: &'a Tracer, method: &str) -> Self {
+        Self::ask(tracer, format!("stdio {method}"))
+    }
+
+    pub fn finish(mut self, answer: &str) {
+        self.answer = answer.into();
+    }
+
     fn ask(tracer: &'a Tracer, question: String) -> Self {
         tracer(&format!("> {question}"));
         Self { tracer, question, asked: Instant::now(), answer: "no answer in time".into() }

@@ -1,7 +1,11 @@
 //! The live probe of an MCP server.
 
 mod edge;
+mod lists;
 mod sign_in;
+#[cfg(unix)]
+mod stdio;
+mod stream;
 mod token;
 mod wire;
 

@@ -6,17 +6,22 @@ use crate::cli::CommandError;
 use crate::cli::args::LintArgs;
 use crate::files;
 use crate::options::Options;
-use crate::target::{Location, Target, TargetError, are_several_origins};
+use crate::target::{Location, ServerCommand, Target, TargetError, are_several_origins};
 
 /// A target as it was written. It is parsed late, so that a bad line of a list fails alone.
 pub struct TargetText {
     pub text: Box<str>,
     /// Whether it is a line of the `--targets` list.
     pub is_listed: bool,
+    /// The program that `probe --` names. `text` then only shows it.
+    command: Option<Box<ServerCommand>>,
 }
 
 impl TargetText {
     pub fn parse(&self) -> Result<Target, TargetError> {
+        if let Some(command) = &self.command {
+            return Ok(Target::from_command(ServerCommand::clone(command)));
+        }
         if self.is_listed { Target::from_list(&self.text) } else { Target::from_argument(&self.text) }
     }
 }
@@ -26,7 +31,11 @@ pub fn gather(args: &LintArgs, options: &Options) -> Result<Vec<TargetText>, Com
     for text in &args.typed {
         // A mistake in an argument is wrong usage, and is refused before anything is checked.
         Target::from_argument(text)?;
-        targets.push(TargetText { text: text.as_str().into(), is_listed: false });
+        targets.push(TargetText { text: text.as_str().into(), is_listed: false, command: None });
+    }
+    if let Some(command) = &args.server_command {
+        let text = command.shown().into();
+        targets.push(TargetText { text, is_listed: false, command: Some(Box::new(command.clone())) });
     }
     let mut readers_of_stdin = args.typed.iter().filter(|text| *text == "-").count();
     if args.targets.as_ref().is_some_and(|path| path == "-") {
@@ -60,7 +69,7 @@ fn read_list(path: &Path) -> Result<Vec<TargetText>, CommandError> {
         let before_comment = line.split('#').next().unwrap_or_default();
         let target = before_comment.trim_matches(is_padding);
         if !target.is_empty() {
-            targets.push(TargetText { text: target.into(), is_listed: true });
+            targets.push(TargetText { text: target.into(), is_listed: true, command: None });
         }
     }
     Ok(targets)

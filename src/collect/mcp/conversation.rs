@@ -1,5 +1,6 @@
 //! The order of the probe. Requests that do not depend on each other go out together.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::future::{OptionFuture, join_all};
@@ -7,8 +8,8 @@ use futures_util::future::{OptionFuture, join_all};
 use super::channel::Channel;
 use super::handshake::{self, CompletionMode};
 use super::http::{send, stream_request};
-use super::listing::{Paging, list_others, list_tools};
-use super::{AdvertisedEndpoint, sign_in, streamable};
+use super::listing::{Paging, list_tools};
+use super::{AdvertisedEndpoint, retries, sign_in, streamable};
 use crate::collect::Fetcher;
 use crate::site::mcp::{
     HANDSHAKE_VERSIONS, McpConversation, McpExchange, McpServer, McpTransport, OPEN_STREAM, SseAttempt,
@@ -16,6 +17,16 @@ use crate::site::mcp::{
 
 /// Connects as clients of each protocol would, lists the tools, and follows a 401 to the issuer. It never calls a tool.
 pub async fn probe(fetcher: &Fetcher, endpoint: &AdvertisedEndpoint) -> McpConversation {
+    let mut conversation = pin!(converse(fetcher, endpoint));
+    // A server that needs no login is not kept waiting for this answer.
+    tokio::select! {
+        biased;
+        finished = &mut conversation => finished,
+        () = sign_in::prefetch_metadata(fetcher, &endpoint.url) => conversation.await,
+    }
+}
+
+async fn converse(fetcher: &Fetcher, endpoint: &AdvertisedEndpoint) -> McpConversation {
     let credentials = sign_in::credentials(fetcher, &endpoint.url);
     let has_token = credentials.has_token();
     let mut conversation =
@@ -63,12 +74,10 @@ async fn over_sse(fetcher: &Fetcher, endpoint: &AdvertisedEndpoint, conversation
                 let mut channel = Channel::sse(fetcher, &endpoint.url).await.ok()?;
                 Some((version.to_owned(), channel.initialize(version).await))
             });
-        let ((), trials) = tokio::join!(
-            handshake::complete(&mut channel, &mut handshake, CompletionMode::WithTools),
-            join_all(trials)
-        );
+        let ((), trials) =
+            tokio::join!(handshake::complete(&channel, &mut handshake, CompletionMode::WithTools), join_all(trials));
         conversation.trials.extend(trials.into_iter().flatten());
-        conversation.other_lists = list_others(&mut channel, &handshake.initialize, handshake.listing.as_ref()).await;
+        retries::repeat_failures(&channel, &mut handshake, CompletionMode::WithTools).await;
     }
     conversation.sse = Some(SseAttempt::Opened(handshake));
 }
@@ -85,8 +94,8 @@ async fn without_token(fetcher: &Fetcher, endpoint: &AdvertisedEndpoint) -> Opti
     if answer.agreed_version().is_none() {
         return Some(answer);
     }
-    handshake::notify(&channel).await;
-    let mut listing = list_tools(&mut channel, Paging::FirstPage).await;
+    channel.notify().await;
+    let mut listing = list_tools(&channel, Paging::FirstPage).await;
     channel.close().await;
     listing.pages.pop()
 }

@@ -12,6 +12,9 @@ use crate::document::{Document, Node};
 use crate::site::mcp::McpExchange;
 use crate::transport::Failure;
 
+/// A stream that has sent this many sound messages of the server's own is read no further.
+const MAX_SERVER_MESSAGES: usize = 32;
+
 /// Reads the events of one open stream.
 pub struct EventReader<'a> {
     fetcher: &'a Fetcher,
@@ -24,7 +27,7 @@ pub struct EventReader<'a> {
 }
 
 /// What an event's data is to the client that waits for a reply.
-enum MessageKind {
+pub enum MessageKind {
     Reply,
     /// A notification, or a request of the server's own.
     ServerMessage,
@@ -67,6 +70,15 @@ impl<'a> EventReader<'a> {
 
     /// Reads as far as the reply. If none comes, the nearest thing to one is kept in its place.
     pub async fn read_reply(&mut self, exchange: &mut McpExchange) {
+        self.read_reply_among_others(exchange, |_| false).await;
+    }
+
+    /// Does the same on a stream that other requests share. `set_aside` takes their replies, and says whether it did.
+    pub async fn read_reply_among_others(
+        &mut self,
+        exchange: &mut McpExchange,
+        set_aside: impl Fn(&Arc<Document>) -> bool,
+    ) {
         exchange.reply = None;
         exchange.is_streamed = true;
         loop {
@@ -81,6 +93,10 @@ impl<'a> EventReader<'a> {
             let Some(data) = event.data.filter(|data| !data.is_empty()) else { continue };
             let name = event.event.filter(|name| !name.is_empty() && name != "message");
             let message = self.fetcher.parse_json(&exchange.fetched, data.into());
+            if set_aside(&message) {
+                self.keep(message);
+                continue;
+            }
             let kind = classify(&message, exchange.id);
             if matches!(kind, MessageKind::Reply) {
                 exchange.reply = Some(self.keep(message));
@@ -98,6 +114,25 @@ impl<'a> EventReader<'a> {
                 }
                 _ => {}
             }
+        }
+    }
+
+    /// Reads a stream on which no reply is due, as far as the first message that is not a request or a notification.
+    pub async fn read_stray_message(&mut self, exchange: &mut McpExchange) {
+        for _ in 0..MAX_SERVER_MESSAGES {
+            let Ok(Some(event)) = self.next().await else { return };
+            let is_message = event.event.is_none_or(|name| name.is_empty() || name == "message");
+            let data = event.data.unwrap_or_default();
+            if !is_message || data.is_empty() {
+                continue;
+            }
+            let message = self.fetcher.parse_json(&exchange.fetched, data.into());
+            match message.root().map(|root| root.has("jsonrpc") && root.has("method")) {
+                Some(true) => continue,
+                Some(false) => exchange.reply = Some(self.keep(message)),
+                None => exchange.non_json_message = Some(self.keep(message)),
+            }
+            return;
         }
     }
 
@@ -123,7 +158,7 @@ impl<'a> EventReader<'a> {
     }
 }
 
-fn classify(message: &Arc<Document>, id: Option<u64>) -> MessageKind {
+pub fn classify(message: &Arc<Document>, id: Option<u64>) -> MessageKind {
     let Some(root) = message.root() else { return MessageKind::NotJson };
     // An error may come under any id, or none.
     let is_reply = |node: Node| {

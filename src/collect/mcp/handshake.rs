@@ -1,4 +1,4 @@
-//! The conversation that begins with `initialize`, over either transport.
+//! The conversation that begins with `initialize`, over any transport.
 
 use std::sync::Arc;
 
@@ -6,10 +6,9 @@ use futures_util::future::join_all;
 
 use super::channel::Channel;
 use super::http::send;
-use super::listing::{Paging, list_tools};
-use crate::site::mcp::{
-    HANDSHAKE_VERSIONS, Handshake, INITIALIZED, METHOD_NOT_FOUND, McpExchange, UNSUPPORTED_VERSION,
-};
+use super::listing::{Paging, list_everything};
+use super::server_stream::{StreamWait, hold_during};
+use crate::site::mcp::{HANDSHAKE_VERSIONS, Handshake, INITIALIZED, McpExchange};
 use crate::transport::Request;
 
 /// What is checked once a handshake is established.
@@ -27,6 +26,11 @@ impl CompletionMode {
     fn new_connections(self) -> usize {
         if self == Self::Thorough { 8 } else { 4 }
     }
+
+    /// A client waits for its stream only in a session, and only if it cannot use the modern protocol.
+    pub fn stream_wait(self, channel: &Channel) -> StreamWait {
+        if channel.has_session() && self != Self::WithoutTools { StreamWait::UntilTimeout } else { StreamWait::Briefly }
+    }
 }
 
 /// Takes the answer to a first `initialize`, and tries once more if another try may fare better.
@@ -42,7 +46,7 @@ pub async fn negotiate(
         let second = channel.initialize(older).await;
         return Handshake { refused_offer: Some(first), ..Handshake::new(second) };
     }
-    if discovery.is_some() && may_be_a_collision(&first) {
+    if discovery.is_some() && first.may_be_a_collision() {
         return Handshake::new(channel.initialize(HANDSHAKE_VERSIONS[0]).await);
     }
     Handshake::new(first)
@@ -59,79 +63,43 @@ fn older_version(refusal: &McpExchange, discovery: Option<&McpExchange>) -> Opti
     if newest != HANDSHAKE_VERSIONS[0] && may_be_about_version { Some(newest) } else { None }
 }
 
-/// A server that takes one request at a time may refuse ours only because we sent another beside it.
-fn may_be_a_collision(refusal: &McpExchange) -> bool {
-    // Asking until the right replica answers would hide that there is a wrong one.
-    let is_about_session = refusal.error_message().is_some_and(|words| words.to_lowercase().contains("session id"));
-    let is_final = is_about_session || matches!(refusal.error_code(), Some(UNSUPPORTED_VERSION | METHOD_NOT_FOUND));
-    let is_refusal = refusal.error().is_some() && refusal.is_success();
-    !is_final && (is_refusal || matches!(refusal.status(), Some(400 | 409 | 423 | 500)))
-}
-
-/// Sends the notification that completes the handshake.
-pub async fn notify(channel: &Channel<'_>) -> Arc<McpExchange> {
-    let (exchange, _) = send(channel.fetcher, INITIALIZED, channel.initialized()).await;
-    Arc::new(exchange)
-}
-
-/// Completes the handshake, if it was established, and lists the tools if that would show anything.
+/// Completes the handshake, if it was established, and lists what the server offers if that would show anything.
 ///
 /// A session must outlive its connection, so the notification is repeated on new ones, beside the other requests.
-pub async fn complete(channel: &mut Channel<'_>, handshake: &mut Handshake, mode: CompletionMode) {
+/// Over Streamable HTTP, the GET stream is open meanwhile, as a client's is.
+pub async fn complete(channel: &Channel<'_>, handshake: &mut Handshake, mode: CompletionMode) {
     if !handshake.is_established() {
         return;
     }
-    let fetcher = channel.fetcher;
-    let has_session = channel.has_session();
-    let repeat = Request { retry: false, ..channel.initialized() }.on_new_connection();
-    let repeat_count = if has_session { mode.new_connections() } else { 0 };
-    let repeats = (0..repeat_count).map(async |_| Arc::new(send(fetcher, INITIALIZED, repeat.clone()).await.0));
-    let in_order = async {
-        let notified = notify(channel).await;
-        let listing = match mode {
-            CompletionMode::WithTools | CompletionMode::Thorough => Some(list_tools(channel, Paging::AllPages).await),
-            // The session has shown that it works, and ending it takes the round trip that a list would.
-            CompletionMode::WithoutTools if has_session && notified.is_success() => None,
-            CompletionMode::WithoutTools => Some(list_tools(channel, Paging::FirstPage).await),
-        };
-        (notified, listing)
+    let repeat_count = if channel.has_session() { mode.new_connections() } else { 0 };
+    let repeats = join_all((0..repeat_count).map(|_| notify_on_new_connection(channel)));
+    let requests = async { tokio::join!(notify_and_list(channel, handshake, mode), repeats) };
+    let (((), repeated), stream) = if channel.is_streamable() {
+        hold_during(channel, mode.stream_wait(channel), requests).await
+    } else {
+        (requests.await, None)
     };
-    let ((notified, listing), repeated) = tokio::join!(in_order, join_all(repeats));
-    handshake.notifications = [vec![notified], repeated].concat();
-    handshake.listing = listing;
+    handshake.notifications.extend(repeated);
+    handshake.stream = stream;
 }
 
-/// Sends again, now alone, what was refused in a way that our other requests may have caused.
-pub async fn retry_after_collision(channel: &mut Channel<'_>, handshake: &mut Handshake) {
-    let sent = &mut handshake.notifications;
-    if !sent.is_empty() && sent.iter().all(|notified| may_be_a_collision(notified)) {
-        sent.push(notify(channel).await);
-    }
-    let last_page = handshake.listing.as_ref().and_then(|listing| listing.pages.last());
-    if handshake.initialize.declares("tools") && last_page.is_some_and(|page| may_be_a_collision(page)) {
-        handshake.listing = Some(list_tools(channel, Paging::AllPages).await);
-    }
+async fn notify_and_list(channel: &Channel<'_>, handshake: &mut Handshake, mode: CompletionMode) {
+    let notified = channel.notify().await;
+    let has_working_session = channel.has_session() && notified.is_success();
+    handshake.notifications.push(notified);
+    let paging = match mode {
+        CompletionMode::WithTools | CompletionMode::Thorough => Paging::AllPages,
+        // Ending the session takes the round trip that a list would.
+        CompletionMode::WithoutTools if has_working_session => return,
+        CompletionMode::WithoutTools => Paging::FirstPage,
+    };
+    let (tools, others) = list_everything(channel, &handshake.initialize, paging).await;
+    handshake.listing = Some(tools);
+    handshake.other_lists = others;
 }
 
-/// A server may end one session when the next begins. A new one, with no other client about, shows whether it did.
-pub async fn start_over_if_refused(channel: &mut Channel<'_>, handshake: &mut Handshake) {
-    let has_tools = handshake.initialize.declares("tools");
-    let is_refused =
-        |exchange: &McpExchange| matches!(exchange.status(), Some(400 | 404)) || exchange.error().is_some();
-    if !handshake
-        .later_exchanges()
-        .any(|exchange| is_refused(exchange) && (has_tools || exchange.method == INITIALIZED))
-    {
-        return;
-    }
-    let mut fresh = Channel::streamable(channel.fetcher, channel.url());
-    let version = handshake.initialize.agreed_version().unwrap_or(HANDSHAKE_VERSIONS[0]);
-    let mut second = Handshake::new(fresh.initialize(version).await);
-    if second.is_established() {
-        complete(&mut fresh, &mut second, CompletionMode::Thorough).await;
-        retry_after_collision(&mut fresh, &mut second).await;
-        *handshake = Handshake { refused_offer: handshake.refused_offer.take(), ..second };
-        std::mem::swap(channel, &mut fresh);
-    }
-    fresh.close().await;
+async fn notify_on_new_connection(channel: &Channel<'_>) -> Arc<McpExchange> {
+    let request = Request { retry: false, ..channel.initialized() }.on_new_connection();
+    let (exchange, _) = send(channel.fetcher, INITIALIZED, request).await;
+    Arc::new(exchange)
 }

@@ -1,8 +1,9 @@
-//! The list of tools, page by page and within its limits.
+//! The list of tools, page by page and within its limits, and the first pages of prompts and resources.
 
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use futures_util::future::join_all;
 use serde_json::json;
 
 use super::channel::Channel;
@@ -17,7 +18,7 @@ pub enum Paging {
 }
 
 /// Asks whether or not the server declares tools, since having some without saying so is a fault.
-pub async fn list_tools(channel: &mut Channel<'_>, paging: Paging) -> ToolPages {
+pub async fn list_tools(channel: &Channel<'_>, paging: Paging) -> ToolPages {
     let limits = channel.fetcher.limits;
     let mut pages = Vec::new();
     let mut cursors = HashSet::default();
@@ -50,17 +51,13 @@ pub async fn list_tools(channel: &mut Channel<'_>, paging: Paging) -> ToolPages 
     ToolPages { pages, end }
 }
 
-/// Lists what a server that has no tool offers instead. `introduction` is the answer that declared its capabilities.
-pub async fn list_others(
-    channel: &mut Channel<'_>,
+/// Lists the tools and, beside them, whatever else the server declares. `introduction` is the answer that does so.
+pub async fn list_everything(
+    channel: &Channel<'_>,
     introduction: &McpExchange,
-    tools: Option<&ToolPages>,
-) -> Vec<Arc<McpExchange>> {
-    let mut answers = Vec::new();
-    if tools.is_some_and(|tools| tools.is_empty(introduction)) {
-        for (_, method, _) in OTHER_LISTS.iter().filter(|(capability, ..)| introduction.declares(capability)) {
-            answers.push(channel.request(method, json!({}), &[]).await);
-        }
-    }
-    answers
+    paging: Paging,
+) -> (ToolPages, Vec<Arc<McpExchange>>) {
+    let declared = OTHER_LISTS.iter().filter(|(capability, ..)| introduction.declares(capability));
+    let others = declared.map(|(_, method, _)| channel.request(method, json!({}), &[]));
+    tokio::join!(list_tools(channel, paging), join_all(others))
 }

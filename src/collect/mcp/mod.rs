@@ -10,14 +10,20 @@ mod events;
 mod handshake;
 mod http;
 mod listing;
+mod pipes;
+mod retries;
+mod server_stream;
 mod session;
+mod shared_stream;
 mod sign_in;
+mod stdio;
 mod streamable;
 
 pub use advertised::{AdvertisedEndpoint, advertised_endpoints};
 pub use conversation::probe;
 pub use session::{Session, SessionError};
 pub use sign_in::issuer_metadata;
+pub use stdio::probe_command;
 
 /// This many requests are reserved for one probe: every page, the handshakes, and room for retries.
 pub const MAX_REQUESTS_PER_PROBE: usize = 256;

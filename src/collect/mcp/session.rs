@@ -44,11 +44,14 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// Tries the modern protocol, then `initialize`, then HTTP+SSE. If the card names HTTP+SSE, that comes first.
     pub async fn open(fetcher: &'a Fetcher, url: &Url, advertised: McpTransport) -> Result<Self, SessionError> {
+        if advertised == McpTransport::Stdio {
+            return Self::start(fetcher).await;
+        }
         let is_sse_advertised = advertised == McpTransport::Sse;
         if is_sse_advertised && let Ok(channel) = Channel::sse(fetcher, url).await {
             return Ok(Self::initialize(channel, None).await?);
         }
-        let mut channel = Channel::modern(fetcher, url, MODERN_VERSION);
+        let channel = Channel::modern(fetcher, url, MODERN_VERSION);
         let discovery = channel.request(DISCOVER, json!({}), &[]).await;
         if discovery.lists_version(MODERN_VERSION) {
             return Ok(Self { channel });
@@ -66,6 +69,21 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Starts the user's command anew. `initialize` comes first here, since many programs ignore `server/discover`.
+    async fn start(fetcher: &'a Fetcher) -> Result<Self, SessionError> {
+        let start_program = || {
+            let command = fetcher.command.as_ref().ok_or(SessionError::Protocol("no command was given".into()))?;
+            Channel::stdio(fetcher, command)
+                .map_err(|cause| SessionError::Protocol(format!("it cannot start: {cause}")))
+        };
+        match Self::initialize(start_program()?, None).await {
+            Err(refusal) if refusal.error().is_some() => {
+                Ok(Self { channel: start_program()?.in_modern_protocol(MODERN_VERSION) })
+            }
+            outcome => Ok(outcome?),
+        }
+    }
+
     async fn initialize(mut channel: Channel<'a>, discovery: Option<&McpExchange>) -> Result<Self, Arc<McpExchange>> {
         let first = channel.initialize(HANDSHAKE_VERSIONS[0]).await;
         let handshake = handshake::negotiate(&mut channel, first, discovery).await;
@@ -73,7 +91,7 @@ impl<'a> Session<'a> {
             channel.close().await;
             return Err(handshake.initialize);
         }
-        handshake::notify(&channel).await;
+        channel.notify().await;
         Ok(Self { channel })
     }
 

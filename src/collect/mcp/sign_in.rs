@@ -1,9 +1,7 @@
 //! From a 401 to the authorization server's metadata, by GET alone: RFC 9728, then RFC 8414 or OpenID Discovery.
 
-use std::sync::LazyLock;
-
 use futures_util::future::join_all;
-use regex::Regex;
+use reqwest::Method;
 use url::Url;
 
 use crate::collect::{Fetcher, ReadMode};
@@ -13,12 +11,11 @@ use crate::site::mcp::{
     OauthEndpoint, SentCredentials,
 };
 use crate::site::{Placeholders, UrlRefusal};
-use crate::text::pattern;
+use crate::transport::Request;
 
 const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 const OAUTH_METADATA: &str = "/.well-known/oauth-authorization-server";
 const OPENID_METADATA: &str = "/.well-known/openid-configuration";
-static PARAMETER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)\bresource_metadata\s*=\s*"?([^",\s]+)"#));
 
 pub fn credentials(fetcher: &Fetcher, url: &Url) -> SentCredentials {
     let headers = fetcher.router.user_headers(url);
@@ -26,6 +23,13 @@ pub fn credentials(fetcher: &Fetcher, url: &Url) -> SentCredentials {
     SentCredentials {
         header_names: headers.keys().map(|name| name.as_str().into()).collect(),
         is_basic: scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case(b"basic ")),
+    }
+}
+
+/// Asks for the resource metadata where the SDKs serve it, before a 401 has named it. That saves a round trip.
+pub async fn prefetch_metadata(fetcher: &Fetcher, endpoint: &Url) {
+    if let Some(usual) = resource_locations(endpoint).first() {
+        look_up(fetcher, usual).await;
     }
 }
 
@@ -53,7 +57,7 @@ pub async fn follow(fetcher: &Fetcher, endpoint: &Url, challenge: &McpExchange) 
 }
 
 async fn named_metadata(fetcher: &Fetcher, challenge: &McpExchange) -> Option<NamedMetadata> {
-    let text = PARAMETER.captures(&challenge.header("www-authenticate")?)?[1].to_owned();
+    let text = challenge.challenge_parameter("resource_metadata")?;
     let url = fetcher.router.resolve_as_served(challenge.fetched.final_url(), &text).ok_or(UrlRefusal::Relative);
     let lookup = match url.and_then(|url| fetcher.scope.check_url(url, Placeholders::Refused)) {
         Ok(url) => Ok(look_up(fetcher, &url).await),
@@ -66,19 +70,22 @@ async fn issuer(fetcher: &Fetcher, listed: Node<'_>) -> AuthorizationServer {
     let url = check_absolute_url(fetcher, listed.text());
     let lookups = look_up_all(fetcher, url.iter().flat_map(issuer_locations).collect()).await;
     let mut issuer = AuthorizationServer { listed: listed.handle(), url, lookups, endpoints: Vec::new() };
-    if let Some((lookup, metadata)) = issuer.metadata() {
+    if let Some((_, metadata)) = issuer.metadata() {
         let named = ENDPOINTS.iter().filter_map(|name| metadata.string(name));
-        issuer.endpoints = join_all(named.map(|node| endpoint(fetcher, node, lookup.fetched.final_url()))).await;
+        issuer.endpoints = join_all(named.map(|node| endpoint(fetcher, node))).await;
     }
     issuer
 }
 
-/// An endpoint on the issuer's origin is not asked: that origin has answered, and a GET shows no more than that.
-async fn endpoint(fetcher: &Fetcher, named: Node<'_>, metadata_url: &Url) -> OauthEndpoint {
+/// A GET without parameters does nothing at any of these endpoints, and shows whether a server is behind it.
+async fn endpoint(fetcher: &Fetcher, named: Node<'_>) -> OauthEndpoint {
     let url = check_absolute_url(fetcher, named.text());
     let answer = match &url {
-        Ok(url) if url.origin() != metadata_url.origin() => Some(fetcher.get(url, ReadMode::Start, "*/*").await),
-        _ => None,
+        Ok(url) => {
+            let request = Request::new(Method::GET, url).without_redirects().without_authorization();
+            Some(fetcher.get_as(request, ReadMode::Start).await)
+        }
+        Err(_) => None,
     };
     OauthEndpoint { named: named.handle(), url, answer }
 }
@@ -104,7 +111,8 @@ async fn look_up_all(fetcher: &Fetcher, urls: Vec<Url>) -> Vec<MetadataLookup> {
 }
 
 async fn look_up(fetcher: &Fetcher, url: &Url) -> MetadataLookup {
-    let fetched = fetcher.get(url, ReadMode::IfSmall, "application/json").await;
+    let request = Request::new(Method::GET, url).header("accept", "application/json");
+    let fetched = fetcher.get_as(request, ReadMode::IfSmall).await;
     let document = fetched.served().map(|response| fetcher.parse_json(&fetched, response.body.clone()));
     MetadataLookup { fetched, document }
 }

@@ -9,7 +9,8 @@ use url::Url;
 use super::AdvertisedEndpoint;
 use super::channel::Channel;
 use super::handshake::{self, CompletionMode};
-use super::listing::{Paging, list_others, list_tools};
+use super::listing::{Paging, list_everything};
+use super::retries;
 use crate::collect::Fetcher;
 use crate::site::mcp::{
     DISCOVER, HANDSHAKE_VERSIONS, Handshake, ListEnd, MODERN_VERSION, McpConversation, McpExchange, ToolPages,
@@ -23,13 +24,13 @@ struct ExtraClient<'a> {
 }
 
 pub async fn probe(fetcher: &Fetcher, endpoint: &AdvertisedEndpoint, conversation: &mut McpConversation) {
-    let mut modern = Channel::modern(fetcher, &endpoint.url, MODERN_VERSION);
+    let modern = Channel::modern(fetcher, &endpoint.url, MODERN_VERSION);
     let mut older = Channel::streamable(fetcher, &endpoint.url);
     let (discovery, first) =
         tokio::join!(modern.request(DISCOVER, json!({}), &[]), older.initialize(HANDSHAKE_VERSIONS[0]));
     let mut handshake = handshake::negotiate(&mut older, first, Some(&discovery)).await;
     let is_modern = discovery.lists_version(MODERN_VERSION);
-    let url = older.url().clone();
+    let url = older.url();
 
     // A server that keeps one transport for all its clients serves only the first of them.
     let agreed = handshake.initialize.agreed_version().map(String::from);
@@ -41,34 +42,37 @@ pub async fn probe(fetcher: &Fetcher, endpoint: &AdvertisedEndpoint, conversatio
         .into_iter()
         .map(|version| connect_extra_client(fetcher, &url, version));
     let mode = if is_modern { CompletionMode::WithoutTools } else { CompletionMode::WithTools };
-    let (modern_listing, second_client, trials, ()) = tokio::join!(
-        OptionFuture::from(is_modern.then(|| list_tools(&mut modern, Paging::AllPages))),
+    let (mut modern_lists, second_client, trials, ()) = tokio::join!(
+        OptionFuture::from(is_modern.then(|| list_everything(&modern, &discovery, Paging::AllPages))),
         OptionFuture::from(second_client),
         join_all(trials),
-        handshake::complete(&mut older, &mut handshake, mode),
+        handshake::complete(&older, &mut handshake, mode),
     );
-    handshake::retry_after_collision(&mut older, &mut handshake).await;
+    retries::repeat_failures(&older, &mut handshake, mode).await;
     let had_other_clients = second_client.iter().chain(&trials).any(|client| client.answer.agreed_version().is_some());
     if had_other_clients {
-        handshake::start_over_if_refused(&mut older, &mut handshake).await;
+        retries::start_over_if_refused(&mut older, &mut handshake).await;
     }
-    if handshake.is_established()
-        && discovery.declares("tools")
-        && modern_listing.as_ref().is_some_and(|listing| ends_badly(listing) || has_modern_result(listing))
-    {
-        handshake.listing = Some(list_tools(&mut older, Paging::AllPages).await);
+    if let Some((tools, others)) = &mut modern_lists {
+        retries::repeat_lists(&modern, &discovery, tools, others).await;
+        let tools_may_differ = discovery.declares("tools") && (ends_badly(tools) || has_modern_result(tools));
+        let others_may_differ = handshake.listing.is_none() && others.iter().any(|list| list.is_failed_list());
+        if handshake.is_established() && (tools_may_differ || others_may_differ) {
+            let (mut tools, mut others) = list_everything(&older, &handshake.initialize, Paging::AllPages).await;
+            retries::repeat_lists(&older, &handshake.initialize, &mut tools, &mut others).await;
+            handshake.listing = Some(tools);
+            handshake.other_lists = others;
+        }
     }
-    conversation.other_lists = if is_modern {
-        list_others(&mut modern, &discovery, modern_listing.as_ref()).await
-    } else {
-        list_others(&mut older, &handshake.initialize, handshake.listing.as_ref()).await
-    };
 
     handshake.second_client = second_client.as_ref().map(|client| client.answer.clone());
     conversation.trials.extend(trials.iter().map(|client| (client.version.clone(), client.answer.clone())));
     conversation.streamable = Some(handshake);
     conversation.discovery = Some(discovery);
-    conversation.modern_listing = modern_listing;
+    if let Some((tools, others)) = modern_lists {
+        conversation.modern_listing = Some(tools);
+        conversation.modern_other_lists = others;
+    }
     let extra_channels = second_client.into_iter().chain(trials).map(|client| client.channel);
     join_all(extra_channels.chain([older]).map(Channel::close)).await;
 }

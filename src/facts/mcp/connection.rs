@@ -4,7 +4,8 @@ use url::Host;
 
 use super::reply::ReplyFault;
 use super::{
-    NoServerCause, ProtocolViolation, RefusalReason, SessionLoss, UnfollowedRedirect, refusal, reply, session,
+    NoServerCause, ProtocolViolation, RefusalReason, SessionLoss, UnfollowedRedirect, other_lists, refusal, reply,
+    server_stream, session,
 };
 use crate::document::Place;
 use crate::profiles::clients::{Client, Feature, Impacts};
@@ -50,13 +51,20 @@ pub struct ConnectionFault<'a> {
 /// The faults that a client meets over this transport, with one for each cause.
 pub fn faults(conversation: &McpConversation, transport: McpTransport) -> Vec<ConnectionFault<'_>> {
     let all = match transport {
-        McpTransport::StreamableHttp => over_streamable_http(conversation),
+        McpTransport::StreamableHttp => match &conversation.streamable {
+            Some(handshake) => in_both_protocols(conversation, handshake, transport),
+            None => Vec::new(),
+        },
+        McpTransport::Stdio => over_stdio(conversation),
         // A client that finds the stream closed to it begins to sign in.
         McpTransport::Sse if conversation.unauthorized().is_some() => Vec::new(),
         McpTransport::Sse => over_sse(conversation),
     };
     let mut distinct: Vec<ConnectionFault> = Vec::new();
-    for fault in all.into_iter().chain(port_fault(conversation)) {
+    for mut fault in all.into_iter().chain(port_fault(conversation)) {
+        if is_forbidden_challenge(&fault) && !conversation.credentials.has_token() {
+            fault.impacts = Impacts::of(Feature::ForbiddenChallenge);
+        }
         match distinct.iter_mut().find(|known| known.cause == fault.cause) {
             Some(known) => known.impacts = known.impacts.or(fault.impacts),
             None => distinct.push(fault),
@@ -65,11 +73,18 @@ pub fn faults(conversation: &McpConversation, transport: McpTransport) -> Vec<Co
     distinct
 }
 
-fn violation(exchange: &McpExchange, violation: ProtocolViolation, impacts: Impacts) -> ConnectionFault<'_> {
+/// Whether the server asks for a login with 403, where MCP has 401.
+fn is_forbidden_challenge(fault: &ConnectionFault) -> bool {
+    fault.cause == ConnectionCause::Blocked
+        && fault.exchange.status() == Some(403)
+        && fault.exchange.challenge_parameter("resource_metadata").is_some()
+}
+
+pub fn violation(exchange: &McpExchange, violation: ProtocolViolation, impacts: Impacts) -> ConnectionFault<'_> {
     ConnectionFault { cause: ConnectionCause::Violation(violation), exchange, at: None, impacts }
 }
 
-fn limit(exchange: &McpExchange, feature: Feature) -> ConnectionFault<'_> {
+pub fn limit(exchange: &McpExchange, feature: Feature) -> ConnectionFault<'_> {
     ConnectionFault { cause: ConnectionCause::Limit(feature), exchange, at: None, impacts: Impacts::of(feature) }
 }
 
@@ -114,18 +129,33 @@ fn exchange_faults(exchange: &McpExchange, version_family: VersionFamily) -> Vec
     reply::faults(exchange, version_family).into_iter().map(with_exchange).collect()
 }
 
-fn over_streamable_http(conversation: &McpConversation) -> Vec<ConnectionFault<'_>> {
-    let (Some(discovery), Some(handshake)) = (&conversation.discovery, &conversation.streamable) else {
-        return Vec::new();
-    };
+fn over_stdio(conversation: &McpConversation) -> Vec<ConnectionFault<'_>> {
+    let Some(stdio) = &conversation.stdio else { return Vec::new() };
+    let mut faults = in_both_protocols(conversation, &stdio.handshake, McpTransport::Stdio);
+    if let Some(line) = &stdio.log.stray_line {
+        let stray = ProtocolViolation::StrayOutput(line.text().into());
+        faults.push(violation(&stdio.handshake.initialize, stray, Impacts::NONE));
+    }
+    faults
+}
+
+fn in_both_protocols<'a>(
+    conversation: &'a McpConversation,
+    handshake: &'a Handshake,
+    transport: McpTransport,
+) -> Vec<ConnectionFault<'a>> {
+    let Some(discovery) = &conversation.discovery else { return handshake_faults(handshake, transport) };
     if conversation.modern().is_none() {
-        return faults_without_discover(discovery, handshake);
+        return faults_without_discover(discovery, handshake, transport);
     }
     let mut in_discovery = exchange_faults(discovery, VersionFamily::Modern);
     let mut in_listing = match &conversation.modern_listing {
         Some(listing) => listing_faults(listing, discovery, VersionFamily::Modern),
         None => Vec::new(),
     };
+    if conversation.modern_listing.as_ref().is_some_and(|listing| is_usable(listing, discovery)) {
+        in_listing.extend(other_lists::faults(&conversation.modern_other_lists, VersionFamily::Modern));
+    }
     if conversation.server.as_ref().is_some_and(|server| server.initialize == VersionSupport::Refused) {
         return in_discovery.into_iter().chain(in_listing).collect();
     }
@@ -138,7 +168,7 @@ fn over_streamable_http(conversation: &McpConversation) -> Vec<ConnectionFault<'
     for fault in &mut in_listing {
         fault.impacts = fault.impacts.only(stays_modern);
     }
-    let mut in_handshake = handshake_faults(handshake, McpTransport::StreamableHttp);
+    let mut in_handshake = handshake_faults(handshake, transport);
     for fault in &mut in_handshake {
         fault.impacts = fault.impacts.only(|client| !stays_modern(client));
     }
@@ -146,7 +176,11 @@ fn over_streamable_http(conversation: &McpConversation) -> Vec<ConnectionFault<'
 }
 
 /// The faults of a server whose answer to `server/discover` does not list the version that has it.
-fn faults_without_discover<'a>(discovery: &'a McpExchange, handshake: &'a Handshake) -> Vec<ConnectionFault<'a>> {
+fn faults_without_discover<'a>(
+    discovery: &'a McpExchange,
+    handshake: &'a Handshake,
+    transport: McpTransport,
+) -> Vec<ConnectionFault<'a>> {
     let refusal = &handshake.initialize;
     if matches!(refusal.error_code(), Some(UNSUPPORTED_VERSION | HEADER_MISMATCH)) {
         let names_versions = discovery.listed_versions().chain(discovery.alternative_versions()).next().is_some();
@@ -155,7 +189,7 @@ fn faults_without_discover<'a>(discovery: &'a McpExchange, handshake: &'a Handsh
         }
         return exchange_faults(discovery, VersionFamily::Modern);
     }
-    let mut faults = handshake_faults(handshake, McpTransport::StreamableHttp);
+    let mut faults = handshake_faults(handshake, transport);
     if handshake.is_established() && matches!(discovery.fetched.outcome, Err(Failure::Dropped(_))) {
         faults.push(violation(discovery, ProtocolViolation::DropsDiscovery, Impacts::of(Feature::DropsDiscovery)));
     }
@@ -227,7 +261,16 @@ fn handshake_faults(handshake: &Handshake, transport: McpTransport) -> Vec<Conne
         faults.push(fault);
     }
     faults.extend(list_faults);
+    if handshake.listing.as_ref().is_none_or(|listing| is_usable(listing, initialize)) {
+        faults.extend(other_lists::faults(&handshake.other_lists, VersionFamily::Handshake));
+        faults.extend(server_stream::fault(handshake));
+    }
     faults
+}
+
+/// Whether a client gets as far as the tools. If not, whatever stops it explains the other failures too.
+fn is_usable(listing: &ToolPages, introduction: &McpExchange) -> bool {
+    !introduction.declares("tools") || listing.pages.iter().all(|page| page.result().is_some())
 }
 
 /// The notification may have been sent several times, and the best answer is the one that is judged.

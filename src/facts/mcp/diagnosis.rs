@@ -2,6 +2,7 @@
 
 use super::{ConnectionFault, SignInFault, connection, sign_in};
 use crate::profiles::clients::{Client, ClientStatus, Feature, Impacts};
+use crate::site::StartingPoint;
 use crate::site::artifact::mcp_card::McpRemote;
 use crate::site::mcp::{McpConversation, McpExchange, McpTransport};
 
@@ -9,21 +10,31 @@ use crate::site::mcp::{McpConversation, McpExchange, McpTransport};
 pub struct McpDiagnosis<'a> {
     pub connection: Vec<ConnectionFault<'a>>,
     pub sign_in: Vec<SignInFault<'a>>,
-    /// The 401 that the user's credentials got.
+    /// The 401 that the user's credentials got, or the 403 that says that they lack a scope.
     pub credentials_refused: Option<&'a McpExchange>,
     /// The transport that answered, if the card names the other.
     pub other_transport: Option<McpTransport>,
 }
 
-pub fn diagnose<'a>(conversation: &'a McpConversation, remote: &McpRemote) -> McpDiagnosis<'a> {
+pub fn diagnose<'a>(
+    conversation: &'a McpConversation,
+    remote: &McpRemote,
+    starting_point: &StartingPoint,
+) -> McpDiagnosis<'a> {
     let named = remote.transport.map_or(McpTransport::StreamableHttp, |(named, _)| named);
-    let mut transports = [named, McpTransport::StreamableHttp, McpTransport::Sse].into_iter();
+    let mut transports = [named, McpTransport::StreamableHttp, McpTransport::Sse, McpTransport::Stdio].into_iter();
     let spoken = transports.find(|&transport| conversation.speaks(transport));
     let is_misnamed = remote.transport.is_some() && spoken != Some(named);
+    let connection = connection::faults(conversation, spoken.unwrap_or(named));
+    let lacks_scope = |exchange: &&McpExchange| {
+        conversation.credentials.has_token()
+            && exchange.challenge_parameter("error").is_some_and(|error| error == "insufficient_scope")
+    };
+    let scope_refusal = connection.iter().map(|fault| fault.exchange).find(lacks_scope);
     McpDiagnosis {
-        connection: connection::faults(conversation, spoken.unwrap_or(named)),
-        sign_in: sign_in::faults(conversation, remote),
-        credentials_refused: sign_in::refused_credentials(conversation, remote),
+        connection,
+        sign_in: sign_in::faults(conversation, remote, starting_point),
+        credentials_refused: sign_in::refused_credentials(conversation, remote).or(scope_refusal),
         other_transport: if is_misnamed { spoken } else { None },
     }
 }

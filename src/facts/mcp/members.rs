@@ -151,6 +151,13 @@ fn is_cache_scope(scope: Node) -> bool {
     matches!(scope.as_str(), Some("public" | "private"))
 }
 
+/// The faults in the members that the modern protocol adds to every list.
+pub fn modern_faults(result: Node) -> Vec<ReplyFault> {
+    let mut found = type_faults(result, &MODERN_REQUIRES, &[]);
+    found.extend(caching_faults(result));
+    found
+}
+
 fn caching_faults(result: Node) -> Vec<ReplyFault> {
     let mut found = Vec::new();
     if let Some(result_type) = result.string("resultType").filter(|result_type| result_type.text() != "complete") {

@@ -171,8 +171,8 @@ fn keep_first_url_fault(faults: Vec<SignInFault<'_>>) -> Vec<SignInFault<'_>> {
 }
 
 fn is_about_a_url(cause: &SignInCause) -> bool {
-    use SignInCause::{EndpointDown, Insecure, NotAsked, UrlRefused};
-    matches!(cause, UrlRefused(_) | Insecure(_) | EndpointDown(_) | NotAsked(_))
+    use SignInCause::{EndpointDown, Insecure, NoLoginPage, NotAsked, UrlRefused};
+    matches!(cause, UrlRefused(_) | Insecure(_) | EndpointDown(_) | NoLoginPage(_) | NotAsked(_))
 }
 
 fn is_insecure(url: &Url) -> bool {
@@ -247,15 +247,17 @@ fn endpoint_fault(endpoint: &OauthEndpoint) -> Option<SignInFault<'_>> {
         Ok(url) => url,
         Err(refusal) => return found(SignInCause::UrlRefused(refusal), Impacts::everyone()),
     };
-    // An endpoint may redirect a request without parameters anywhere, so only a direct answer counts.
-    if let Some(answer) = &endpoint.answer
-        && answer.redirects.is_empty()
-    {
+    if let Some(answer) = &endpoint.answer {
         if is_general_failure(answer) {
             return found(SignInCause::NotAsked(answer), Impacts::NONE);
         }
         if matches!(answer.status(), None | Some(502..=504)) {
             return found(SignInCause::EndpointDown(answer), Impacts::everyone());
+        }
+        // The other endpoints take POSTs, and many routers answer 404 to a method that a path does not have.
+        let is_login_page = endpoint.named.node().own_key().is_some_and(|key| key.text() == "authorization_endpoint");
+        if is_login_page && matches!(answer.status(), Some(404 | 410)) {
+            return found(SignInCause::NoLoginPage(answer), Impacts::everyone());
         }
     }
     if is_insecure(url) { found(SignInCause::Insecure(url), Impacts::NONE) } else { None }

@@ -4,14 +4,17 @@ mod connection;
 mod diagnosis;
 mod members;
 mod metadata;
+mod other_lists;
 mod refusal;
 mod remotes;
 mod reply;
+mod server_stream;
 mod session;
 mod sign_in;
 
 pub use connection::{ConnectionCause, ConnectionFault};
 pub use diagnosis::McpDiagnosis;
+pub use other_lists::ListDefect;
 pub use refusal::{NoServerCause, RefusalReason, UnfollowedRedirect};
 pub use remotes::ProbedRemote;
 pub(super) use remotes::{is_endpoint, observe};

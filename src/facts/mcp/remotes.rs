@@ -1,7 +1,7 @@
 //! The MCP endpoints that a card names, each with the result of probing it.
 
 use super::diagnosis::diagnose;
-use super::{ConnectionCause, McpDiagnosis, SignInCause};
+use super::{ConnectionCause, McpDiagnosis, ProtocolViolation, SignInCause};
 use crate::document::{Node, Place};
 use crate::facts::artifacts::{ArtifactDocument, ArtifactFacts, EndpointState, HealthStatus};
 use crate::facts::failed_requests::{RequestPurpose, is_general_failure};
@@ -37,6 +37,10 @@ impl ProbedRemote<'_> {
         if self.conversation.unauthorized().is_some() {
             return (HealthStatus::Unchecked, NEEDS_AUTHORIZATION.into());
         }
+        let blocked_by_stream = ConnectionCause::Violation(ProtocolViolation::BlockedByStream);
+        if self.diagnosis.connection.iter().any(|fault| fault.cause == blocked_by_stream) {
+            return (HealthStatus::Broken, "fails while a stream is open".into());
+        }
         let fatal = self.diagnosis.connection.iter().find(|fault| fault.exchange.result().is_none());
         if let Some(server) = &self.conversation.server
             && (fatal.is_none() || server.tools_are_whole)
@@ -49,7 +53,8 @@ impl ProbedRemote<'_> {
             ConnectionCause::Session(_) => (HealthStatus::Broken, "loses its session".into()),
             ConnectionCause::Violation(_) => (HealthStatus::Broken, "not MCP".into()),
             _ => {
-                let note = if fault.exchange.is_success() { "no reply".into() } else { fault.exchange.fetched.cause() };
+                let is_silent = fault.exchange.is_success() || self.conversation.stdio.is_some();
+                let note = if is_silent { "no reply".into() } else { fault.exchange.fetched.cause() };
                 (HealthStatus::Broken, note)
             }
         }
@@ -161,7 +166,7 @@ pub fn observe<'a>(
             artifact_facts.endpoint.get_or_insert(state);
             continue;
         };
-        let diagnosis = diagnose(conversation, &remote);
+        let diagnosis = diagnose(conversation, &remote, &site.starting_point);
         let probed = ProbedRemote { card, remote, conversation, diagnosis };
         let state = probed.state();
         if artifact_facts

@@ -1,6 +1,6 @@
 //! Whether a reply that has a result keeps to the transport, to JSON-RPC and to MCP's schema.
 
-use super::{ConnectionCause, RefusalReason, members};
+use super::{ConnectionCause, ListDefect, RefusalReason, members};
 use crate::document::{Kind, Node, Place};
 use crate::profiles::clients::{Feature, Impacts};
 use crate::site::mcp::{McpExchange, VersionFamily};
@@ -58,6 +58,19 @@ pub enum ProtocolViolation {
     NotificationRefused,
     RepeatedCursor,
     EndlessList,
+    // The declared prompts or resources, which this method lists, cannot be read.
+    OtherListFails(&'static str),
+    OtherListMalformed {
+        method: &'static str,
+        defect: ListDefect,
+    },
+    // The optional GET stream is wrong.
+    StreamRefused,
+    StrayEvent,
+    /// Requests fail while it is open.
+    BlockedByStream,
+    /// A stdio server wrote this line, which is no MCP message.
+    StrayOutput(String),
 }
 
 /// A fault in one reply, with its place and what it does to clients.

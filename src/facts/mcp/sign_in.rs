@@ -8,7 +8,7 @@ use crate::facts::failed_requests::is_general_failure;
 use crate::profiles::clients::{Feature, Impacts};
 use crate::site::artifact::mcp_card::McpRemote;
 use crate::site::mcp::{McpConversation, McpExchange, MetadataLookup, OauthDiscovery};
-use crate::site::{Fetched, UrlRefusal};
+use crate::site::{Fetched, StartingPoint, UrlRefusal};
 use crate::transport::Failure;
 
 /// One of the two OAuth metadata documents.
@@ -65,6 +65,8 @@ pub enum SignInCause<'a> {
     UrlRefused(&'a UrlRefusal),
     Insecure(&'a Url),
     EndpointDown(&'a Fetched),
+    /// The `authorization_endpoint` answers 404 or 410.
+    NoLoginPage(&'a Fetched),
     /// The address policy, TLS or one of our limits stopped a request.
     NotAsked(&'a Fetched),
     /// Some authorization servers were left out.
@@ -100,8 +102,7 @@ fn asks_for(challenge: &McpExchange, scheme: &str) -> bool {
 pub fn refused_credentials<'a>(conversation: &'a McpConversation, remote: &McpRemote) -> Option<&'a McpExchange> {
     let refusal = conversation.unauthorized()?;
     let sent = &conversation.credentials;
-    let offers_oauth =
-        conversation.sign_in.as_ref().is_some_and(|found| found.named.is_some() || found.metadata().is_some());
+    let offers_oauth = conversation.sign_in.as_ref().is_some_and(OauthDiscovery::offers_oauth);
     let is_key = |name: &String| ["key", "token", "auth"].iter().any(|word| name.contains(word));
     let were_meant_for_it = sent.has_token()
         || (remote.has_api_key && remote.header_names.iter().any(|name| sent.has(name)))
@@ -109,12 +110,15 @@ pub fn refused_credentials<'a>(conversation: &'a McpConversation, remote: &McpRe
     were_meant_for_it.then_some(&**refusal)
 }
 
-pub fn faults<'a>(conversation: &'a McpConversation, remote: &McpRemote) -> Vec<SignInFault<'a>> {
+pub fn faults<'a>(
+    conversation: &'a McpConversation,
+    remote: &McpRemote,
+    starting_point: &StartingPoint,
+) -> Vec<SignInFault<'a>> {
     let (Some(found), Some(challenge)) = (&conversation.sign_in, conversation.challenge()) else { return Vec::new() };
     // A server that does not know its public address has it wrong everywhere else too.
     if let Some(cause @ SignInCause::PrivateChallenge(_)) = unusable_challenge(found) {
-        let impacts = if remote.has_api_key { Impacts::NONE } else { Impacts::everyone() };
-        return vec![SignInFault::new(cause, None, impacts)];
+        return vec![SignInFault::new(cause, None, Impacts::everyone())];
     }
     let mut faults = Vec::new();
     if let Some((lookup, document)) = found.metadata() {
@@ -129,11 +133,19 @@ pub fn faults<'a>(conversation: &'a McpConversation, remote: &McpRemote) -> Vec<
             faults.push(without_metadata(found, challenge));
         }
     }
-    if remote.has_api_key {
+    // Under `probe` there need be no card that could declare the key, so it is enough that the user's key works.
+    let has_working_key = *starting_point == StartingPoint::Artifact
+        && !found.offers_oauth()
+        && conversation.server.is_some()
+        && conversation.unauthorized().is_none();
+    if found.named.is_none() && (remote.has_api_key || has_working_key) {
         faults.retain(|fault| !is_waived_by_a_key(&fault.cause));
         for fault in &mut faults {
             fault.impacts = Impacts::NONE;
         }
+    } else if remote.has_api_key {
+        // A 401 that names metadata promises OAuth, which must then work. A client that cannot register uses the key.
+        faults.retain(|fault| !matches!(fault.cause, SignInCause::Limit(_) | SignInCause::NoRegistration));
     }
     faults
 }
@@ -146,7 +158,6 @@ fn is_waived_by_a_key(cause: &SignInCause) -> bool {
         | SignInCause::WrongType { metadata, .. } => *metadata == OauthMetadataKind::Resource,
         SignInCause::OnlyOlderDiscovery
         | SignInCause::PasswordGate
-        | SignInCause::UnusableChallenge(_)
         | SignInCause::OtherResource { .. }
         | SignInCause::Limit(_)
         | SignInCause::NoRegistration => true,

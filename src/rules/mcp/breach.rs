@@ -1,8 +1,8 @@
 //! The message and help for each way in which a server can violate MCP.
 
-use super::wording::{Wording, answer, request};
+use super::wording::{Wording, answer, outcome, request};
 use crate::document::Kind;
-use crate::facts::mcp::{ProtocolViolation, RefusalReason};
+use crate::facts::mcp::{ListDefect, ProtocolViolation, RefusalReason};
 use crate::site::mcp::{
     HANDSHAKE_VERSIONS, INITIALIZE, LIST_TOOLS, MAX_PAGES, MAX_TOOLS, MODERN_VERSION, McpExchange, OPEN_STREAM,
 };
@@ -156,6 +156,43 @@ pub fn describe(breach: &ProtocolViolation, exchange: &McpExchange) -> Wording {
             ),
             "Leave `nextCursor` out of the last page.",
         ),
+        ProtocolViolation::OtherListFails(method) => {
+            let capability = method.split('/').next().unwrap_or_default();
+            Wording::new(
+                format!("declares `{capability}`, but {request} {}", outcome(exchange)),
+                format!("Answer it with a list, even an empty one, or take `{capability}` out of `capabilities`."),
+            )
+        }
+        ProtocolViolation::OtherListMalformed { defect, .. } => answers(
+            &list_defect(defect),
+            "Keep to MCP's schema here too, and leave out an optional member that has no value. A client that cannot read this list may drop the whole server.",
+        ),
+        ProtocolViolation::StreamRefused => Wording::new(
+            format!("answers the GET with which clients open their event stream with {}", answer(exchange)),
+            "Answer that GET with an event stream, or with 405 Method Not Allowed if the server offers none. Let the proxy pass it on, with its Accept, Authorization and Mcp-Session-Id headers.",
+        ),
+        ProtocolViolation::StrayEvent => Wording::new(
+            "sends an event on its GET stream that is no JSON-RPC request or notification",
+            "Send nothing else there. To greet the client or keep the stream alive, send a comment: a line that begins with a colon.",
+        ),
+        ProtocolViolation::BlockedByStream => Wording::new(
+            format!("fails while a client's GET stream is open: {request} then {}", outcome(exchange)),
+            "Every client opens that stream. Make a new server object and transport for each request or session, instead of sharing one, and see that a stream does not take the only worker. Or answer the GET with 405.",
+        ),
+        ProtocolViolation::StrayOutput(line) => Wording::new(
+            format!("writes {} to standard output, where clients expect only MCP", quote(line)),
+            "Write everything else to standard error (Python: `print(…, file=sys.stderr)`; Node.js: `console.error`; npm: `npm --silent run`). Each message must be one line of JSON, with nothing before it and a line break after it.",
+        ),
+    }
+}
+
+fn list_defect(defect: &ListDefect) -> String {
+    match defect {
+        ListDefect::ItemNotAnObject => "an item that is not an object".into(),
+        ListDefect::Missing(member) => format!("an object that lacks `{member}`"),
+        ListDefect::WrongType { member, expected, found } => {
+            format!("`{member}` as {}, where {} is required", found.with_article(), expected.with_article())
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use crate::document::Node;
 use crate::facts::Facts;
 use crate::facts::failed_requests::{FailedRequest, FailureCause};
 use crate::facts::mcp::ProbedRemote;
-use crate::rules::Sink;
+use crate::rules::{Severity, Sink};
 use crate::site::artifact::mcp_card;
 use crate::site::mcp::McpServer;
 use crate::text::{self, quote};
@@ -30,16 +30,17 @@ pub fn mcp_endpoint_as_card(failed: &FailedRequest, facts: &Facts, out: &mut Sin
 
 /// `mcp-card-drift`
 pub fn mcp_card_drift(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    let mut report = |node: Node, message: String, note: &str| {
-        let command = init_command(probed.conversation.url.as_str(), facts);
-        out.report(node, message, format!("Refresh the card from the running server: {command}.{note}"));
-    };
+    let command = init_command(probed.conversation.url.as_str(), facts);
+    let help = |note: &str| format!("Refresh the card from the running server: {command}.{note}");
     if let Some((named, node)) = probed.remote.transport
         && let Some(spoken) = probed.diagnosis.other_transport
     {
         let message = format!("the card says `{}`, but the server speaks `{}`", named.name(), spoken.name());
-        report(node, message, " A client that goes by the card cannot connect.");
+        out.report(node, message, help(" A client that goes by the card cannot connect.")).severity = Severity::Error;
     }
+    let mut report = |node: Node, message: String, note: &str| {
+        out.report(node, message, help(note));
+    };
     let Some(server) = &probed.conversation.server else { return };
     if let Some(stated) = mcp_card::server_version(probed.card)
         && let Some(live) = server.version()

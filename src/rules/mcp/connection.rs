@@ -1,7 +1,7 @@
 //! Faults between a client and an MCP server: at the proxy, in the session, and in the protocol.
 
 use super::wording::{Wording, answer, request, without_query};
-use super::{breach, grade, name_clients};
+use super::{breach, grade, name_clients, stdio};
 use crate::facts::Facts;
 use crate::facts::failed_requests::is_general_failure;
 use crate::facts::mcp::{
@@ -18,14 +18,21 @@ const BUFFERING_HELP: &str = "A proxy probably buffers the event stream. In ngin
 /// `mcp-unreachable`
 pub fn mcp_unreachable(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     for fault in &probed.diagnosis.connection {
-        let wording = match fault.cause {
-            ConnectionCause::Absent(absence) => absent(probed, absence, fault.exchange),
-            ConnectionCause::Failed if !is_general_failure(&fault.exchange.fetched) => {
-                unanswered(probed, fault.exchange)
-            }
+        let absence = match fault.cause {
+            ConnectionCause::Absent(absence) => Some(absence),
+            ConnectionCause::Failed if !is_general_failure(&fault.exchange.fetched) => None,
             _ => continue,
         };
-        report(probed, fault, wording, facts, out);
+        let log = probed.conversation.stdio.as_ref().map(|attempt| &attempt.log);
+        let wording = match (log, absence) {
+            (Some(log), _) => stdio::no_reply(fault.exchange, log),
+            (None, Some(absence)) => absent(probed, absence, fault.exchange),
+            (None, None) => unanswered(probed, fault.exchange),
+        };
+        let finding = report(probed, fault, wording, facts, out);
+        if let Some(lines) = log.and_then(stdio::end_of_standard_error) {
+            finding.detail(lines);
+        }
     }
 }
 
@@ -38,6 +45,9 @@ fn unanswered(probed: &ProbedRemote, exchange: &McpExchange) -> Wording {
     };
     let help = match exchange.fetched.outcome {
         Err(Failure::NoSuchHost(_)) => "Add a DNS record for this host, or correct the card.",
+        Err(Failure::Timeout(_)) if holds_a_stream(probed) => {
+            "A client's GET stream was open, and may have taken the server's only worker. Add workers, or answer that GET with 405. If the server is only slow, raise --timeout."
+        }
         Err(Failure::Timeout(_)) => {
             "See that the server is running, that no firewall drops its traffic, and that no proxy buffers its replies (nginx: `proxy_buffering off`). If it is only slow to start, raise --timeout."
         }
@@ -47,6 +57,11 @@ fn unanswered(probed: &ProbedRemote, exchange: &McpExchange) -> Wording {
         _ => "Start the server and open its port to the internet, or correct the card.",
     };
     Wording::new(message, help)
+}
+
+fn holds_a_stream(probed: &ProbedRemote) -> bool {
+    let stream = probed.conversation.streamable.as_ref().and_then(|handshake| handshake.stream.as_ref());
+    stream.is_some_and(|stream| stream.is_streamed)
 }
 
 fn absent(probed: &ProbedRemote, absence: NoServerCause, exchange: &McpExchange) -> Wording {
@@ -64,7 +79,7 @@ fn absent(probed: &ProbedRemote, absence: NoServerCause, exchange: &McpExchange)
         ),
         NoServerCause::Crashed => Wording::new(
             format!("the MCP server at {uri} fails: it answers {request} with {answer}"),
-            "Its log has the cause. Common ones: a Python server is mounted without running `session_manager.run()` in the app's lifespan; a TypeScript server uses one stateless transport for more than one request.",
+            "Its log has the cause. Common ones: a Python server is mounted without running `session_manager.run()` in the app's lifespan (FastMCP: pass `lifespan=mcp_app.lifespan` to the outer app); a TypeScript server uses one stateless transport for more than one request.",
         ),
         NoServerCause::NoReply if exchange.method == OPEN_STREAM => {
             Wording::new(format!("{uri} never sends the `endpoint` event: {}", why_no_reply(exchange)), BUFFERING_HELP)
@@ -101,6 +116,11 @@ pub fn mcp_protocol(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 fn breach_key<'a>(breach: &ProtocolViolation, fault: &ConnectionFault<'a>) -> &'a str {
     match breach {
         ProtocolViolation::Missing(_) => &fault.exchange.method,
+        ProtocolViolation::OtherListFails(method) | ProtocolViolation::OtherListMalformed { method, .. } => *method,
+        ProtocolViolation::StreamRefused | ProtocolViolation::StrayEvent | ProtocolViolation::BlockedByStream => {
+            "stream"
+        }
+        ProtocolViolation::StrayOutput(_) => "output",
         ProtocolViolation::ContentType => "content-type",
         ProtocolViolation::ByteOrderMark => "byte-order-mark",
         ProtocolViolation::EventName(_) => "event-name",
@@ -176,7 +196,7 @@ pub fn mcp_host_refused(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
         let name = url.host_str().unwrap_or_default();
         let message = format!("the server refuses its own public name, {host}: it answers {}", answer(fault.exchange));
         let help = format!(
-            "The SDKs guard against DNS rebinding by allowing only localhost. Python: `transport_security=TransportSecuritySettings(allowed_hosts=[\"{host}\"])`. TypeScript: `createMcpExpressApp({{ allowedHosts: [\"{name}\"] }})`. Rust: `with_allowed_hosts`. Go: `DisableLocalhostProtection`. A web framework may have a list of its own."
+            "The SDKs guard against DNS rebinding by allowing only localhost. Python: `transport_security=TransportSecuritySettings(allowed_hosts=[\"{host}\"])`. FastMCP: `FASTMCP_HTTP_ALLOWED_HOSTS='[\"{name}\"]'`. TypeScript: `createMcpExpressApp({{ allowedHosts: [\"{name}\"] }})`. Rust: `with_allowed_hosts`. Go: `DisableLocalhostProtection`. A web framework may have a list of its own."
         );
         report(probed, fault, Wording::new(message, help), facts, out);
     }
@@ -204,8 +224,7 @@ pub fn artifact_blocked(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
 
 /// `mcp-session`
 pub fn mcp_session(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    const STATELESS: &str =
-        "run the server stateless (Python: `stateless_http=True`; TypeScript: `sessionIdGenerator: undefined`)";
+    const STATELESS: &str = "run the server stateless (Python and FastMCP: `stateless_http=True`; TypeScript: `sessionIdGenerator: undefined`)";
     for fault in &probed.diagnosis.connection {
         let ConnectionCause::Session(loss) = fault.cause else { continue };
         // Any of the requests may reach the wrong replica, so the message does not say which one did.
@@ -287,6 +306,18 @@ fn report<'s>(
 /// The rules under which an old baseline may hold this fault. Version 0.1 saw only faults that kept it from the tools.
 fn former_rules(fault: &ConnectionFault) -> &'static [Rule] {
     let is_essential = |member: &&str| ["tools", "protocolVersion"].contains(member);
+    let was_never_asked = matches!(
+        fault.cause,
+        ConnectionCause::Violation(
+            ProtocolViolation::OtherListFails(_)
+                | ProtocolViolation::StreamRefused
+                | ProtocolViolation::StrayEvent
+                | ProtocolViolation::BlockedByStream
+        )
+    );
+    if was_never_asked {
+        return &[];
+    }
     if fault.exchange.status() == Some(403) {
         return &[Rule::ArtifactBlocked];
     }

@@ -88,6 +88,10 @@ fn describe(feature: Feature) -> (&'static str, &'static str) {
             "answers `initialize` with protocol version 2024-10-07, a draft",
             "Answer with the version that the client offers, best by updating the server's SDK.",
         ),
+        Feature::GetBuffered => (
+            "never answers the GET with which clients open their event stream",
+            "A proxy or a middleware holds the stream back, headers and all. In nginx set `proxy_buffering off`, or send `X-Accel-Buffering: no`, and flush the headers at once. If the server sends no messages of its own, answer the GET with 405.",
+        ),
         Feature::ResourceAbove => (
             "lies under the `resource` of its metadata, and is not that URL itself",
             "Write the endpoint's whole URL in `resource`, with its path.",

@@ -4,8 +4,10 @@ mod breach;
 pub mod card;
 pub mod connection;
 pub mod limits;
+mod providers;
 pub mod sign_in;
 mod sign_in_wording;
+mod stdio;
 mod wording;
 
 use super::{Finding, Severity, Sink};

@@ -1,8 +1,10 @@
 //! Whether an agent that gets 401 can sign in.
 
-use super::sign_in_wording::{MetadataLocation, describe_metadata_fault, other_issuer, other_resource};
+use super::sign_in_wording::{
+    MetadataLocation, describe_metadata_fault, is_issuer_metadata, other_issuer, other_resource, wrong_document,
+};
 use super::wording::{Wording, answer};
-use super::{grade, name_clients, report};
+use super::{grade, name_clients, providers, report};
 use crate::document::{Node, Place};
 use crate::facts::Facts;
 use crate::facts::failed_requests::FailedRequest;
@@ -11,6 +13,7 @@ use crate::rules::{Rule, Sink};
 use crate::text::{self, quote};
 
 const RENEWAL_HELP: &str = "Nothing behind the login was checked. Renew the token or key in --header or ARD_LINT_HEADERS, and see that it was issued for this server. If it is good, a proxy strips the header on the way.";
+const SCOPE_HELP: &str = "Nothing behind the login was checked. Get a token with the scopes that the server requires (for --client-credentials, set ARD_LINT_SCOPE). If it has them, see that it has not expired, and was issued for this server.";
 
 /// `mcp-auth-metadata`
 pub fn mcp_auth_metadata(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
@@ -19,6 +22,12 @@ pub fn mcp_auth_metadata(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     for fault in &probed.diagnosis.sign_in {
         let wording = match &fault.cause {
             SignInCause::OtherResource { endpoint } => other_resource(text_at(fault), endpoint),
+            SignInCause::Incomplete { metadata: OauthMetadataKind::Resource, .. }
+                if let Some(document) = fault.at.as_ref().and_then(Place::node)
+                    && is_issuer_metadata(document) =>
+            {
+                wrong_document(&document.document().address.uri, document)
+            }
             SignInCause::UnusableChallenge(named) => Wording::new(
                 format!("the 401's `resource_metadata`, {}, is not a URL that clients can use", quote(named)),
                 "Write the metadata's absolute, public https:// URL in WWW-Authenticate.",
@@ -49,7 +58,7 @@ pub fn mcp_auth_server(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
             SignInCause::OtherIssuer { listed } => other_issuer(text_at(fault), listed.text()),
             SignInCause::NoS256 => Wording::new(
                 "the authorization server does not list S256, so MCP obliges clients to refuse it",
-                "Add \"code_challenge_methods_supported\": [\"S256\"]. If the provider supports PKCE without saying so, as Entra ID and Cognito may, put an authorization server in front of it that does.",
+                "Add \"code_challenge_methods_supported\": [\"S256\"]. If a provider serves this metadata and you cannot change it, put an OAuth proxy in front of it.",
             ),
             SignInCause::NoAuthorizationCode => Wording::new(
                 "the authorization server does not offer the response type `code`",
@@ -57,7 +66,15 @@ pub fn mcp_auth_server(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
             ),
             SignInCause::EndpointDown(fetched) => Wording::new(
                 format!("{} cannot be reached, so no client gets a token: {}", fetched.address.uri, fetched.cause()),
-                "Publish the endpoint's public URL, not its name inside your network, and see that it is running.",
+                if fetched.response().is_some() {
+                    "The proxy answers for a server that it cannot reach. Start the authorization server, and see that the proxy routes this path to it."
+                } else {
+                    "Publish the endpoint's public URL, not its name inside your network, and see that it is running."
+                },
+            ),
+            SignInCause::NoLoginPage(fetched) => Wording::new(
+                format!("there is no login page at {}: {}", fetched.address.uri, fetched.cause()),
+                "Let the proxy pass this path to the authorization server, as it does the metadata. If the server is mounted under a prefix, give it its whole public URL (FastMCP: the provider's `base_url`).",
             ),
             cause
                 if let Some(wording) =
@@ -67,7 +84,7 @@ pub fn mcp_auth_server(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
             }
             _ => continue,
         };
-        let finding = report(probed, fault.at.as_ref(), wording, out);
+        let finding = report(probed, fault.at.as_ref(), for_provider(wording, fault), out);
         match &fault.cause {
             SignInCause::OtherIssuer { listed } => {
                 finding.related(*listed, "it is listed here");
@@ -88,7 +105,7 @@ pub fn mcp_auth_registration(probed: &ProbedRemote, facts: &Facts, out: &mut Sin
             "a new client has no way to get a client id, so only those that were set up by hand can sign in",
             "Accept client ID metadata documents and say so with \"client_id_metadata_document_supported\": true, or offer dynamic registration at a `registration_endpoint`. Both together suit the most clients.",
         );
-        name_clients(report(probed, fault.at.as_ref(), wording, out), fault.impacts, facts);
+        name_clients(report(probed, fault.at.as_ref(), for_provider(wording, fault), out), fault.impacts, facts);
     }
 }
 
@@ -97,7 +114,7 @@ pub fn private_url(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
     for fault in &probed.diagnosis.sign_in {
         if let SignInCause::PrivateChallenge(named) = fault.cause {
             let message = format!("the server's 401 sends clients to {}, a local or non-public address", quote(named));
-            let help = "Tell the server its public URL: `resource_server_url` in the Python SDK, `resourceMetadataUrl` and `resourceServerUrl` in the TypeScript SDK. For a private network, pass --allow-private.";
+            let help = "Tell the server its public URL: `resource_server_url` in the Python SDK, the auth provider's `base_url` in FastMCP, and `resourceMetadataUrl` and `resourceServerUrl` in the TypeScript SDK. For a private network, pass --allow-private.";
             out.report(probed.remote.endpoint.node, message, help);
         }
     }
@@ -107,13 +124,25 @@ pub fn private_url(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
 pub fn credentials_refused(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
     let Some(refusal) = probed.diagnosis.credentials_refused else { return };
     let sent = text::list(probed.conversation.credentials.header_names.iter().map(|name| quote(name)), "and");
-    let message = format!(
+    let mut message = format!(
         "{} refuses the credentials that we sent in {sent}: it answers {}",
         probed.conversation.uri,
         answer(refusal)
     );
+    let error = refusal.challenge_parameter("error");
+    if let Some(error) = &error {
+        message += &format!(", with the OAuth error {}", quote(error));
+    }
+    let mut help = RENEWAL_HELP;
+    if let Some(scopes) = refusal.challenge_parameter("scope") {
+        message += &format!(", and asks for the scopes {}", quote(&scopes));
+        help = SCOPE_HELP;
+    } else if error.is_some_and(|error| error == "insufficient_scope") {
+        help = SCOPE_HELP;
+    }
     let named = probed.remote.endpoint.node;
-    out.report(named, message, RENEWAL_HELP).formerly(Rule::McpAuthMetadata, named, "");
+    let former_rule = if refusal.status() == Some(403) { Rule::ArtifactBlocked } else { Rule::McpAuthMetadata };
+    out.report(named, message, help).formerly(former_rule, named, "");
 }
 
 /// `credentials-refused`, for a card or another document. A catalog behind a login is `access-blocked`.
@@ -129,6 +158,11 @@ pub fn credentials_refused_for_document(failed: &FailedRequest, _: &Facts, out: 
             "",
         );
     }
+}
+
+/// Replaces help that a publisher who uses an identity provider could not follow.
+fn for_provider(wording: Wording, fault: &SignInFault) -> Wording {
+    Wording { help: providers::help(fault).unwrap_or(wording.help), message: wording.message }
 }
 
 fn text_at<'f>(fault: &'f SignInFault) -> &'f str {

@@ -3,13 +3,13 @@
 use url::Url;
 
 use super::wording::{Wording, without_query};
-use crate::document::Kind;
+use crate::document::{Kind, Node};
 use crate::facts::mcp::{OauthMetadataKind, SignInCause};
 use crate::site::FetchOutcome;
 use crate::site::mcp::MetadataLookup;
 use crate::text::{self, quote};
 
-const API_KEY_HELP: &str = "If the server takes an API key instead, declare that header in the card with `isSecret`.";
+const API_KEY_HELP: &str = "If the server takes an API key instead, declare that header in the card with `isSecret`, and pass the key with --header to check the tools.";
 
 /// How a client learns where a metadata document is.
 #[derive(Clone, Copy)]
@@ -48,6 +48,11 @@ fn describe_lookup(failed: &MetadataLookup) -> String {
     let uri = &fetched.address.uri;
     if failed.leaves_origin() {
         return format!("{uri} redirects to {}, on another origin", without_query(fetched.final_url()));
+    }
+    if let Some(document) = failed.root() {
+        let kind =
+            if is_issuer_metadata(document) { "the authorization server's metadata" } else { "another document" };
+        return format!("{uri} gives {kind}");
     }
     if let FetchOutcome::Served(response) = fetched.classify()
         && !response.is_html()
@@ -88,7 +93,7 @@ fn not_found(metadata: OauthMetadataKind, tried: &[&MetadataLookup], location: M
     let problem = "the server answers 401, but agents cannot learn how to sign in";
     match (metadata, location) {
         (OauthMetadataKind::Resource, MetadataLocation::Named) => {
-            let usual = "Serve the protected resource metadata (RFC 9728) at the URL that the challenge names. The SDKs serve it outside the endpoint's path, so a proxy must pass /.well-known/oauth-protected-resource on too.";
+            let usual = "Serve the protected resource metadata (RFC 9728) at the URL that the challenge names, which is that of the document itself and not the issuer's. The SDKs and FastMCP serve it outside the endpoint's path, so a proxy must pass /.well-known/oauth-protected-resource on too.";
             Wording::new(
                 format!("{problem}: {}{others}", describe_lookup(first)),
                 specific_help(first).unwrap_or(usual),
@@ -115,13 +120,34 @@ fn not_found(metadata: OauthMetadataKind, tried: &[&MetadataLookup], location: M
 }
 
 fn misleading(metadata: OauthMetadataKind, failed: &MetadataLookup, found_at: &Url) -> Wording {
+    let names_other_document = metadata == OauthMetadataKind::Resource && failed.root().is_some_and(is_issuer_metadata);
+    let help = if names_other_document {
+        format!("Name {found_at} in the 401's `resource_metadata`. It leads clients on to the authorization server.")
+    } else {
+        "Serve the same document at the first URL too. A well-known URL that has no document must answer 404, and a challenge must name one that has.".into()
+    };
     Wording::new(
         format!(
             "{} is at {found_at}, but some clients give up before they get there: {}",
             noun(metadata),
             describe_lookup(failed)
         ),
-        "Serve the same document at the first URL too. A well-known URL that has no document must answer 404, and a challenge must name one that has.",
+        help,
+    )
+}
+
+pub fn is_issuer_metadata(document: Node) -> bool {
+    !document.has("resource") && (document.has("issuer") || document.has("authorization_endpoint"))
+}
+
+/// Describes an authorization server's metadata, found at `uri` where the protected resource metadata should be.
+pub fn wrong_document(uri: &str, document: Node) -> Wording {
+    let issuer = document.str("issuer").map_or("its issuer".into(), quote);
+    Wording::new(
+        format!("{uri} is the authorization server's metadata, where clients expect the protected resource metadata"),
+        format!(
+            "These are two documents. At /.well-known/oauth-protected-resource, serve one with the endpoint's URL as `resource`, and {issuer} in the list `authorization_servers`. Name that one in the 401's `resource_metadata`."
+        ),
     )
 }
 
@@ -149,10 +175,15 @@ fn wrong_type(metadata: OauthMetadataKind, member: &str, expected: Kind) -> Word
 
 pub fn other_resource(resource: &str, endpoint: &Url) -> Wording {
     let endpoint = without_query(endpoint);
+    let advice = if resource.starts_with("api://") {
+        "In Entra ID, add the same URL to the app's Application ID URIs, so that it issues tokens for it. That needs a verified domain or version 2 access tokens."
+    } else {
+        "If it is built from the request, have the proxy send Host and X-Forwarded-Proto."
+    };
     Wording::new(
         format!("the metadata is for {}, but the endpoint is {endpoint}, so clients refuse it", quote(resource)),
         format!(
-            "Set `resource` to exactly {endpoint}. That is `resource_server_url` in the Python SDK, and `resourceServerUrl` in the TypeScript SDK. If it is built from the request, have the proxy send Host and X-Forwarded-Proto."
+            "Set `resource` to exactly {endpoint}. That is `resource_server_url` in the Python SDK, and `resourceServerUrl` in the TypeScript SDK. FastMCP adds the endpoint's path to the auth provider's `base_url`. {advice}"
         ),
     )
 }
@@ -162,6 +193,6 @@ pub fn other_issuer(named: &str, listed: &str) -> Wording {
     let difference = if by_a_slash { ", which differs by a trailing slash" } else { "" };
     Wording::new(
         format!("the issuer is {}, but the MCP server lists {}{difference}", quote(named), quote(listed)),
-        "Clients compare the two byte for byte. Write the issuer's own spelling in `authorization_servers` (`issuer_url` in the Python SDK), or set the authorization server's public URL.",
+        "Clients compare the two byte for byte. Write the issuer's own spelling in `authorization_servers` (`issuer_url` in the Python SDK), or set the authorization server's public URL (`base_url` in FastMCP).",
     )
 }

@@ -36,6 +36,15 @@ pub fn answer(exchange: &McpExchange) -> String {
     }
 }
 
+/// What became of a request that has no result, as in "gets 500 Internal Server Error".
+pub fn outcome(exchange: &McpExchange) -> String {
+    match exchange.interruption.as_ref().or(exchange.fetched.outcome.as_ref().err()) {
+        Some(failure) => format!("gets no reply, as {failure}"),
+        None if exchange.is_success() && exchange.error().is_none() => "gets no result".into(),
+        None => format!("gets {}", answer(exchange)),
+    }
+}
+
 /// A query can hold a session or a nonce, which would change the message on every run.
 pub fn without_query(url: &Url) -> &str {
     &url[..url::Position::AfterPath]

@@ -1,9 +1,9 @@
 //! MCP server cards, in every shape that is in use.
 
-use super::{Artifact, Endpoint, MAX_ENDPOINTS};
+use super::{Artifact, Endpoint, EndpointAddress, MAX_ENDPOINTS};
 use crate::document::Node;
 use crate::site::SiteScope;
-use crate::site::mcp::McpTransport;
+use crate::site::mcp::{McpTransport, stdio_url};
 
 pub const SCHEMA_URL: &str = "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json";
 const SCHEMAS: &str = "https://static.modelcontextprotocol.io/schemas/";
@@ -112,6 +112,8 @@ pub fn remotes<'a>(artifact: &Artifact, card: Node<'a>, scope: &SiteScope) -> Ve
         }
         let endpoint = if remotes.len() == MAX_ENDPOINTS {
             Endpoint::past_the_limit(address)
+        } else if is_written_for_a_command(card) {
+            Endpoint { node: address, address: EndpointAddress::Url(stdio_url()) }
         } else {
             artifact.endpoint(scope, address, address.text(), |name| public_variable(holder, name))
         };
@@ -126,6 +128,11 @@ pub fn remotes<'a>(artifact: &Artifact, card: Node<'a>, scope: &SiteScope) -> Ve
         });
     }
     remotes
+}
+
+/// Whether we wrote the card, for `probe -- COMMAND`. Its address says so, which nothing in a card's text can change.
+fn is_written_for_a_command(card: Node) -> bool {
+    card.document().address.url.as_ref().is_some_and(|url| url.scheme() == "stdio")
 }
 
 /// The value of a variable in a remote's URL template, unless it is a secret.

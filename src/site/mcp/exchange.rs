@@ -14,7 +14,8 @@ pub const DISCOVER: &str = "server/discover";
 pub const INITIALIZE: &str = "initialize";
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const LIST_TOOLS: &str = "tools/list";
-/// The `method` of the request that opens an HTTP+SSE stream, which has no JSON-RPC method.
+pub const LIST_TEMPLATES: &str = "resources/templates/list";
+/// The `method` of a request that opens a stream, which has no JSON-RPC method.
 pub const OPEN_STREAM: &str = "GET";
 
 // The first three error codes are JSON-RPC's, and the others MCP's.
@@ -29,6 +30,10 @@ const ERROR_PAGE_BYTES: usize = 8 << 10;
 /// The elements where error pages put their message, best first. Express gives every page the title "Error".
 static HEADLINES: LazyLock<[Regex; 3]> =
     LazyLock::new(|| ["pre", "h1", "title"].map(|tag| pattern(&format!(r"(?i)<{tag}[^>]*>([^<]+)"))));
+
+/// A parameter of `WWW-Authenticate`, whose value may be in quotes.
+static CHALLENGE_PARAMETER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"([A-Za-z_]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|"?([^",\s]+))"#));
 
 /// One request to an MCP endpoint, with its HTTP response and its JSON-RPC reply.
 #[derive(Debug)]
@@ -90,6 +95,33 @@ impl McpExchange {
 
     pub fn header(&self, name: &str) -> Option<String> {
         self.fetched.response()?.header(name)
+    }
+
+    /// A parameter of the `WWW-Authenticate` header, such as `scope`, unless it is empty.
+    pub fn challenge_parameter(&self, name: &str) -> Option<String> {
+        let header = self.header("www-authenticate")?;
+        let parameter = CHALLENGE_PARAMETER.captures_iter(&header).find(|found| found[1].eq_ignore_ascii_case(name))?;
+        let value = parameter.get(2).or(parameter.get(3))?.as_str().trim();
+        if value.is_empty() { None } else { Some(value.into()) }
+    }
+
+    /// Whether the answer, or the reply on its stream, did not come in time.
+    pub fn has_timed_out(&self) -> bool {
+        matches!(self.fetched.outcome, Err(Failure::Timeout(_))) || self.interruption.is_some()
+    }
+
+    /// A server that takes one request at a time may refuse ours only because we sent another beside it.
+    pub fn may_be_a_collision(&self) -> bool {
+        // Asking until the right replica answers would hide that there is a wrong one.
+        let is_about_session = self.error_message().is_some_and(|words| words.to_lowercase().contains("session id"));
+        let is_final = is_about_session || matches!(self.error_code(), Some(UNSUPPORTED_VERSION | METHOD_NOT_FOUND));
+        let is_refusal = self.error().is_some() && self.is_success();
+        !is_final && (is_refusal || matches!(self.status(), Some(400 | 409 | 423 | 500)))
+    }
+
+    /// Whether a request for prompts or resources got no result. A server with resources need not have templates.
+    pub fn is_failed_list(&self) -> bool {
+        self.result().is_none() && self.method != LIST_TEMPLATES
     }
 
     pub fn session(&self) -> Option<String> {

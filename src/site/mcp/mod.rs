@@ -3,6 +3,7 @@
 mod exchange;
 mod server;
 mod sign_in;
+mod stdio;
 
 use std::sync::Arc;
 
@@ -10,14 +11,15 @@ use foldhash::HashSet;
 use url::Url;
 
 pub use exchange::{
-    DISCOVER, HEADER_MISMATCH, INITIALIZE, INITIALIZED, INVALID_PARAMS, LIST_TOOLS, METHOD_NOT_FOUND, McpExchange,
-    OPEN_STREAM, PARSE_ERROR, UNSUPPORTED_VERSION,
+    DISCOVER, HEADER_MISMATCH, INITIALIZE, INITIALIZED, INVALID_PARAMS, LIST_TEMPLATES, LIST_TOOLS, METHOD_NOT_FOUND,
+    McpExchange, OPEN_STREAM, PARSE_ERROR, UNSUPPORTED_VERSION,
 };
 pub use server::{McpServer, VersionSupport};
 pub use sign_in::{
     AuthorizationServer, ENDPOINTS, MAX_ISSUERS, MetadataLookup, NamedMetadata, OauthDiscovery, OauthEndpoint,
     SentCredentials,
 };
+pub use stdio::{ProcessLog, StdioAttempt, stdio_address, stdio_url};
 
 use crate::document::Node;
 
@@ -28,7 +30,7 @@ pub const HANDSHAKE_VERSIONS: [&str; 5] = ["2025-11-25", "2025-06-18", "2025-03-
 /// What else a server can offer: the capability, the method that lists it, and the member that holds the list.
 pub const OTHER_LISTS: [(&str, &str, &str); 3] = [
     ("resources", "resources/list", "resources"),
-    ("resources", "resources/templates/list", "resourceTemplates"),
+    ("resources", LIST_TEMPLATES, "resourceTemplates"),
     ("prompts", "prompts/list", "prompts"),
 ];
 pub const MAX_PAGES: usize = 100;
@@ -43,12 +45,14 @@ pub enum VersionFamily {
     Handshake,
 }
 
-/// How MCP messages travel over HTTP.
+/// How MCP messages travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum McpTransport {
     StreamableHttp,
     /// The older HTTP+SSE transport, from version 2024-11-05.
     Sse,
+    /// The standard input and output of a program that the client starts.
+    Stdio,
 }
 
 impl McpTransport {
@@ -57,6 +61,7 @@ impl McpTransport {
         match self {
             Self::StreamableHttp => "streamable-http",
             Self::Sse => "sse",
+            Self::Stdio => "stdio",
         }
     }
 }
@@ -76,11 +81,12 @@ pub struct McpConversation {
     pub discovery: Option<Arc<McpExchange>>,
     /// The tool list, as asked for after `server/discover`.
     pub modern_listing: Option<ToolPages>,
+    /// The first pages of the declared prompts and resources, as asked for after `server/discover`.
+    pub modern_other_lists: Vec<Arc<McpExchange>>,
     /// The `initialize` handshake over Streamable HTTP.
     pub streamable: Option<Handshake>,
     pub sse: Option<SseAttempt>,
-    /// The first pages of resources and prompts, asked for only if there is no tool.
-    pub other_lists: Vec<Arc<McpExchange>>,
+    pub stdio: Option<StdioAttempt>,
     /// Protocol versions that a card claims, each with the request that offered it.
     pub trials: Vec<(String, Arc<McpExchange>)>,
     /// The user's headers that were sent.
@@ -101,6 +107,13 @@ pub struct Handshake {
     /// The `notifications/initialized` messages. With a session, the message is repeated on new connections.
     pub notifications: Vec<Arc<McpExchange>>,
     pub listing: Option<ToolPages>,
+    /// The first pages of the declared prompts and resources.
+    pub other_lists: Vec<Arc<McpExchange>>,
+    /// The GET that asked for a stream of the server's own messages. If it opened one, `reply` or `non_json_message`
+    /// is its first event that was no such message.
+    pub stream: Option<Arc<McpExchange>>,
+    /// A `tools/list` that failed while that stream was open, and worked without it.
+    pub blocked_by_stream: Option<Arc<McpExchange>>,
     /// Another `initialize`, sent while the first one's session was open.
     pub second_client: Option<Arc<McpExchange>>,
 }
@@ -140,7 +153,16 @@ pub enum ListEnd {
 
 impl Handshake {
     pub fn new(initialize: Arc<McpExchange>) -> Self {
-        Self { refused_offer: None, initialize, notifications: Vec::new(), listing: None, second_client: None }
+        Self {
+            refused_offer: None,
+            initialize,
+            notifications: Vec::new(),
+            listing: None,
+            other_lists: Vec::new(),
+            stream: None,
+            blocked_by_stream: None,
+            second_client: None,
+        }
     }
 
     pub fn is_established(&self) -> bool {
@@ -154,12 +176,6 @@ impl Handshake {
 }
 
 impl ToolPages {
-    /// Whether it shows that there is no tool. A server that declares none may refuse to list them.
-    pub fn is_empty(&self, introduction: &McpExchange) -> bool {
-        let is_whole = self.end == ListEnd::LastPage || !introduction.declares("tools");
-        is_whole && self.tools().next().is_none()
-    }
-
     /// The listed tools. A list that never ends may repeat a page, whose tools are given once so that they do not
     /// count as duplicates too.
     pub fn tools(&self) -> impl Iterator<Item = Node<'_>> {
@@ -179,9 +195,10 @@ impl McpConversation {
             uri,
             discovery: None,
             modern_listing: None,
+            modern_other_lists: Vec::new(),
             streamable: None,
             sse: None,
-            other_lists: Vec::new(),
+            stdio: None,
             trials: Vec::new(),
             credentials,
             anonymous: None,
@@ -225,6 +242,25 @@ impl McpConversation {
         }
     }
 
+    /// The transport that the server is judged by, and the `initialize` handshake over it.
+    pub fn handshake(&self) -> (McpTransport, Option<&Handshake>) {
+        if let Some(stdio) = &self.stdio {
+            (McpTransport::Stdio, Some(&stdio.handshake))
+        } else if self.speaks(McpTransport::StreamableHttp) {
+            (McpTransport::StreamableHttp, self.streamable.as_ref())
+        } else {
+            (McpTransport::Sse, self.sse_handshake())
+        }
+    }
+
+    /// The first pages of the declared prompts and resources, in the newest protocol that the server speaks.
+    pub fn other_lists(&self) -> &[Arc<McpExchange>] {
+        match self.handshake() {
+            (_, Some(handshake)) if self.modern().is_none() => &handshake.other_lists,
+            _ => &self.modern_other_lists,
+        }
+    }
+
     /// The answer to `server/discover`, if it lists the modern version.
     pub fn modern(&self) -> Option<&Arc<McpExchange>> {
         self.discovery.as_ref().filter(|discovery| discovery.lists_version(MODERN_VERSION))
@@ -234,8 +270,9 @@ impl McpConversation {
     pub fn speaks(&self, transport: McpTransport) -> bool {
         match transport {
             McpTransport::StreamableHttp => {
-                self.modern().is_some() || self.streamable.as_ref().is_some_and(Handshake::is_established)
+                self.streamable.as_ref().is_some_and(|handshake| handshake.is_established() || self.modern().is_some())
             }
+            McpTransport::Stdio => self.stdio.is_some(),
             McpTransport::Sse => matches!(self.sse, Some(SseAttempt::Opened(_) | SseAttempt::ForeignEndpoint { .. })),
         }
     }

@@ -45,11 +45,7 @@ pub enum VersionSupport {
 impl McpServer {
     /// `None` unless a handshake worked.
     pub fn of(conversation: &McpConversation) -> Option<Self> {
-        let (transport, handshake) = if conversation.speaks(McpTransport::StreamableHttp) {
-            (McpTransport::StreamableHttp, conversation.streamable.as_ref())
-        } else {
-            (McpTransport::Sse, conversation.sse_handshake())
-        };
+        let (transport, handshake) = conversation.handshake();
         let established = handshake.filter(|handshake| handshake.is_established());
         let initialized = established.map(|handshake| &handshake.initialize);
         let introduced_by = conversation.modern().or(initialized)?;
@@ -77,7 +73,7 @@ impl McpServer {
             initialize: handshake.map_or(VersionSupport::Unknown, initialize_support),
             versions,
             refused_versions,
-            may_offer_more: conversation.other_lists.iter().any(|list| !is_empty_list(list)),
+            may_offer_more: conversation.other_lists().iter().any(|list| !is_empty_list(list)),
         })
     }
 

@@ -58,7 +58,7 @@ pub struct AuthorizationServer {
 pub struct OauthEndpoint {
     pub named: Handle,
     pub url: Result<Url, UrlRefusal>,
-    /// The answer to a GET, if it is on another origin than the metadata.
+    /// The answer to a GET without parameters. No redirect was followed.
     pub answer: Option<Arc<Fetched>>,
 }
 
@@ -109,6 +109,11 @@ impl OauthDiscovery {
 
     pub fn metadata(&self) -> Option<(&MetadataLookup, Node<'_>)> {
         first_document(self.lookups(), "resource")
+    }
+
+    /// Whether the server means clients to sign in with OAuth, even if its metadata cannot be read today.
+    pub fn offers_oauth(&self) -> bool {
+        self.named.is_some() || self.metadata().is_some_and(|(_, metadata)| metadata.has("resource"))
     }
 
     /// The official clients accept a `resource` that the endpoint lies under, not only the endpoint itself.

@@ -6,7 +6,7 @@ use super::site_with;
 use crate::publisher::mcp::deployed::{ISSUER_METADATA, RESOURCE_METADATA, TOKEN, challenge, protect};
 use crate::publisher::mcp::{Protocol, Server};
 use crate::publisher::weather::{self, CARD};
-use crate::publisher::{Reply, Site};
+use crate::publisher::{Reply, Route, Site};
 use crate::support::{Workspace, lint, lint_with, merge};
 
 const OPENID_METADATA: &str = "id.weather.test/.well-known/openid-configuration";
@@ -43,7 +43,7 @@ fn a_sound_chain_is_only_read_and_leaves_the_entry_unchecked() {
     assert_eq!(run.column("entries", "status")[0], "unchecked");
     assert!(run.column("skipped", "reason")[0].contains("authorization"));
     let to_issuer: Vec<String> = workspace.requests().into_iter().filter(|it| it.contains("id.weather")).collect();
-    assert!(!to_issuer.is_empty() && to_issuer.iter().all(|it| it.starts_with("GET id.weather.test/.well-known/")));
+    assert!(!to_issuer.is_empty() && to_issuer.iter().all(|it| it.starts_with("GET id.weather.test/")));
 }
 
 #[test]
@@ -155,4 +155,96 @@ fn a_document_that_refuses_the_token_is_more_than_blocked() {
         .only("credentials-refused", "openapi.yaml");
     lint_with(&site, "weather.test --header 'https://api.weather.test Authorization: Bearer expired0123'")
         .only("artifact-blocked", "401");
+}
+
+#[test]
+fn the_issuers_own_endpoints_must_be_there() {
+    let run = lint(protected().set("id.weather.test/token", Reply::status(502)));
+    assert_eq!(run.only("mcp-auth-server", "502")["location"]["pointer"], "/token_endpoint");
+    lint(protected().remove("id.weather.test/authorize")).only("mcp-auth-server", "no login page");
+    // A login page may send a request without parameters anywhere, even to a page that is not there.
+    lint(protected().set("id.weather.test/authorize", Reply::redirect("https://id.weather.test/error"))).assert_clean();
+}
+
+#[test]
+fn a_document_that_is_refused_only_to_browsers_is_still_read() {
+    let refusing_origins = |place: &str, status: u16| {
+        let mut site = protected();
+        let served = site.reply(place).unwrap().clone();
+        let guard = Route::live(move |request| {
+            let reply = if request.headers.contains_key("origin") { Reply::status(status) } else { served.clone() };
+            std::future::ready(reply.whole())
+        });
+        lint(site.set(place, guard))
+    };
+    refusing_origins(RESOURCE_METADATA, 403).assert_clean();
+    refusing_origins(ISSUER_METADATA, 403).assert_clean();
+    refusing_origins(CARD, 403).only("cors", "403 Forbidden if `Origin` is sent");
+    refusing_origins(CARD, 500).only("cors", "500");
+    let run = refusing_origins(weather::CATALOG, 403);
+    assert!(!run.rules().is_empty() && run.rules().iter().all(|rule| rule == "cors"), "{run:#?}");
+    lint(protected().set(CARD, Reply::status(403))).only("artifact-blocked", "403");
+}
+
+#[test]
+fn a_declared_key_does_not_excuse_the_oauth_that_a_challenge_promises() {
+    let mut site = protected();
+    let declared = json!({"headers": [{"name": "Authorization", "isSecret": true}]});
+    site.edit(CARD, |card| merge(&mut card["remotes"][0], &declared));
+    lint(&site).assert_clean();
+    assert_eq!(lint(site.remove(RESOURCE_METADATA)).only("mcp-auth-metadata", "404")["severity"], "error");
+    lint(site.set("/mcp", challenge(""))).assert_clean();
+}
+
+#[test]
+fn a_static_key_that_works_is_enough_where_no_card_could_declare_it() {
+    let server = Server::new(Protocol::Both);
+    let workspace = Workspace::serving(&site_with(Route::live(move |request| {
+        let has_key = request.headers.contains_key("authorization");
+        std::future::ready(if has_key { server.answer(&request) } else { Reply::status(401).whole() })
+    })));
+    let with_key = format!("--header 'Authorization: Bearer {TOKEN}'");
+    let run = workspace.lint(&format!("probe https://weather.test/mcp {with_key}"));
+    run.assert_clean();
+    assert_eq!(run.list("entries")[0]["clients"]["python-sdk"], "works");
+    workspace.lint("probe https://weather.test/mcp").only("mcp-auth-metadata", "401");
+    workspace.lint(&format!("weather.test {with_key}")).only("mcp-auth-metadata", "401");
+}
+
+#[test]
+fn a_refused_token_is_told_the_scopes_that_it_needs() {
+    let parameters = format!(r#"resource_metadata="https://weather.test{RESOURCE_METADATA}", scope="tides:read maps""#);
+    let line = format!("weather.test --header 'Authorization: Bearer {TOKEN}'");
+    lint_with(protected().set("/mcp", challenge(&parameters)), &line).only("credentials-refused", "`tides:read maps`");
+    let forbidden = Reply { status: 403, ..challenge(&format!(r#"error="insufficient_scope", {parameters}"#)) };
+    lint_with(protected().set("/mcp", forbidden), &line).only("credentials-refused", "`insufficient_scope`");
+}
+
+#[test]
+fn a_challenge_that_names_the_issuers_metadata_is_told_so() {
+    let mut site = protected();
+    site.set("/mcp", challenge(&format!("resource_metadata=\"https://{ISSUER_METADATA}\"")));
+    lint(&site).only("mcp-auth-metadata", "gives the authorization server's metadata");
+    lint(site.remove(RESOURCE_METADATA)).only("mcp-auth-metadata", "is the authorization server's metadata");
+}
+
+#[test]
+fn a_providers_customer_is_not_told_to_edit_the_providers_metadata() {
+    for (host, advice) in [
+        ("login.microsoftonline.com", "AzureProvider"),
+        ("cognito-idp.eu-west-1.amazonaws.com", "AWSCognitoProvider"),
+        ("accounts.google.com", "GoogleProvider"),
+        ("microsoftonline.com.weather.test", "Accept client ID metadata documents"),
+    ] {
+        let mut site = protected();
+        let metadata = ISSUER_METADATA.replace("id.weather.test", host);
+        site.replace(RESOURCE_METADATA, "id.weather.test", host);
+        relocate(&mut site, ISSUER_METADATA, &metadata).set(&format!("{host}/authorize"), Reply::status(400));
+        site.edit(&metadata, |document| {
+            *document = serde_json::from_str(&document.to_string().replace("id.weather.test", host)).unwrap();
+            document["client_id_metadata_document_supported"] = false.into();
+        });
+        let help = lint(&site).only("mcp-auth-registration", "client id")["help"].to_string();
+        assert!(help.contains(advice), "{help}");
+    }
 }

@@ -174,6 +174,7 @@ fn a_card_that_names_the_other_transport_has_drifted() {
         let findings = run.list("findings");
         let drift = findings.iter().find(|finding| finding["rule"] == "mcp-card-drift").unwrap();
         assert_eq!(drift["location"]["pointer"], "/remotes/0/type");
+        assert_eq!(drift["severity"], "error");
         assert!(drift["help"].as_str().unwrap().contains("init DIR --as weather.test --from https://weather.test/mcp"));
     }
 }

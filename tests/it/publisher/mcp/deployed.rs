@@ -39,6 +39,7 @@ pub fn protect<'a>(site: &'a mut Site, token: &str) -> &'a mut Site {
         "code_challenge_methods_supported": ["S256"],
         "client_id_metadata_document_supported": true,
     });
+    site.set("id.weather.test/authorize", Reply::status(400));
     site.set("/mcp", guard).file(RESOURCE_METADATA, resource).file(ISSUER_METADATA, issuer)
 }
 

@@ -1,9 +1,13 @@
-//! What the user typed, read as a site, a catalog URL, a file or a directory.
+//! What the user typed, read as a site, a catalog URL, a file, a directory or a command.
+
+mod command;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use url::{Host, Origin, Url};
+
+pub use command::ServerCommand;
 
 use crate::secrets::{self, mask_target};
 use crate::text::quote;
@@ -31,6 +35,8 @@ pub enum Location {
     File(PathBuf),
     Stdin,
     Directory(PathBuf),
+    /// A program that is started as a stdio MCP server.
+    Command(ServerCommand),
 }
 
 /// A domain or URL in an error. It can be printed only with its password and the keys in its query masked.
@@ -99,15 +105,27 @@ impl Target {
         Ok(Self { label: line.into(), location: locate(line)?, listed: true })
     }
 
+    pub fn from_command(command: ServerCommand) -> Self {
+        Self { label: command.shown(), location: Location::Command(command), listed: false }
+    }
+
     /// The text as it was typed, with its secrets masked.
     pub fn shown(&self) -> String {
         if self.url().is_some() { mask_target(&self.label).into() } else { self.label.clone() }
     }
 
-    /// The keys in a URL's query, such as a preview's bypass token.
+    /// The keys in a URL's query, such as a preview's bypass token, or those that a command is given.
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
         let spans = if self.url().is_some() { secrets::in_target(&self.label) } else { Vec::new() };
-        spans.into_iter().map(|span| &self.label[span])
+        let in_command = self.command().into_iter().flat_map(ServerCommand::secrets);
+        spans.into_iter().map(|span| &self.label[span]).chain(in_command)
+    }
+
+    pub fn command(&self) -> Option<&ServerCommand> {
+        match &self.location {
+            Location::Command(command) => Some(command),
+            _ => None,
+        }
     }
 
     pub fn url(&self) -> Option<&Url> {
