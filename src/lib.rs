@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod author;
+mod calls;
 mod cli;
 mod clock;
 mod collect;

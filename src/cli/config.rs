@@ -183,25 +183,7 @@ fn check_paths(file: &mut Settings, path: &Path, repository: &Repository) -> Res
 }
 
 /// Says where and what the mistake is. The source line is left out, because it may hold a header's secret.
-fn describe_error(document: &Document, error: &toml::de::Error) -> String {
-    let located = |offset: usize, message: &str| {
-        let position = document.position(offset);
-        format!("{}:{}:{}: {message}", document.address.uri, position.line, position.column)
-    };
-    let offset = error.span().map_or(0, |span| span.start);
-    if let Some(message) = suggest_key(error.message()) {
-        located(offset, &message)
-    } else if let Some(fault) = syntax::pasting_fault(document.text(), offset) {
-        located(fault.offset, &fault.message)
-    } else {
-        located(offset, error.message().trim())
-    }
-}
-
-/// serde's message for an unknown key quotes that key, and then each known one.
-fn suggest_key(message: &str) -> Option<String> {
-    let mut quoted = message.strip_prefix("unknown field")?.split('`').skip(1).step_by(2);
-    let unknown = quoted.next()?;
-    let closest = text::closest(unknown, quoted)?;
-    Some(format!("there is no key `{unknown}`; did you mean `{closest}`?"))
+fn describe_error(document: &Arc<Document>, error: &toml::de::Error) -> String {
+    let fault = syntax::toml_fault(document.text(), error);
+    format!("{}: {}", document.place(fault.offset..fault.offset).position(), fault.message)
 }

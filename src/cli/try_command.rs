@@ -16,6 +16,7 @@ use crate::target::Target;
 use crate::text::{self, clip, quote};
 
 const MAX_ANSWER_LINES: usize = 200;
+const MAX_UNSEEN: usize = 5;
 const MAX_DESCRIPTION: usize = 200;
 /// The width of the column that names each step.
 const LABEL_WIDTH: usize = 13;
@@ -55,15 +56,17 @@ pub fn run(mut args: TryArgs, runtime: &Handle) -> CommandResult {
     }
 }
 
-fn as_json(TryOutcome { report, tools, matches, call }: &TryOutcome) -> String {
+fn as_json(TryOutcome { report, tools, unseen, matches, call, lines_to_add }: &TryOutcome) -> String {
     let steps = json!({
         "version": 1,
         "target": report.target,
         "mechanisms": report.mechanisms,
         "verdicts": report.verdicts,
         "tools": tools,
+        "unseen": unseen,
         "matches": matches,
         "call": call,
+        "linesToAdd": lines_to_add,
     });
     format!("{steps:#}\n")
 }
@@ -84,6 +87,13 @@ fn as_text(outcome: &TryOutcome, request: &TryRequest, width: Option<usize>) -> 
             shown += &format!("{ANSWER_PREFIX}…\n");
         }
     }
+    if let Some(lines) = &outcome.lines_to_add {
+        shown.push('\n');
+        shown += &wrap("To make this call on every run, add to the file that --calls names:", "", "", width);
+        shown.push('\n');
+        // These lines are to be copied, so they are not wrapped.
+        shown.extend(lines.lines().map(|line| text::printable(line) + "\n"));
+    }
     shown
 }
 
@@ -100,7 +110,7 @@ fn wrap(text: &str, first_prefix: &str, later_prefix: &str, width: Option<usize>
 
 /// Gives the label and the description of each step.
 fn steps(
-    TryOutcome { report, tools, matches, call }: &TryOutcome,
+    TryOutcome { report, tools, unseen, matches, call, .. }: &TryOutcome,
     request: &TryRequest,
 ) -> Vec<(&'static str, String)> {
     let tools = if tools.is_empty() { "none is live".into() } else { text::list(tools, "and") };
@@ -113,8 +123,14 @@ fn steps(
         ("1. Discovery", describe_discovery(report)),
         ("2. Catalog", describe_catalog(report)),
         ("3. Tools", tools),
-        ("4. Match", best),
     ];
+    for entry in unseen.iter().take(MAX_UNSEEN) {
+        steps.push(("   Not seen", format!("{}. {}", entry.reason, entry.help)));
+    }
+    if let Some(more) = text::beyond(unseen.len(), MAX_UNSEEN) {
+        steps.push(("   Not seen", text::count(more, "more entry")));
+    }
+    steps.push(("4. Match", best));
     for runner_up in matches.iter().skip(1) {
         steps.push(("   Runner-up", describe_match(runner_up)));
     }
@@ -122,7 +138,7 @@ fn steps(
     match call {
         Call::NoMatch | Call::Refused { .. } => {}
         Call::NotMade { obstacle: Some(reason), .. } => {
-            steps.push(("5. Call", format!("not made, and it cannot be: {reason}")));
+            steps.push(("5. Call", format!("not made: {reason}")));
         }
         Call::NotMade { required_arguments, needs_tool_option, .. } => {
             let required: String = required_arguments.iter().map(|name| format!(" --arg {name}=…")).collect();

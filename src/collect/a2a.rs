@@ -5,15 +5,14 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::site::artifact::a2a::{A2aBinding, A2aProtocol, A2aVersion};
-use crate::site::artifact::task_lookup::UNKNOWN_TASK;
 use crate::transport::Request;
 
-/// Asks for a task that does not exist, which sets no agent to work.
-pub fn task_lookup(url: &Url, protocol: &A2aProtocol) -> Request {
+/// Asks for a task, which sets no agent to work.
+pub fn task_lookup(url: &Url, protocol: &A2aProtocol, id: &str) -> Request {
     let request = match (protocol.binding, protocol.revision) {
-        (A2aBinding::JsonRpc, A2aVersion::V0) => json_rpc(url, protocol, "tasks/get", json!({"id": UNKNOWN_TASK})),
-        (A2aBinding::JsonRpc, A2aVersion::V1) => json_rpc(url, protocol, "GetTask", json!({"id": UNKNOWN_TASK})),
-        (A2aBinding::HttpJson, _) => Request::new(Method::GET, &resource(url, protocol, &["tasks", UNKNOWN_TASK])),
+        (A2aBinding::JsonRpc, A2aVersion::V0) => json_rpc(url, protocol, "tasks/get", json!({"id": id})),
+        (A2aBinding::JsonRpc, A2aVersion::V1) => json_rpc(url, protocol, "GetTask", json!({"id": id})),
+        (A2aBinding::HttpJson, _) => Request::new(Method::GET, &resource(url, protocol, &["tasks", id])),
     };
     with_headers(request, protocol)
 }

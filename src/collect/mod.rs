@@ -1,10 +1,11 @@
 //! The only code that makes requests. It works in rounds (discovery, nested catalogs, artifacts, probes), so that
 //! timing never decides what is checked.
 
-pub mod a2a;
+mod a2a;
 mod artifacts;
 mod budget;
 mod cache;
+pub mod calls;
 mod catalogs;
 mod deadline;
 pub mod discovery;
@@ -19,7 +20,7 @@ mod openapi;
 mod probes;
 pub mod published;
 mod registry;
-pub mod services;
+mod services;
 mod single_artifact;
 #[cfg(test)]
 mod tests;

@@ -14,7 +14,7 @@ use crate::site::artifact::openapi::SampledPath;
 use crate::site::artifact::service::{
     AlternativeServers, PathAnswer, ServerAttempt, ServiceProbe, ServiceProbePlan, is_answer,
 };
-use crate::site::artifact::task_lookup::TaskLookupResult;
+use crate::site::artifact::task_lookup::{TaskLookupResult, UNKNOWN_TASK};
 use crate::site::{Fetched, FetchedDocument};
 use crate::transport::Request;
 
@@ -125,12 +125,12 @@ async fn any_answer(fetcher: &Fetcher, url: &Url) -> Arc<Fetched> {
 
 /// Looks up a task. If the agent faults, the second result is that of a lookup in the other version of A2A.
 async fn ask_agent(fetcher: &Fetcher, url: &Url, protocol: &A2aProtocol) -> (FetchedDocument, Option<FetchedDocument>) {
-    let answer = json_answer(fetcher, a2a::task_lookup(url, protocol)).await;
+    let answer = json_answer(fetcher, a2a::task_lookup(url, protocol, UNKNOWN_TASK)).await;
     if !is_answer(&answer.fetched) || !TaskLookupResult::of(protocol.binding, &answer).is_fault() {
         return (answer, None);
     }
     let other = A2aProtocol { revision: protocol.revision.other(), ..protocol.clone() };
-    (answer, Some(json_answer(fetcher, a2a::task_lookup(url, &other)).await))
+    (answer, Some(json_answer(fetcher, a2a::task_lookup(url, &other, UNKNOWN_TASK)).await))
 }
 
 /// Sends a request, and reads the answer as JSON whatever its status.

@@ -259,6 +259,12 @@ impl Place {
         self.node.map(|id| Node::new(&self.document, id))
     }
 
+    /// Where it starts, as in `calls.toml:2:8`.
+    pub fn position(&self) -> String {
+        let Position { line, column, .. } = self.document.position(self.span.start);
+        format!("{}:{line}:{column}", self.document.address.uri)
+    }
+
     pub fn contains(&self, inner: &Self) -> bool {
         Arc::ptr_eq(&self.document, &inner.document)
             && self.span.start <= inner.span.start

@@ -112,6 +112,23 @@ pub fn pasting_fault(source: &str, offset: usize) -> Option<Fault> {
     Some(Fault::syntax(start + at, message, "Type a plain space in its place."))
 }
 
+/// Says where and what the mistake in a TOML file is.
+pub fn toml_fault(source: &str, error: &toml::de::Error) -> Fault {
+    let offset = error.span().map_or(0, |span| span.start);
+    if let Some(message) = suggest_key(error.message()) {
+        return Fault::syntax(offset, message, "");
+    }
+    pasting_fault(source, offset).unwrap_or_else(|| Fault::syntax(offset, error.message().trim(), ""))
+}
+
+/// serde's message for an unknown key quotes that key, and then each known one.
+fn suggest_key(message: &str) -> Option<String> {
+    let mut quoted = message.strip_prefix("unknown field")?.split('`').skip(1).step_by(2);
+    let unknown = quoted.next()?;
+    let closest = crate::text::closest(unknown, quoted)?;
+    Some(format!("there is no key `{unknown}`; did you mean `{closest}`?"))
+}
+
 fn is_invisible(c: char) -> bool {
     c.is_whitespace() || c.is_control() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }

@@ -1,5 +1,6 @@
 //! The only place that strings the stages together: collect, facts, rules, policy, report.
 
+mod calls;
 mod error;
 mod linter;
 mod releases;
@@ -15,16 +16,19 @@ pub use error::EngineError;
 pub use linter::{Linter, LinterOptions};
 pub use releases::{EarlierRelease, read_snapshot};
 
+use crate::calls::file::ListedCall;
+use crate::calls::plan::plan;
 use crate::clock::Clock;
 use crate::collect::Collector;
 use crate::document::{Address, Place};
 use crate::facts::Facts;
+use crate::facts::calls::CallFacts;
 use crate::options::Options;
 use crate::parallel::Pool;
 use crate::policy::baseline::Baseline;
 use crate::policy::{IgnoreUsage, Policy, PolicyOutcome};
 use crate::report::{self, Report, ReportOptions};
-use crate::rules::{self, Finding, Rule};
+use crate::rules::{self, Finding, Rule, Severity};
 use crate::secrets::{Secrets, mask_target};
 use crate::site::{Site, SiteScope, StartingPoint};
 use crate::surface::{self, Surface};
@@ -42,6 +46,8 @@ pub struct Engine {
     pub policy: Policy,
     pub baseline: Option<Baseline>,
     pub earlier: Option<EarlierRelease>,
+    /// The calls that `--calls` lists.
+    pub calls: Vec<ListedCall>,
     /// The network is set up at first use, so that local files can be linted on a machine with no network.
     network: OnceLock<Result<Arc<SharedNetwork>, StageError>>,
     pool: Pool,
@@ -58,9 +64,25 @@ pub struct Checked {
     pub surface: Option<Surface>,
 }
 
+/// The result of one attempt under `--wait`.
+pub enum Attempt {
+    /// The target failed before any call was made, so it may be checked again.
+    Failing(Checked),
+    /// The target passed, or its calls were made. Those must not be repeated, whatever they gave.
+    Final(Checked),
+}
+
 impl Engine {
     pub fn new(options: Options, policy: Policy) -> Self {
-        Self { options, policy, baseline: None, earlier: None, network: OnceLock::new(), pool: Pool::default() }
+        Self {
+            options,
+            policy,
+            baseline: None,
+            earlier: None,
+            calls: Vec::new(),
+            network: OnceLock::new(),
+            pool: Pool::default(),
+        }
     }
 
     /// Sends every request to `transport` in place of the network.
@@ -93,24 +115,56 @@ impl Engine {
 
     pub async fn check(&self, target: &Target, report_options: &ReportOptions) -> Result<Checked, EngineError> {
         let collector = self.open(target)?;
-        let (_site, checked) = self.collect_and_check(&collector, report_options).await?;
-        Ok(checked)
-    }
-
-    async fn collect_and_check(
-        &self,
-        collector: &Collector<'_>,
-        report_options: &ReportOptions,
-    ) -> Result<(Site, Checked), EngineError> {
         let site = collector.collect().await.map_err(EngineError::input)?;
-        let deadline = collector.fetcher.deadline().into_std();
-        let checked = self.report_on(&site, collector.target, deadline, report_options);
-        Ok((site, checked))
+        let planned = plan(&self.calls, &site).map_err(EngineError::input)?;
+        let made = calls::make(&planned, &collector.fetcher).await;
+        Ok(self.report_on_collected(&collector, &site, &made, report_options))
     }
 
-    fn report_on(&self, site: &Site, target: &Target, deadline: Instant, report_options: &ReportOptions) -> Checked {
+    /// Does what `check` does, but makes the calls only if nothing else is as grave as `threshold`.
+    pub async fn attempt(
+        &self,
+        target: &Target,
+        report_options: &ReportOptions,
+        threshold: Severity,
+    ) -> Result<Attempt, EngineError> {
+        let collector = self.open(target)?;
+        let site = collector.collect().await.map_err(EngineError::input)?;
+        let planned = plan(&self.calls, &site).map_err(EngineError::input)?;
+        let held_back: Vec<CallFacts> = planned.iter().map(calls::hold_back).collect();
+        let checked = self.report_on_collected(&collector, &site, &held_back, report_options);
+        if checked.report.metadata.counts.fails(Some(threshold)) {
+            return Ok(Attempt::Failing(checked));
+        }
+        if planned.is_empty() {
+            return Ok(Attempt::Final(checked));
+        }
+        let made = calls::make(&planned, &collector.fetcher).await;
+        Ok(Attempt::Final(self.report_on_collected(&collector, &site, &made, report_options)))
+    }
+
+    fn report_on_collected(
+        &self,
+        collector: &Collector,
+        site: &Site,
+        calls: &[CallFacts],
+        report_options: &ReportOptions,
+    ) -> Checked {
+        let deadline = collector.fetcher.deadline().into_std();
+        self.report_on(site, calls, collector.target, deadline, report_options)
+    }
+
+    fn report_on(
+        &self,
+        site: &Site,
+        calls: &[CallFacts],
+        target: &Target,
+        deadline: Instant,
+        report_options: &ReportOptions,
+    ) -> Checked {
         let clock = Clock::until(deadline.max(Instant::now() + LEAST_JUDGING_TIME));
         let mut facts = Facts::new(site, &self.options, &clock, &self.pool);
+        facts.calls = calls;
         let secrets = self.secrets_in(&facts, target);
         let mut surface_to_record = None;
         if report_options.surface || self.earlier.is_some() {

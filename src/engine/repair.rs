@@ -77,6 +77,7 @@ impl Engine {
         let held_back = current.fixes().iter().filter(|(_, fix)| !allowed.includes(fix)).count();
         let remaining = self.report_on(
             &current.site,
+            &[],
             target,
             Instant::now() + self.options.limits.deadline,
             &ReportOptions::default(),

@@ -4,6 +4,7 @@ pub mod a2a_interfaces;
 pub mod analysis;
 pub mod anchoring;
 pub mod artifacts;
+pub mod calls;
 pub mod consistency;
 pub mod defects;
 pub mod deploy;
@@ -68,6 +69,8 @@ pub struct Facts<'a> {
     pub verdicts: verdict::Verdicts,
     /// What changed since the release that `--against` names.
     pub release: Option<crate::surface::Comparison>,
+    /// What became of each call that `--calls` lists.
+    pub calls: &'a [calls::CallFacts<'a>],
     /// What the host would do, if the target is a directory.
     pub hosting: Option<hosting::HostingFacts<'a>>,
     /// Why a subject was left unchecked.
@@ -127,6 +130,7 @@ impl<'a> Facts<'a> {
             consistency,
             verdicts,
             release: None,
+            calls: &[],
             hosting,
             unchecked,
             spellings: OnceLock::new(),

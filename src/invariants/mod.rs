@@ -112,6 +112,8 @@ pub fn txt(bytes: &[u8]) {
     }
 }
 
+mod calls;
+pub use calls::calls_file;
 mod hosts;
 pub use hosts::{host_files, host_patterns};
 mod releases;

@@ -171,7 +171,7 @@ impl Baseline {
         }
 
         let mut is_known = is_known.into_iter();
-        findings.shown.retain(|finding| is_known.next() == Some(false) || is_last_resort(finding.rule));
+        findings.shown.retain(|finding| is_known.next() == Some(false) || is_last_resort(finding));
         let mut left: Vec<&LocatedItem> = unmatched.0.into_values().flatten().collect();
         left.sort_by_key(|located| located.place.span.start);
         left

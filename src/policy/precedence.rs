@@ -71,14 +71,14 @@ pub fn take_superseded(findings: &mut Vec<Finding>, statuses: &[HealthStatus], s
     findings.extract_if(.., is_superseded).collect()
 }
 
-/// Whether the rule exists to fail a run that no other error fails.
-pub fn is_last_resort(rule: Rule) -> bool {
-    matches!(rule.hidden_by(), HiddenBy::ShownError)
+/// Whether the finding exists to fail a run that no other error fails.
+pub fn is_last_resort(finding: &Finding) -> bool {
+    matches!(finding.rule.hidden_by(), HiddenBy::ShownError) || finding.attachments().is_last_resort
 }
 
 /// Drops a finding of last resort if another error is left to fail the run.
 pub fn drop_explained(shown: &mut Vec<Finding>) {
-    if shown.iter().any(|finding| finding.severity == Severity::Error && !is_last_resort(finding.rule)) {
-        shown.retain(|finding| !is_last_resort(finding.rule));
+    if shown.iter().any(|finding| finding.severity == Severity::Error && !is_last_resort(finding)) {
+        shown.retain(|finding| !is_last_resort(finding));
     }
 }

@@ -1,6 +1,7 @@
 //! One target's outcome: owned, located and masked. The formats read only this, and cannot reach what was fetched.
 
 mod build;
+mod calls;
 mod finding;
 pub mod formats;
 mod overview;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 pub use build::{ReportOptions, build, files_read};
+pub use calls::Call;
 pub use finding::{Excerpt, Finding, Location, Region, Repairability, Replacement, RepositoryLocation};
 pub use formats::{Format, Style, Verbosity, Writer};
 pub use overview::{Entry, Graph, GraphItem, Host, MechanismResult, MechanismStatus, Signature, Skipped, Verdict};
@@ -37,6 +39,8 @@ pub struct Report {
     pub(crate) entries: Vec<Entry>,
     pub(crate) verdicts: BTreeMap<Spec, Verdict>,
     pub(crate) signatures: Vec<Signature>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) calls: Vec<Call>,
     pub(crate) suppressed: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) host: Option<Host>,

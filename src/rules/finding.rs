@@ -41,10 +41,12 @@ pub struct Attachments {
     pub legacy_identities: Vec<LegacyIdentity>,
     /// Of the entries that share the finding's artifact, this is the first that no ignore covers.
     pub entry: Option<usize>,
-    /// The identifier of an entry that only the earlier release has.
+    /// The identifier of an entry that is not the subject, such as one that only the earlier release has.
     pub lost_entry: Option<String>,
     /// The finding's line in the summary of what changed for agents.
     pub headline: Option<String>,
+    /// The finding is shown only if no other error is, and no baseline hides it.
+    pub is_last_resort: bool,
 }
 
 /// What kind of fault a finding is. Reports for people group the findings of one kind, and show their help once.
@@ -96,6 +98,7 @@ static NO_ATTACHMENTS: Attachments = Attachments {
     entry: None,
     lost_entry: None,
     headline: None,
+    is_last_resort: false,
 };
 
 impl Finding {
@@ -156,6 +159,10 @@ impl Finding {
 
     pub fn headline(&mut self, headline: String) -> &mut Self {
         self.attach(|attached| attached.headline = Some(headline))
+    }
+
+    pub fn mark_as_last_resort(&mut self) -> &mut Self {
+        self.attach(|attached| attached.is_last_resort = true)
     }
 
     pub fn related(&mut self, place: impl Into<Place>, message: impl Into<String>) -> &mut Self {

@@ -240,6 +240,8 @@ rules! {
 
     DeployMismatch "deploy-mismatch" Error [site => deploy::deploy_mismatch] when(has_build);
     ArtifactUnlisted "artifact-unlisted" Note [site => deploy::artifact_unlisted] when(is_directory);
+    CallFailed "call-failed" Error [site => calls::call_failed] when(has_calls);
+    CallResultInvalid "call-result-invalid" Error [site => calls::call_result_invalid] when(has_calls);
     BreakingChange "breaking-change" Error [site => releases::breaking_change] when(has_earlier_release);
     SurfaceChanged "surface-changed" Note [site => releases::surface_changed] when(has_earlier_release);
     HostDropsFile "host-drops-file" Warning [site => hosting::host_drops_file] when(is_directory);
@@ -286,6 +288,10 @@ fn requires_checked(facts: &Facts) -> bool {
 
 fn is_directory(facts: &Facts) -> bool {
     !facts.site.live && facts.was_discovered()
+}
+
+fn has_calls(facts: &Facts) -> bool {
+    !facts.calls.is_empty()
 }
 
 fn has_earlier_release(facts: &Facts) -> bool {

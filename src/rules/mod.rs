@@ -5,6 +5,7 @@ mod advice;
 mod anchoring;
 mod api_catalog;
 mod artifacts;
+mod calls;
 mod certificates;
 mod client_limits;
 mod consistency;

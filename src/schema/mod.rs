@@ -1,7 +1,9 @@
 //! JSON Schemas, run on the tree in place, with each violation as one plain sentence.
 
+mod bounded;
 mod dialect;
 pub mod pattern;
+mod redact;
 pub mod references;
 mod view;
 mod violation;
@@ -12,6 +14,7 @@ use std::cell::Cell;
 use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::{Value, json};
 
+pub use bounded::{CheckError, check_within_limit};
 pub use dialect::Dialect;
 pub use violation::{Problem, Violation};
 

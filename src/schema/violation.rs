@@ -66,7 +66,7 @@ fn literal(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), quote)
 }
 
-fn actual(node: Node) -> String {
+pub(super) fn actual(node: Node) -> String {
     match node.kind() {
         Kind::String => quote(node.text()),
         Kind::Number | Kind::Boolean => text::clip(node.text(), 40).into(),

@@ -5,6 +5,7 @@ mod catalog;
 pub mod claims;
 pub mod did;
 mod discovery;
+mod error_message;
 mod fetched;
 pub mod mcp;
 pub mod media_type;

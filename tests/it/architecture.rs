@@ -6,7 +6,7 @@ use crate::support::{Workspace, files_in, project, read};
 
 /// Each may import only those before it.
 const STAGES: &str = "secrets text error named limits clock parallel web document files schema target hosting transport site \
-                      trust profiles options collect surface facts rules policy report author engine cli";
+                      trust profiles calls options collect surface facts rules policy report author engine cli";
 
 /// Whether this path below `src` is compiled only for the tests and the fuzzer, or serves only them.
 fn is_test_code(name: &str) -> bool {

@@ -5,6 +5,7 @@ mod action;
 mod architecture;
 mod artifacts;
 mod baselines;
+mod calls;
 mod checkouts;
 mod command_line;
 mod deploys;

@@ -74,7 +74,8 @@ impl<'a> Example<'a> {
             "A tool in the server's answer to `tools/list`" => {
                 _ = site.set("/mcp", Server::with_tools(Protocol::Both, vec![whole()]))
             }
-            "The result of `tools/list`" => _ = site.set("/mcp", listing(whole())),
+            "The result of `tools/list`" => _ = site.set("/mcp", answering("tools/list", whole())),
+            "The result of `tools/call`" => _ = site.set("/mcp", answering("tools/call", whole())),
             "The MCP server allows these hosts" => _ = site.set("/mcp", deployed::allowing_hosts(allowed_hosts(block))),
             "Two replicas are behind this proxy" => {
                 _ = site.set("/mcp", deployed::replicas(Protocol::Legacy, balancing(block)))
@@ -142,9 +143,9 @@ fn sign(site: &mut Site, mut signature: Value) {
     site.file("/.well-known/did.json", signer.did_document()).edit(CATALOG, |root| signer.sign(root, &signature));
 }
 
-fn listing(result: Value) -> Server {
+fn answering(altered_method: &'static str, result: Value) -> Server {
     Server::new(Protocol::Legacy).altered(move |method, reply| {
-        if method == "tools/list" {
+        if method == altered_method {
             reply["result"] = result.clone();
         }
         None

@@ -1,8 +1,8 @@
 use serde_json::json;
 
-use crate::publisher::mcp::{Protocol, Server};
+use crate::publisher::mcp::{Protocol, Server, deployed};
 use crate::publisher::{a2a, weather};
-use crate::support::Workspace;
+use crate::support::{Workspace, entry};
 
 fn calls(workspace: &Workspace) -> usize {
     workspace
@@ -146,4 +146,62 @@ fn json_tells_what_matched_and_what_became_of_the_call() {
     );
     assert_eq!(steps("--call")["call"]["status"], "refused");
     assert_eq!(steps("--call --arg city=Berlin")["call"]["answer"], "Berlin: 4 °C, light rain");
+}
+
+fn described_tool(name: &str, description: &str) -> serde_json::Value {
+    json!({"name": name, "description": description, "inputSchema": {"type": "object"}})
+}
+
+#[test]
+fn a_goal_meets_other_word_forms_and_a_tool_comes_before_a_document_about_it() {
+    let tools = vec![
+        described_tool("estimate_delivery", "Estimate the delivery of an order."),
+        described_tool("track_shipment", "Show where a parcel is now."),
+        described_tool("delete_city", "Delete a saved city."),
+        described_tool("list_cities", "List the saved cities."),
+    ];
+    let guide = json!({"type": "text/markdown", "url": "https://weather.test/guide.md", "description": "How to wrap a fragile parcel."});
+    let mut site = weather::site();
+    site.set("/mcp", Server::with_tools(Protocol::Both, tools)).file("/guide.md", "Pack it.");
+    site.edit(weather::CATALOG, |root| root["entries"].as_array_mut().unwrap().push(entry("parcel-guide", guide)));
+    let workspace = Workspace::serving(&site);
+    for (goal, best) in [
+        ("when will PK1 be delivered?", "estimate_delivery"),
+        ("which city did I save?", "list_cities"),
+        ("where is my parcel?", "track_shipment"),
+        ("wrapping fragile parcels", "parcel-guide"),
+    ] {
+        assert_eq!(workspace.lint(&format!("try weather.test '{goal}'")).json()["matches"][0]["name"], best, "{goal}");
+    }
+}
+
+#[test]
+fn a_server_that_was_not_seen_is_named() {
+    let workspace = Workspace::serving(deployed::protect(&mut weather::site(), deployed::TOKEN));
+    let shown = workspace.run("try weather.test 'is it raining?'").stdout;
+    assert!(shown.contains("`urn:air:weather.test:current` needs a login. Sign in with --header"), "{shown}");
+}
+
+#[test]
+fn the_lines_that_it_prints_make_a_calls_file() {
+    let workspace = Workspace::serving(&weather::site());
+    let mut file = String::new();
+    for request in [r#"forecast --arg 'city=São "Paulo"' --arg days=2"#, r#"'plan a picnic' --arg x={"y":null}"#] {
+        let shown = workspace.run(&format!("try weather.test {request}")).stdout;
+        file += &shown[shown.find("[[call]]").unwrap()..];
+    }
+    let run = workspace.write("calls.toml", &file).lint("weather.test --calls calls.toml");
+    assert_eq!(run.column("calls", "status"), ["ok", "ok"], "{file}");
+    assert!(file.contains(r#"arguments = { city = "São \"Paulo\"", days = 2 }"#), "{file}");
+}
+
+/// Only JavaScript's engine takes `[^]`, and it would backtrack on this value for years.
+#[test]
+fn a_pattern_that_never_ends_refuses_the_call() {
+    let schema = json!({"type": "object", "properties": {"city": {"type": "string", "pattern": "^([^]+)+x$"}}});
+    let server = Server::with_tools(Protocol::Modern, vec![json!({"name": "get_weather", "inputSchema": schema})]);
+    let workspace = Workspace::serving(weather::site().set("/mcp", server));
+    let run = workspace.run(&format!("try weather.test get_weather --call --arg city={}", "a".repeat(80)));
+    run.assert_refused("did not end within 5 s");
+    assert_eq!(calls(&workspace), 0);
 }

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::targets::TargetText;
 use crate::cli::tell;
-use crate::engine::{Checked, Engine, EngineError};
+use crate::engine::{Attempt, Checked, Engine, EngineError};
 use crate::report::ReportOptions;
 use crate::rules::Severity;
 use crate::secrets::Secrets;
@@ -36,14 +36,20 @@ impl Checker {
     }
 
     async fn until_it_passes(&self, target: &Target) -> Result<Checked, EngineError> {
+        if self.wait.is_zero() || target.url().is_none() {
+            return self.engine.check(target, &self.report_options).await;
+        }
+        // With `--fail-on never`, an error is still worth waiting for.
+        let threshold = self.fail_on.unwrap_or(Severity::Error);
         let until = Instant::now() + self.wait;
         let mut pause = FIRST_PAUSE;
         loop {
-            let checked = self.engine.check(target, &self.report_options).await?;
+            let checked = match self.engine.attempt(target, &self.report_options, threshold).await? {
+                Attempt::Final(checked) => return Ok(checked),
+                Attempt::Failing(checked) => checked,
+            };
             let left = until.saturating_duration_since(Instant::now());
-            // With `--fail-on never`, an error is still worth waiting for.
-            let threshold = self.fail_on.or(Some(Severity::Error));
-            if left.is_zero() || target.url().is_none() || !checked.report.metadata.counts.fails(threshold) {
+            if left.is_zero() {
                 return Ok(checked);
             }
             tell(&format!("waiting for {}: {} s left", target.shown(), left.as_secs_f64().ceil()));

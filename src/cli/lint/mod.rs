@@ -1,5 +1,6 @@
 //! The main command.
 
+mod calls;
 mod check;
 mod destinations;
 mod jobs;
@@ -18,6 +19,7 @@ use tokio::runtime::Handle;
 use super::args::LintArgs;
 use super::values::{Count, FailOn, TimeSpan};
 use super::{CommandError, CommandResult, Status, config};
+use crate::calls::file::ListedCall;
 use crate::engine::{Engine, EngineError};
 use crate::hosting::FolderPurpose;
 use crate::options::Options;
@@ -72,6 +74,8 @@ fn load(args: &mut LintArgs) -> Result<(Engine, Vec<TargetText>), CommandError> 
     let policy = config::load(&mut args.settings)?;
     let mut engine = make_engine(args, policy)?;
     let targets = targets::gather(args, &engine.options)?;
+    engine.calls = calls::read(args, &targets)?;
+    engine.options.secrets.extend(engine.calls.iter().flat_map(ListedCall::secrets));
     if let Some(path) = args.settings.baseline_to_read() {
         engine.baseline = Some(Baseline::parse(path, crate::files::read_text(path)?)?);
     }

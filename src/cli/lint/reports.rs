@@ -155,7 +155,13 @@ fn check_destinations(
         files::check_links(path)?;
         destinations.add(path)?;
     }
-    let read = [args.targets.as_ref(), settings.config.as_ref(), settings.cacert.as_ref(), settings.baseline_to_read()];
+    let read = [
+        args.targets.as_ref(),
+        settings.config.as_ref(),
+        settings.cacert.as_ref(),
+        settings.calls.as_ref(),
+        settings.baseline_to_read(),
+    ];
     for input in read.into_iter().flatten().chain(other_inputs) {
         destinations.check_input(input)?;
     }

@@ -115,6 +115,10 @@ declare::declare_settings! {
         #[arg(long, value_name = "DURATION", help_heading = DEPLOYS)]
         wait: Option<TimeSpan> { merge: replace, allowed_in: AnyFile }
 
+        /// Make the calls that this file lists, once each, and check their answers
+        #[arg(long, value_name = "FILE", help_heading = DEPLOYS)]
+        calls: Option<PathBuf> { merge: replace, allowed_in: NamedFile }
+
         // It is a path or a site, so `config.rs` resolves and confines it.
         /// Report what has changed for agents, compared with this snapshot or site
         #[arg(long, value_name = "FILE|TARGET", help_heading = RELEASES)]

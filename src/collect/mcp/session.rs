@@ -8,12 +8,11 @@ use url::Url;
 use super::channel::Channel;
 use super::handshake;
 use crate::collect::Fetcher;
-use crate::document::Node;
 use crate::site::Fetched;
 use crate::site::mcp::{DISCOVER, HANDSHAKE_VERSIONS, MODERN_VERSION, McpExchange, McpTransport, SseAttempt};
 use crate::text::quote;
 
-/// Why a session could not be opened, or a request in it gave no result.
+/// Why a session could not be opened.
 pub enum SessionError {
     /// The server answers, but not as MCP. The text says how.
     Protocol(String),
@@ -96,14 +95,8 @@ impl<'a> Session<'a> {
     }
 
     /// `headers` are those that the modern protocol mirrors from the body.
-    pub async fn request(
-        &mut self,
-        method: &str,
-        params: Value,
-        headers: &[(String, String)],
-    ) -> Result<Value, SessionError> {
-        let answer = self.channel.request(method, params, headers).await;
-        answer.result().map(Node::to_value).ok_or_else(|| answer.into())
+    pub async fn request(&mut self, method: &str, params: Value, headers: &[(String, String)]) -> Arc<McpExchange> {
+        self.channel.request(method, params, headers).await
     }
 
     pub async fn close(self) {

@@ -1,17 +1,31 @@
 //! Deterministic ranking by shared words. A rare word counts for more, and so does one nearer to the tool itself.
 
 use foldhash::{HashMap, HashSet};
+use rust_stemmers::{Algorithm, Stemmer};
 
-use super::arguments;
-use super::candidates::Candidate;
+use crate::calls::{Action, Candidate, arguments, consent};
+use crate::text::{clip, split_words};
 
 const STOP_WORDS: &str = "\
-    a about all am an and any are as at be by can could did do does for from get give has have help here how i if \
-    in is it its let like me my need of on or our please s should show so some t tell that the their there this to \
-    us use want was we what when where which who will with would you your";
-const NAME_WEIGHT: u32 = 3;
-const DESCRIPTION_WEIGHT: u32 = 2;
-const ENTRY_WEIGHT: u32 = 1;
+    a about all am an and any are as at be been by can could did do does for from get give has have help here how i if \
+    in is it its let like me my need of on or our please s should show so some t tell that the their there these this to \
+    us use want was we were what when where which who will with would you your";
+const QUESTION_WORDS: &str = "are did do does has have how is was were what when where which who why will";
+
+const NAME_WEIGHT: f64 = 6.0;
+/// The first sentence of a description says what a tool does. The rest often speaks of other tools.
+const SUMMARY_WEIGHT: f64 = 4.0;
+const DETAIL_WEIGHT: f64 = 1.5;
+const ENTRY_WEIGHT: f64 = 2.0;
+const MAX_SUMMARY: usize = 160;
+
+/// A stem that only begins another, as those of "delivered" and "delivery" do, counts for this share.
+const PREFIX_SHARE: f64 = 0.6;
+const SHORTEST_PREFIX: usize = 4;
+/// A candidate gains up to this share for how much of its name the goal has.
+const WHOLE_NAME_BONUS: f64 = 0.5;
+/// For a question, a candidate that may change something keeps only this share.
+const WRITER_SHARE: f64 = 0.7;
 
 /// A candidate that matches the goal.
 pub struct Match<'a> {
@@ -29,35 +43,19 @@ pub struct Merit {
     is_callable: bool,
 }
 
-/// Splits a text at spaces, punctuation and capitals, and gives its words in lower case.
-pub fn split_words(text: &str) -> Vec<String> {
-    // Chinese and Japanese put no spaces between words, so each character counts as one.
-    let is_ideograph = |c| ('\u{3040}'..='\u{9fff}').contains(&c);
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for c in text.chars() {
-        let starts_word = (previous.is_lowercase() && c.is_uppercase()) || is_ideograph(c) || is_ideograph(previous);
-        if starts_word {
-            spaced.push(' ');
-        }
-        spaced.extend(c.to_lowercase());
-        previous = c;
-    }
-    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
+/// The words of a goal that carry its meaning, each once.
+struct Goal {
+    words: Vec<String>,
+    stems: Vec<String>,
+    is_question: bool,
 }
 
-fn words(text: &str) -> Vec<String> {
-    let mut words = split_words(text);
-    words.retain(|word| !STOP_WORDS.split(' ').any(|stop| stop == word));
-    words
-}
-
-fn stem(word: &str) -> String {
-    let without = |suffix| word.strip_suffix(suffix).filter(|stem| stem.len() >= 3 && !word.ends_with("ss"));
-    if let Some(stem) = without("ies") {
-        return format!("{stem}y");
-    }
-    ["ing", "es", "ed", "s", "e"].into_iter().find_map(without).unwrap_or(word).into()
+/// How strongly one candidate has the goal's words.
+struct Weights {
+    /// One for each word of the goal.
+    of_words: Vec<f64>,
+    /// The share of the words in its name that the goal has.
+    name_share: f64,
 }
 
 /// Gives the matches, best first. With `exact_name`, only candidates of that name match.
@@ -67,19 +65,17 @@ pub fn rank<'a>(
     exact_name: Option<&str>,
     given: &[(&str, &str)],
 ) -> Vec<Match<'a>> {
-    let mut goal_words = words(goal);
-    let mut seen = HashSet::default();
-    goal_words.retain(|word| seen.insert(stem(word)));
-    let weights = weigh(&goal_words, candidates);
-    let rarities: Vec<u32> = (0..goal_words.len()).map(|word| rarity(word, &weights)).collect();
+    let goal = Goal::parse(goal);
+    let weights = goal.weigh(candidates);
+    let rarities: Vec<f64> = (0..goal.words.len()).map(|word| rarity(word, &weights)).collect();
 
     let mut matches = Vec::new();
-    for (candidate, candidate_weights) in candidates.iter().zip(&weights) {
+    for (candidate, weights) in candidates.iter().zip(&weights) {
         let mut words = Vec::new();
-        let mut score = 0;
-        for (index, &weight) in candidate_weights.iter().enumerate() {
-            if weight > 0 {
-                words.push(goal_words[index].clone());
+        let mut score = 0.0;
+        for (index, &weight) in weights.of_words.iter().enumerate() {
+            if weight > 0.0 {
+                words.push(goal.words[index].clone());
                 score += weight * rarities[index];
             }
         }
@@ -87,48 +83,113 @@ pub fn rank<'a>(
             Some(name) => candidate.is_named(name),
             None => !words.is_empty(),
         };
-        if is_match {
-            let takes_given_arguments = arguments::takes(candidate, given);
-            let merit = Merit { score, takes_given_arguments, is_callable: candidate.obstacle().is_none() };
-            matches.push(Match { candidate, words, merit });
+        if !is_match {
+            continue;
         }
+        score *= 1.0 + WHOLE_NAME_BONUS * weights.name_share;
+        if goal.is_question && consent::risk(&candidate.action).is_some() {
+            score *= WRITER_SHARE;
+        }
+        let merit = Merit {
+            score: score.ceil() as u32,
+            takes_given_arguments: arguments::takes(candidate, given),
+            is_callable: candidate.obstacle().is_none(),
+        };
+        matches.push(Match { candidate, words, merit });
     }
     matches.sort_by_key(|found| std::cmp::Reverse(found.merit));
+    put_tool_before_documents(&mut matches);
     matches
 }
 
-/// Gives, for each candidate, the weight that each word of the goal has in it.
-fn weigh(goal_words: &[String], candidates: &[Candidate]) -> Vec<Vec<u32>> {
-    let weights_in = |text: &str, weight: u32| -> Vec<u32> {
-        let stems: HashSet<String> = words(text).iter().map(|word| stem(word)).collect();
-        goal_words.iter().map(|word| if stems.contains(&stem(word)) { weight } else { 0 }).collect()
+/// A document about a task shares more words with a goal than the tool that does the task. So the best tool goes before
+/// a document, if it has at least half of the words that the document has.
+fn put_tool_before_documents(matches: &mut [Match]) {
+    let documents = matches.iter().take_while(|found| matches!(found.candidate.action, Action::Document)).count();
+    let Some(tool) = matches.get(documents) else { return };
+    let is_about_it = |document: &Match| {
+        let shared = document.words.iter().filter(|word| tool.words.contains(word)).count();
+        2 * shared >= document.words.len()
     };
-    // The tools of one entry share its text, which is split only once.
-    let mut by_entry = HashMap::default();
-    let mut weights = Vec::new();
-    for candidate in candidates {
-        let name = weights_in(&candidate.name, NAME_WEIGHT);
-        let description = weights_in(&candidate.description, DESCRIPTION_WEIGHT);
-        let entry =
-            by_entry.entry(candidate.context.as_ptr()).or_insert_with(|| weights_in(&candidate.context, ENTRY_WEIGHT));
-        weights.push((0..goal_words.len()).map(|word| name[word] + description[word] + entry[word]).collect());
+    if tool.merit.is_callable && matches[..documents].iter().all(is_about_it) {
+        matches[..=documents].rotate_right(1);
     }
-    weights
 }
 
-/// A word counts one more time for each halving of the share of candidates that have it.
-fn rarity(word: usize, weights: &[Vec<u32>]) -> u32 {
-    let having = weights.iter().filter(|candidate_weights| candidate_weights[word] > 0).count();
-    1 + (weights.len().max(1) / having.max(1)).ilog2()
+impl Goal {
+    fn parse(text: &str) -> Self {
+        let mut words = content_words(text);
+        let mut seen = HashSet::default();
+        words.retain(|word| seen.insert(stem(word)));
+        let stems = words.iter().map(|word| stem(word)).collect();
+        let is_question = split_words(text).first().is_some_and(|first| is_among(first, QUESTION_WORDS));
+        Self { words, stems, is_question }
+    }
+
+    fn weigh(&self, candidates: &[Candidate]) -> Vec<Weights> {
+        // The tools of one entry share its text, which is split only once.
+        let mut by_entry = HashMap::default();
+        let mut all = Vec::new();
+        for candidate in candidates {
+            let name = self.found_in(&candidate.name);
+            let summary = self.found_in(&clip(first_sentence(&candidate.description), MAX_SUMMARY));
+            let detail = self.found_in(&candidate.description);
+            let entry = by_entry.entry(candidate.context.as_ptr()).or_insert_with(|| self.found_in(&candidate.context));
+            let weight = |word: usize| {
+                let in_description = f64::max(SUMMARY_WEIGHT * summary[word], DETAIL_WEIGHT * detail[word]);
+                NAME_WEIGHT * name[word] + in_description + ENTRY_WEIGHT * entry[word]
+            };
+            let name_length = content_words(&candidate.name).len().max(1);
+            all.push(Weights {
+                of_words: (0..self.words.len()).map(weight).collect(),
+                name_share: f64::min(1.0, name.iter().sum::<f64>() / name_length as f64),
+            });
+        }
+        all
+    }
+
+    /// Gives, for each word of the goal, how well a text has it: from 0 to 1.
+    fn found_in(&self, text: &str) -> Vec<f64> {
+        let stems: HashSet<String> = content_words(text).iter().map(|word| stem(word)).collect();
+        let strength = |wanted: &String| {
+            if stems.contains(wanted) {
+                1.0
+            } else if stems.iter().any(|other| begins(wanted, other) || begins(other, wanted)) {
+                PREFIX_SHARE
+            } else {
+                0.0
+            }
+        };
+        self.stems.iter().map(strength).collect()
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn begins(short: &str, long: &str) -> bool {
+    short.len() >= SHORTEST_PREFIX && long.starts_with(short)
+}
 
-    #[test]
-    fn words_meet_across_case_styles_and_endings() {
-        let stems = |text| words(text).iter().map(|word| stem(word)).collect::<Vec<_>>();
-        assert_eq!(stems("findOrders list_cities pricing"), stems("Find the order, listing my city's prices"));
-    }
+fn first_sentence(text: &str) -> &str {
+    let text = text.trim_start();
+    let end = [". ", ".\n", "\n\n"].iter().filter_map(|mark| text.find(mark)).min();
+    &text[..end.unwrap_or(text.len())]
+}
+
+fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+fn content_words(text: &str) -> Vec<String> {
+    let mut words = split_words(text);
+    words.retain(|word| !is_among(word, STOP_WORDS));
+    words
+}
+
+fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into()
+}
+
+/// The fewer candidates have a word, the more it counts.
+fn rarity(word: usize, weights: &[Weights]) -> f64 {
+    let having = weights.iter().filter(|weights| weights.of_words[word] > 0.0).count();
+    (1.0 + weights.len() as f64 / having.max(1) as f64).log2()
 }

@@ -16,7 +16,8 @@ use foldhash::HashSet;
 
 pub use files::files_read;
 
-use super::{Counts, Host, Metadata, Report, Skipped};
+use super::{Call, Counts, Host, Metadata, Report, Skipped};
+use crate::facts::calls::CallFacts;
 use crate::facts::{Facts, SkippedCheck};
 use crate::hosting::HostChoice;
 use crate::named::Named;
@@ -67,6 +68,15 @@ impl Builder<'_, '_> {
             address: folder.address_source.map(|_| self.masked(folder.base.as_str())),
             address_from: folder.address_source,
             choice: describe_choice(folder).map(|choice| self.masked(&choice)),
+        }
+    }
+
+    fn call(&self, call: &CallFacts) -> Call {
+        let found = call.entry.and_then(|entry| self.facts.site.entry(entry).identifier).map(|node| node.text());
+        Call {
+            tool: self.masked(&call.listed.tool),
+            identifier: found.or(call.listed.entry.as_deref()).map(|identifier| self.masked(identifier)),
+            status: call.status(),
         }
     }
 
@@ -128,6 +138,7 @@ pub fn build(
         entries: builder.entries(&rows),
         verdicts: facts.verdicts.iter().map(|(spec, verdict)| (*spec, builder.verdict(verdict))).collect(),
         signatures,
+        calls: facts.calls.iter().map(|call| builder.call(call)).collect(),
         suppressed: outcome.suppressed,
         host: site.folder.as_ref().map(|folder| builder.host(folder)),
         metadata,

@@ -5,6 +5,7 @@ use std::fmt;
 use std::io::{self, Write};
 
 use super::Writer;
+use crate::facts::calls::CallStatus;
 use crate::named::Named;
 use crate::report::{Finding, Report, Summary};
 use crate::rules::Severity;
@@ -65,6 +66,11 @@ impl Writer for Junit {
         let mut findings: Vec<_> = report.findings.iter().collect();
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let mut cases: Vec<Case> = findings.into_iter().take(MAX_FINDINGS).map(|finding| self.case(finding)).collect();
+        // The other calls are among the findings, or among what was not checked.
+        for (index, call) in report.calls.iter().enumerate().filter(|(_, call)| call.status == CallStatus::Ok) {
+            let name = text::line(&format!("call {} to {}", index + 1, call.tool));
+            cases.push(Case { name, outcome: Outcome::Passed { output: call.status.id().into() } });
+        }
         for line in report.skipped_lines() {
             cases.push(Case { name: format!("not checked, {line}"), outcome: Outcome::Skipped });
         }

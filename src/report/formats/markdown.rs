@@ -127,6 +127,9 @@ fn section(report: &Report, verbosity: Verbosity) -> String {
         }
         shown.push('\n');
     }
+    for (status, names) in report.calls_by_status() {
+        shown += &format!("- Calls, **{status}**: {}\n", escape(&names));
+    }
     for line in report.skipped_lines() {
         shown += &format!("- Not checked, {}\n", prose(&line));
     }

@@ -1,6 +1,7 @@
 //! Artifacts, which are what entries point to. Each file here reads one kind, for collection and the rules alike.
 
 pub mod a2a;
+pub mod a2a_reply;
 pub mod api_catalog;
 pub mod identity;
 mod kind;

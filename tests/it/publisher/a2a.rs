@@ -6,7 +6,7 @@ use super::{Reply, Request, Route, Site};
 
 pub const TASK: &str = "00000000-0000-4000-8000-000000000000";
 
-fn result(request: &Request, result: &Value) -> Reply {
+pub fn result(request: &Request, result: &Value) -> Reply {
     Reply::json(200, &json!({"jsonrpc": "2.0", "id": request.json()["id"], "result": result}))
 }
 
@@ -24,7 +24,8 @@ pub fn json_rpc(version: &'static str) -> Route {
             result(request, &json!({"task": {"status": {"state": "TASK_STATE_COMPLETED"}, "artifacts": artifacts}}))
         }
         ("message/send", "0.3") => {
-            result(request, &json!({"kind": "message", "parts": [{"kind": "text", "text": "Take a coat."}]}))
+            let parts = json!([{"kind": "text", "text": "Take a coat."}]);
+            result(request, &json!({"kind": "message", "messageId": "m1", "role": "agent", "parts": parts}))
         }
         _ => error(request, -32601),
     })

@@ -158,6 +158,10 @@ fn section(report: &Report, verbosity: Verbosity) -> Markup {
             @for found in groups.iter().take(MAX_GROUPS) { (group(report, found)) }
             @if groups.len() > MAX_GROUPS { p { "The rest are in the JSON report." } }
             @if !report.metadata.is_probe { (readers(report, verbosity)) }
+            @if !report.calls.is_empty() {
+                h2 { "Calls" }
+                table { @for call in &report.calls { tr { th { (line(&call.tool)) } (status_cell(call.status.id())) } } }
+            }
             @if !skipped.is_empty() { h2 { "Not checked" } ul { @for line in &skipped { li { (line) } } } }
             @if !listed.is_empty() { (entries(report.entry_count(), &listed, more)) }
         }

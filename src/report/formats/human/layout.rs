@@ -29,8 +29,8 @@ impl Tone {
     /// The tone of a severity or a status, as reports spell it.
     pub fn of(status: &str) -> Self {
         match status {
-            "error" | "broken" | "fail" | "fails" | "rejects" | "invalid" | "expired" => Self::Bad,
-            "warning" | "unchecked" | "unknown" | "limited" | "unverified" => Self::Doubtful,
+            "error" | "broken" | "fail" | "failed" | "fails" | "rejects" | "invalid" | "expired" => Self::Bad,
+            "warning" | "skipped" | "unchecked" | "unknown" | "limited" | "unverified" => Self::Doubtful,
             "ok" | "found" | "pass" | "works" | "accepts" | "verified" => Self::Good,
             "note" => Self::Note,
             _ => Self::Dim,

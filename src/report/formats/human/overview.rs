@@ -128,6 +128,9 @@ impl Overview<'_> {
             }
         }
         rows.extend(self.signature_rows());
+        for (position, (status, names)) in self.report.calls_by_status().iter().enumerate() {
+            rows.push(status_row(if position == 0 { "Calls" } else { "" }, status, names));
+        }
         self.layout.table(&[], &rows)
     }
 

@@ -15,7 +15,7 @@ use url::Url;
 
 pub use bundle::SchemaBundle;
 pub use objects::ObjectKind;
-pub use operation::{Message, Operation, Parameter, UnreadPart};
+pub use operation::{Content, Message, Operation, Parameter, UnreadPart};
 pub use resolver::Resolver;
 pub use sample::{SampledPath, sampled_paths};
 pub use servers::{servers, servers_of};

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 use url::Url;
 
+use super::unseen::{UnseenReason, UnseenTools, why_unseen};
 use crate::document::{Handle, Node};
 use crate::site::artifact::a2a::{self, A2aProtocol};
 use crate::site::artifact::openapi::{self, Operation};
 use crate::site::artifact::service::{ServiceProbe, ServiceProbePlan, is_answer};
 use crate::site::artifact::task_lookup::TaskLookupResult;
 use crate::site::artifact::{ArtifactKind, mcp_card};
-use crate::site::mcp::McpTransport;
+use crate::site::mcp::McpServer;
 use crate::site::{Artifact, Site};
 
 /// How many of the entries that name one artifact lend it their words.
@@ -22,7 +23,7 @@ const MAX_ENTRIES_IN_CONTEXT: usize = 8;
 pub enum Action<'a> {
     Mcp {
         url: Url,
-        transport: McpTransport,
+        server: &'a McpServer,
         tool: Node<'a>,
     },
     Rest {
@@ -33,17 +34,21 @@ pub enum Action<'a> {
         url: Url,
         protocol: A2aProtocol,
     },
-    /// It cannot be called, for this reason.
-    NotCallable(&'static str),
+    /// An operation or a skill with nowhere to send it, for this reason.
+    Unreachable(&'static str),
+    /// An entry that is read and not called, such as a `SKILL.md`.
+    Document,
 }
 
 /// A tool, operation, skill or entry that may match the goal.
+#[derive(Clone)]
 pub struct Candidate<'a> {
     pub name: String,
     /// A skill's `id`, which names it too.
     pub id: Option<&'a str>,
     pub description: String,
-    /// The identifier of its entry.
+    /// The index and the identifier of its entry.
+    pub entry: usize,
     pub identifier: &'a str,
     /// What its entry says, which it shares with the entry's other tools.
     pub context: Rc<str>,
@@ -55,13 +60,26 @@ impl Candidate<'_> {
         self.name == name || self.id == Some(name)
     }
 
+    /// The name to write in a list of calls, which for a skill is its `id`.
+    pub fn exact_name(&self) -> &str {
+        self.id.unwrap_or(&self.name)
+    }
+
     /// Says why it cannot be called, if it cannot.
     pub fn obstacle(&self) -> Option<&'static str> {
         match self.action {
-            Action::NotCallable(reason) => Some(reason),
-            _ => None,
+            Action::Unreachable(reason) => Some(reason),
+            Action::Document => Some("only MCP tools, OpenAPI operations and A2A skills can be called"),
+            Action::Mcp { .. } | Action::Rest { .. } | Action::Agent { .. } => None,
         }
     }
+}
+
+/// All that a run saw an agent could use, and where there may be more.
+#[derive(Default)]
+pub struct Inventory<'a> {
+    pub candidates: Vec<Candidate<'a>>,
+    pub unseen: Vec<UnseenTools>,
 }
 
 /// The parts of a candidate that come from its artifact, and not from its entry.
@@ -72,10 +90,12 @@ struct Offered<'a> {
     action: Action<'a>,
 }
 
-/// The servers and documents that earlier artifacts offered. The same call is offered only once.
+/// What earlier artifacts offered. The same call is offered only once.
 #[derive(Default)]
 struct AlreadyOffered<'a> {
     servers: HashSet<&'a Url>,
+    /// Each is an entry's identifier, and a name.
+    names: HashSet<(&'a str, String)>,
     documents: HashSet<((usize, u32), Option<ServiceProbePlan>)>,
 }
 
@@ -91,33 +111,68 @@ fn words_of(node: Node, members: &[&str]) -> String {
     words.join(" ")
 }
 
-pub fn gather(site: &Site) -> Vec<Candidate<'_>> {
-    let mut candidates = Vec::new();
-    let mut names = HashSet::default();
-    let mut already = AlreadyOffered::default();
-    for artifact in site.artifacts.iter().filter(|artifact| artifact.kind != ArtifactKind::Catalog) {
-        let entry = site.entry(artifact.entries[0]);
-        let identifier = entry.identifier.map_or("", Node::text);
-        let context = context_of(site, artifact);
-        let mut offers = offered_by(site, artifact, &mut already);
-        let has_calls = matches!(artifact.kind, ArtifactKind::McpCard | ArtifactKind::OpenApi | ArtifactKind::A2aCard);
-        let is_unreachable = artifact.fetched().is_some_and(|fetched| fetched.served().is_none());
-        if !has_calls && !is_unreachable {
-            offers.push(Offered {
-                name: entry.node.str("displayName").unwrap_or(identifier).into(),
-                id: None,
-                description: words_of(entry.node, &["description"]),
-                action: Action::NotCallable("only MCP tools, OpenAPI operations and A2A skills can be"),
-            });
+impl<'a> Inventory<'a> {
+    /// With `only_entry`, it has only what the entry with that identifier offers.
+    pub fn of(site: &'a Site, only_entry: Option<&str>) -> Self {
+        let identifier_of = |entry: usize| site.entry(entry).identifier.map_or("", Node::text);
+        let is_wanted = |entry: &usize| only_entry.is_none_or(|wanted| identifier_of(*entry) == wanted);
+        let is_entry_known = (0..site.entries.len()).any(|entry| is_wanted(&entry));
+        let mut inventory = Self::default();
+        let mut already = AlreadyOffered::default();
+        for artifact in &site.artifacts {
+            let entry = match artifact.entries.iter().copied().find(is_wanted) {
+                Some(entry) => entry,
+                // The entry may be in a nested catalog that was not read.
+                None if artifact.kind == ArtifactKind::Catalog && !is_entry_known => artifact.entries[0],
+                None => continue,
+            };
+            if let Some(reason) = why_unseen(site, artifact) {
+                inventory.unseen.push(UnseenTools { identifier: Some(identifier_of(entry).into()), reason });
+            }
+            inventory.add_offers(site, artifact, entry, &mut already);
         }
+        if !site.has_catalog() {
+            inventory.unseen.push(UnseenTools { identifier: None, reason: UnseenReason::DocumentFailed });
+        }
+        inventory
+    }
+
+    fn add_offers(&mut self, site: &'a Site, artifact: &'a Artifact, entry: usize, already: &mut AlreadyOffered<'a>) {
+        let view = site.entry(entry);
+        let identifier = view.identifier.map_or("", Node::text);
+        let offers = match artifact.kind {
+            ArtifactKind::McpCard | ArtifactKind::OpenApi | ArtifactKind::A2aCard => {
+                offered_by(site, artifact, already)
+            }
+            ArtifactKind::Catalog => return,
+            _ if artifact.fetched().is_some_and(|fetched| fetched.served().is_none()) => return,
+            _ => vec![Offered {
+                name: view.node.str("displayName").unwrap_or(identifier).into(),
+                id: None,
+                description: words_of(view.node, &["description"]),
+                action: Action::Document,
+            }],
+        };
+        let context = context_of(site, artifact);
         for Offered { name, id, description, action } in offers {
-            let is_new = names.insert((identifier, name.clone()));
+            let candidate = Candidate { name, id, description, entry, identifier, context: context.clone(), action };
+            let is_new = already.names.insert((identifier, candidate.exact_name().to_owned()));
             if is_new {
-                candidates.push(Candidate { name, id, description, identifier, context: context.clone(), action });
+                self.candidates.push(candidate);
             }
         }
     }
-    candidates
+
+    /// The tools, operations and skills, without the documents.
+    pub fn tools(&self) -> impl Iterator<Item = &Candidate<'a>> {
+        self.candidates.iter().filter(|candidate| !matches!(candidate.action, Action::Document))
+    }
+
+    /// A skill's display name counts only if nothing has that exact name.
+    pub fn tools_named(&self, name: &str) -> Vec<&Candidate<'a>> {
+        let exact: Vec<&Candidate> = self.tools().filter(|tool| tool.exact_name() == name).collect();
+        if exact.is_empty() { self.tools().filter(|tool| tool.is_named(name)).collect() } else { exact }
+    }
 }
 
 fn context_of(site: &Site, artifact: &Artifact) -> Rc<str> {
@@ -156,17 +211,18 @@ fn live_tools<'a>(
     card: Node<'a>,
     already: &mut AlreadyOffered<'a>,
 ) -> Vec<Offered<'a>> {
-    let live = mcp_card::remotes(artifact, card, &site.scope).into_iter().find_map(|remote| {
+    let live = mcp_card::remotes(artifact, card, &site.scope).into_iter().filter_map(|remote| {
         let (url, conversation) = site.probes.mcp.get_key_value(remote.endpoint.url()?)?;
         Some((url, conversation.server.as_ref()?))
     });
-    let Some((url, server)) = live else { return Vec::new() };
+    // The first remote that listed all of its tools is the best.
+    let Some((url, server)) = live.min_by_key(|(_, server)| !server.tools_are_whole) else { return Vec::new() };
     let is_new = already.servers.insert(url);
     if !is_new {
         return Vec::new();
     }
     let offer = |tool: Node<'a>| {
-        let action = Action::Mcp { url: url.clone(), transport: server.transport, tool };
+        let action = Action::Mcp { url: url.clone(), server, tool };
         let description = words_of(tool, &["title", "description"]);
         Some(Offered { name: tool.str("name")?.into(), id: None, description, action })
     };
@@ -189,7 +245,7 @@ fn operations<'a>(site: &Site, artifact: &'a Artifact, service: Option<&ServiceP
         let list = operation.server_list().map(Node::identity);
         let action = match chosen.entry(list).or_insert_with(|| choose_server(operation)) {
             Some(server) => Action::Rest { server: server.clone(), operation },
-            None => Action::NotCallable("none of its servers answers"),
+            None => Action::Unreachable("none of its servers answers"),
         };
         let name = operation.node.str("operationId").map_or_else(|| operation.route(), String::from);
         Offered { name, id: None, description: words_of(operation.node, &["summary", "description", "tags"]), action }
@@ -225,7 +281,7 @@ fn skills<'a>(site: &Site, artifact: &Artifact, card: Node<'a>, service: Option<
     let best = usable.min_by_key(|&(url, protocol)| interface_health(service, url, protocol));
     let action = match best {
         Some((url, protocol)) => Action::Agent { url: url.clone(), protocol: protocol.clone() },
-        None => Action::NotCallable("its agent has no JSON-RPC or HTTP+JSON interface that we may use"),
+        None => Action::Unreachable("its agent has no JSON-RPC or HTTP+JSON interface that we may use"),
     };
     let offer = |skill: Node<'a>| {
         let description = words_of(skill, &["description", "tags", "examples"]);

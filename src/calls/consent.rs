@@ -1,23 +1,19 @@
-//! Decides what may be called without `--tool`. A goal that matches a tool does not show that the user wants its effects.
+//! Decides what may be called without `--tool` or `writes`. Naming a goal does not show that the user wants a tool's effects.
 
-use super::candidates::Action;
-use super::rank::split_words;
+use super::Action;
 use crate::document::Node;
+use crate::text::has_read_only_name;
 
 const HINTS: [&str; 4] = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
-const READING_VERBS: [&str; 15] = [
-    "get", "list", "search", "find", "read", "fetch", "lookup", "look", "query", "describe", "show", "view", "count",
-    "browse", "retrieve",
-];
 
-/// Says why an action is called only by its exact name, or gives `None` if it only reads.
+/// Says why an action needs the user's consent, or gives `None` if it only reads.
 pub fn risk(action: &Action) -> Option<&'static str> {
     match action {
         Action::Mcp { tool, .. } => risk_of_tool(*tool),
         Action::Rest { operation, .. } if operation.method.text().eq_ignore_ascii_case("get") => None,
         Action::Rest { .. } => Some("may change or delete something"),
         Action::Agent { .. } => Some("is a skill of an agent, which may act on any message"),
-        Action::NotCallable(_) => None,
+        Action::Unreachable(_) | Action::Document => None,
     }
 }
 
@@ -32,14 +28,6 @@ fn risk_of_tool(tool: Node) -> Option<&'static str> {
     } else {
         Some("has no `readOnlyHint` and may change something")
     }
-}
-
-/// Whether the name begins with a reading verb, and joins no other verb to it as `find_and_replace` does.
-fn has_read_only_name(name: &str) -> bool {
-    let words = split_words(name);
-    let is_reading = |word: &String| READING_VERBS.contains(&word.as_str());
-    let joins_other = |pair: &[String]| matches!(pair[0].as_str(), "and" | "or" | "then") && !is_reading(&pair[1]);
-    words.first().is_some_and(is_reading) && !words.windows(2).any(joins_other)
 }
 
 #[cfg(test)]
