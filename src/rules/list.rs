@@ -243,6 +243,8 @@ rules! {
     CallFailed "call-failed" Error [site => calls::call_failed] when(has_calls);
     CallResultInvalid "call-result-invalid" Error [site => calls::call_result_invalid] when(has_calls);
     BreakingChange "breaking-change" Error [site => releases::breaking_change] when(has_earlier_release);
+    LoginRemoved "login-removed" Error [site => releases::login_removed] when(has_earlier_release);
+    NotCompared "not-compared" Warning [site => releases::not_compared] when(has_earlier_release);
     SurfaceChanged "surface-changed" Note [site => releases::surface_changed] when(has_earlier_release);
     HostDropsFile "host-drops-file" Warning [site => hosting::host_drops_file] when(is_directory);
     HostConfig "host-config" Warning [site => hosting::host_config] when(is_directory);

@@ -1,10 +1,10 @@
 //! What has changed since the release that `--against` names.
 
-use super::{Finding, Sink};
+use super::{Finding, Severity, Sink};
 use crate::document::Place;
 use crate::facts::{Facts, Subject};
 use crate::site::Site;
-use crate::surface::{Change, Difference, DifferenceKind, Effect};
+use crate::surface::{Change, Difference, DifferenceKind, Effect, SkipCause, UnreadReason};
 use crate::text::{self, quote};
 
 /// A message names at most this many changes. The others go in the finding's detail.
@@ -29,9 +29,77 @@ pub fn breaking_change(site: &Site, facts: &Facts, out: &mut Sink) {
         let not_in_message = breaking.iter().skip(MAX_IN_MESSAGE);
         // `surface-changed` reports the reworded descriptions.
         let compatible = others.iter().filter(|change| change.rewording.is_none());
-        let detail = not_in_message.chain(compatible).map(|change| format!("also: {}", change.text));
-        add_detail(finding, detail.collect());
+        let mut detail =
+            Vec::from_iter(not_in_message.chain(compatible).map(|change| format!("also: {}", change.text)));
+        detail.extend(breaking.iter().filter_map(|change| change.rewording.as_ref()).flat_map(|text| text.lines()));
+        add_detail(finding, detail);
     }
+}
+
+/// `login-removed`
+pub fn login_removed(site: &Site, facts: &Facts, out: &mut Sink) {
+    for difference in differences(facts, out) {
+        if difference.kind == DifferenceKind::LoginRemoved {
+            let help = "Check that the deploy still has its authentication settings. If the server is meant to be open, record the release with --write-snapshot.";
+            report(site, difference, &[], help.into(), out);
+        }
+    }
+}
+
+/// `not-compared`
+pub fn not_compared(site: &Site, facts: &Facts, out: &mut Sink) {
+    let Some(comparison) = &facts.release else { return };
+    if !facts.options.probe {
+        return;
+    }
+    for skipped in &comparison.skipped {
+        let Some(help) = how_to_compare(skipped.cause, facts) else { continue };
+        let place = skipped.place.clone().unwrap_or_else(|| Place::whole(site.address.clone()));
+        let finding = out.report(place, &skipped.reason, help).key(&skipped.reason);
+        if let Some(entry) = skipped.entry {
+            finding.about(Subject::Entry(entry));
+        }
+        if facts.options.require_checked {
+            finding.severity = Severity::Error;
+        }
+    }
+}
+
+/// `None` where another finding gives the cause.
+fn how_to_compare(cause: SkipCause, facts: &Facts) -> Option<&'static str> {
+    let is_offline = !facts.site.live && !facts.options.online;
+    Some(match cause {
+        SkipCause::ThisRun(UnreadReason::Failed) | SkipCause::NewLogin => return None,
+        SkipCause::ThisRun(UnreadReason::NotAsked) if is_offline => {
+            "Start the service and pass --map PUBLIC=LOCAL, or pass --online to compare what is deployed."
+        }
+        SkipCause::ThisRun(UnreadReason::NotAsked) => {
+            "Give it an address that can be asked. If it has none, ignore this finding for the entry."
+        }
+        SkipCause::ThisRun(UnreadReason::Login) => {
+            "Pass --client-credentials or --header, so that the run can sign in."
+        }
+        SkipCause::EarlierRelease(UnreadReason::NotAsked) => {
+            "Write the snapshot from the live site, or with --map or --online, and compare with that."
+        }
+        SkipCause::EarlierRelease(UnreadReason::Login) => {
+            "Write the snapshot with --client-credentials or --header, and compare with that."
+        }
+        SkipCause::EarlierRelease(UnreadReason::Failed) => {
+            "Lint the target of --against to see what fails there, or compare with a snapshot."
+        }
+        SkipCause::UnreadFile => {
+            "Serve the file from the document's own origin, and write the snapshot again so that it holds that file."
+        }
+        SkipCause::UnreadList => {
+            "Only the first page of prompts and resources is read. Give the list in one page and write the snapshot again, or ignore this finding."
+        }
+        SkipCause::Limit
+        | SkipCause::ThisRun(UnreadReason::TooLarge)
+        | SkipCause::EarlierRelease(UnreadReason::TooLarge) => {
+            "Review this part of the change by hand. Then record the release with --write-snapshot, or ignore this finding."
+        }
+    })
 }
 
 /// `surface-changed`
@@ -39,7 +107,9 @@ pub fn surface_changed(site: &Site, facts: &Facts, out: &mut Sink) {
     for difference in differences(facts, out) {
         // `breaking-change` lists the other changes to whatever it reports. A reworded description is reported here in
         // any case, so that someone reads it even if the break is ignored.
-        let is_reported_here = |change: &&Change| change.rewording.is_some() || !difference.breaks();
+        let is_reported_here = |change: &&Change| {
+            !difference.breaks() || (change.rewording.is_some() && change.effect != Effect::Breaking)
+        };
         let mut changes: Vec<&Change> = difference.changes.iter().filter(is_reported_here).collect();
         if changes.is_empty() && difference.kind != DifferenceKind::Added {
             continue;
@@ -94,6 +164,9 @@ fn report<'s>(
     let message = match &difference.kind {
         DifferenceKind::Added => format!("{subject} is new"),
         DifferenceKind::Removed(_) => format!("{subject} is gone"),
+        DifferenceKind::LoginRemoved => {
+            format!("the MCP server of {subject} needed a login, and now lists its tools to anyone")
+        }
         DifferenceKind::Changed => format!("{subject} has changed: {summary}"),
     };
     // The changes go into the fingerprint, so that a baseline of this finding hides no later change to the same tool.

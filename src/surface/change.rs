@@ -15,6 +15,8 @@ pub enum Effect {
     Additive,
     /// It changed, and whether that harms a caller cannot be told.
     Unknown,
+    /// It is in a file that was not read, so whether it changed is not known.
+    Unread,
     /// It is past a limit, so whether it changed is not known.
     NotCompared,
     Breaking,
@@ -30,8 +32,8 @@ pub struct Rewording {
 impl Rewording {
     /// The passage that differs, with some words on each side, as the lines of a diff. The new text is never cut.
     pub fn lines(&self) -> Vec<String> {
-        let old_text = escape_invisible(&self.old);
-        let new_text = escape_invisible(&self.new);
+        let old_text = escape_invisible(self.old.clone());
+        let new_text = escape_invisible(self.new.clone());
         let old: Vec<&str> = old_text.split_whitespace().collect();
         let new: Vec<&str> = new_text.split_whitespace().collect();
         let common_start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
@@ -122,6 +124,18 @@ impl Change {
     pub fn of_deprecation(was_deprecated: bool, is_deprecated: bool) -> Option<Self> {
         let text = if is_deprecated { "is now deprecated" } else { "is no longer deprecated" };
         (was_deprecated != is_deprecated).then(|| Self::safe(text))
+    }
+
+    pub fn of_new_input(is_required: bool) -> Self {
+        if is_required { Self::breaking("is new, and required") } else { Self::safe("is new") }
+    }
+
+    pub fn of_requirement(was_required: bool, is_required: bool) -> Option<Self> {
+        match (was_required, is_required) {
+            (false, true) => Some(Self::breaking("is now required")),
+            (true, false) => Some(Self::safe("is no longer required")),
+            _ => None,
+        }
     }
 
     /// Attaches text for a reviewer to read, if it differs.

@@ -8,6 +8,6 @@ mod schemas;
 pub mod snapshot;
 
 pub use change::{Change, Effect};
-pub use compare::{Comparison, Difference, DifferenceKind, compare};
+pub use compare::{Comparison, Difference, DifferenceKind, SkipCause, compare};
 pub use model::{Surface, UnreadReason};
 pub use read::{read, unread_catalogs};

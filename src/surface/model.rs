@@ -1,4 +1,6 @@
 //! What agents can call. The serialised form of these types is the snapshot format, which every later release reads.
+//!
+//! A snapshot is sorted, so the stored fields of each type stand in the alphabetical order of their stored names.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -14,6 +16,11 @@ pub struct Surface {
     pub entries: Vec<Entry>,
     /// Why some catalog was not read, so that there may be more entries.
     pub unread: Option<UnreadReason>,
+    /// Every catalog that was not read is on another domain than the site.
+    pub lacks_only_foreign_catalogs: bool,
+    /// It is from a snapshot of the first revision, which has no `listed_by`, prompts, resources, webhooks, schemas of
+    /// items, or tools by endpoint. That it lacks one of those says nothing.
+    pub is_first_revision: bool,
     /// Where the list of entries was read.
     pub source: SourcePlace,
 }
@@ -39,27 +46,33 @@ pub enum UnreadReason {
     /// It was asked for, and gave nothing usable. No snapshot is written of this.
     #[serde(skip)]
     Failed,
+    /// It is more than a snapshot could hold.
+    #[serde(skip)]
+    TooLarge,
 }
 
 /// A catalog entry, with the API that it leads to.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Entry {
-    pub identifier: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub version: Option<String>,
-    #[serde(rename = "type")]
-    pub media_type: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub display_name: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub description: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub display_name: String,
+    pub identifier: String,
+    /// The domain of the catalog that lists it, unless that is the site's own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub listed_by: Option<String>,
     /// Entries that lead to one server or document share this.
     #[serde(default, skip_serializing_if = "is_default")]
     pub offers: Arc<Api>,
     /// The file has this in place of `offers` if an earlier entry has the same API. It is the label of that entry.
     #[serde(default, skip_serializing_if = "is_default")]
     pub same_as: Option<String>,
+    #[serde(rename = "type")]
+    pub media_type: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub version: Option<String>,
     /// Its index among the site's entries.
     #[serde(skip)]
     pub index: Option<usize>,
@@ -80,37 +93,52 @@ impl Entry {
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Api {
-    /// Why some or all of it was not read.
-    #[serde(skip_serializing_if = "is_default")]
-    pub unread: Option<UnreadReason>,
-    /// Whether an MCP server turns away a client without credentials, if that was seen.
-    #[serde(skip_serializing_if = "is_default")]
-    pub needs_login: Option<bool>,
     #[serde(skip_serializing_if = "is_default")]
     pub description: String,
-    #[serde(skip_serializing_if = "is_default")]
-    pub instructions: String,
     #[serde(skip_serializing_if = "is_default")]
     pub endpoints: BTreeSet<String>,
     /// An A2A agent's bindings and optional capabilities.
     #[serde(skip_serializing_if = "is_default")]
     pub features: BTreeSet<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub instructions: String,
+    /// Whether an MCP server turns away a client without credentials, if that was seen.
+    #[serde(skip_serializing_if = "is_default")]
+    pub needs_login: Option<bool>,
+    /// The keys are a method and a path, such as `GET /orders`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub operations: BTreeMap<String, Operation>,
+    /// An MCP server's prompts, by name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub prompts: BTreeMap<String, Prompt>,
+    /// An MCP server's resources, by URI or URI template.
+    #[serde(skip_serializing_if = "is_default")]
+    pub resources: BTreeMap<String, Resource>,
+    /// What the operations' schemas refer to, by the text of each reference.
+    #[serde(skip_serializing_if = "is_default")]
+    pub schemas: Value,
     /// The credentials that an A2A agent accepts.
     #[serde(skip_serializing_if = "is_default")]
     pub security: Security,
     #[serde(skip_serializing_if = "is_default")]
-    pub tools: BTreeMap<String, Tool>,
-    /// The keys are a method and a path, such as `GET /orders`.
+    pub skills: BTreeMap<String, Skill>,
     #[serde(skip_serializing_if = "is_default")]
-    pub operations: BTreeMap<String, Operation>,
-    /// Paths whose operations are in another file.
+    pub tools: BTreeMap<String, Tool>,
+    /// The tools of each endpoint that lacks or differs from some of `tools`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tools_by_endpoint: BTreeMap<String, BTreeMap<String, Tool>>,
+    /// Why some or all of it was not read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unread: Option<UnreadReason>,
+    /// Those of `prompts` and `resources` that were not listed in full.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unread_lists: BTreeSet<String>,
+    /// Paths whose operations are in a file that was not read.
     #[serde(skip_serializing_if = "is_default")]
     pub unread_paths: BTreeSet<String>,
-    /// What the operations' schemas refer to, by the text of each reference.
+    /// The requests that an API sends to its subscribers. The keys are a method and a name.
     #[serde(skip_serializing_if = "is_default")]
-    pub schemas: Value,
-    #[serde(skip_serializing_if = "is_default")]
-    pub skills: BTreeMap<String, Skill>,
+    pub webhooks: BTreeMap<String, Operation>,
     #[serde(skip)]
     pub source: SourcePlace,
 }
@@ -122,46 +150,84 @@ pub type Security = BTreeSet<Credentials>;
 pub type Credentials = BTreeMap<String, BTreeSet<String>>;
 
 /// A tool of an MCP server.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Tool {
     #[serde(skip_serializing_if = "is_default")]
-    pub title: String,
-    #[serde(skip_serializing_if = "is_default")]
     pub description: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub hints: BTreeMap<String, bool>,
     #[serde(skip_serializing_if = "is_default")]
     pub input_schema: Option<Value>,
     #[serde(skip_serializing_if = "is_default")]
     pub output_schema: Option<Value>,
     #[serde(skip_serializing_if = "is_default")]
-    pub hints: BTreeMap<String, bool>,
+    pub title: String,
     #[serde(skip)]
     pub source: SourcePlace,
 }
 
-/// An operation of an OpenAPI document.
+/// A prompt of an MCP server.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Prompt {
+    #[serde(skip_serializing_if = "is_default")]
+    pub arguments: BTreeMap<String, PromptArgument>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub title: String,
+    #[serde(skip)]
+    pub source: SourcePlace,
+}
+
+/// A value that a client fills in to get a prompt.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PromptArgument {
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub required: bool,
+}
+
+/// A resource of an MCP server, or a template for many.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Resource {
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub mime_type: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: String,
+    #[serde(skip)]
+    pub source: SourcePlace,
+}
+
+/// An operation or a webhook of an OpenAPI document.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Operation {
     #[serde(skip_serializing_if = "is_default")]
-    pub operation_id: String,
-    #[serde(skip_serializing_if = "is_default")]
-    pub summary: String,
-    #[serde(skip_serializing_if = "is_default")]
-    pub description: String,
+    pub body: Option<Message>,
     #[serde(skip_serializing_if = "is_default")]
     pub deprecated: bool,
     #[serde(skip_serializing_if = "is_default")]
-    pub security: Security,
+    pub description: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub operation_id: String,
     /// The keys are a location and a name, such as `query year`.
     #[serde(skip_serializing_if = "is_default")]
     pub parameters: BTreeMap<String, Parameter>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub body: Option<Message>,
     /// The keys are status codes.
     #[serde(skip_serializing_if = "is_default")]
     pub responses: BTreeMap<String, Message>,
-    /// Parts that are in another file: `parameters`, `body`, or a status.
+    #[serde(skip_serializing_if = "is_default")]
+    pub security: Security,
+    #[serde(skip_serializing_if = "is_default")]
+    pub summary: String,
+    /// Parts that are in a file that was not read: `parameters`, `body`, or a status.
     #[serde(skip_serializing_if = "is_default")]
     pub unread_parts: BTreeSet<String>,
     #[serde(skip)]
@@ -173,31 +239,34 @@ pub struct Operation {
 #[serde(deny_unknown_fields)]
 pub struct Parameter {
     #[serde(default, skip_serializing_if = "is_default")]
-    pub required: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub deprecated: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub description: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub required: bool,
+    pub schema: Value,
     /// How a list or an object is spelt, unless in the usual way.
     #[serde(default, skip_serializing_if = "is_default")]
     pub style: String,
-    pub schema: Value,
 }
 
 /// A request's body, or a response.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Message {
-    #[serde(skip_serializing_if = "is_default")]
-    pub required: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub description: String,
     /// A schema for each media type.
     #[serde(skip_serializing_if = "is_default")]
     pub content: BTreeMap<String, Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: String,
     /// The headers that a response promises.
     #[serde(skip_serializing_if = "is_default")]
     pub headers: BTreeSet<String>,
+    /// The schema of each item, for a media type that is a stream of items.
+    #[serde(skip_serializing_if = "is_default")]
+    pub item_schemas: BTreeMap<String, Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub required: bool,
 }
 
 /// A skill of an A2A agent, or of a skills index.
@@ -205,19 +274,19 @@ pub struct Message {
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Skill {
     #[serde(skip_serializing_if = "is_default")]
-    pub name: String,
-    #[serde(skip_serializing_if = "is_default")]
     pub description: String,
     #[serde(skip_serializing_if = "is_default")]
     pub examples: BTreeSet<String>,
     #[serde(skip_serializing_if = "is_default")]
-    pub tags: BTreeSet<String>,
-    #[serde(skip_serializing_if = "is_default")]
     pub input_modes: BTreeSet<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: String,
     #[serde(skip_serializing_if = "is_default")]
     pub output_modes: BTreeSet<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub security: Security,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tags: BTreeSet<String>,
     #[serde(skip)]
     pub source: SourcePlace,
 }

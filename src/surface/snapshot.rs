@@ -10,14 +10,18 @@ use crate::document::{Document, Node};
 use crate::text::{self, quote};
 
 const VERSION: u64 = 1;
+/// A revision of a version only records more. The first one, 0, is not written in the file.
+const REVISION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    version: u64,
     entries: Vec<Entry>,
+    #[serde(default)]
+    revision: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     unread: Option<UnreadReason>,
+    version: u64,
 }
 
 /// Why a file is no usable snapshot.
@@ -104,7 +108,13 @@ pub fn parse(document: &Arc<Document>) -> Result<Surface, ParseError> {
         entry.source = SourcePlace(Some(node.get("identifier").unwrap_or(node).into()));
     }
     file.entries.sort_by(|a, b| (&a.identifier, &a.version).cmp(&(&b.identifier, &b.version)));
-    Ok(Surface { entries: file.entries, unread: file.unread, source: SourcePlace::default() })
+    Ok(Surface {
+        entries: file.entries,
+        unread: file.unread,
+        lacks_only_foreign_catalogs: false,
+        is_first_revision: file.revision == 0,
+        source: SourcePlace::default(),
+    })
 }
 
 /// Refuses to replace what an earlier snapshot holds with a note that it was not read.
@@ -126,10 +136,10 @@ pub fn check_renewal(old: &Surface, new: &Surface) -> Result<(), WriteError> {
 /// Gives the text of the file. It is sorted throughout, so that it changes only when what agents can call does.
 pub fn render(surface: &Surface) -> Result<String, WriteError> {
     let mut names = Vec::new();
-    if surface.unread == Some(UnreadReason::Failed) {
+    if surface.unread >= Some(UnreadReason::Failed) {
         names.push("a catalog".to_owned());
     }
-    let failed = surface.entries.iter().filter(|entry| entry.offers.unread == Some(UnreadReason::Failed));
+    let failed = surface.entries.iter().filter(|entry| entry.offers.unread >= Some(UnreadReason::Failed));
     names.extend(failed.map(|entry| quote(&entry.label())));
     if !names.is_empty() {
         return Err(WriteError::Incomplete { names });
@@ -146,17 +156,19 @@ pub fn render(surface: &Surface) -> Result<String, WriteError> {
             first_labels.insert(address, entry.label());
         }
     }
-    let mut value = serde_json::to_value(File { version: VERSION, entries, unread: surface.unread })?;
-    value.sort_all_objects();
-    Ok(escape_invisible(&format!("{value:#}")) + "\n")
+    let file = File { entries, revision: REVISION, unread: surface.unread, version: VERSION };
+    Ok(escape_invisible(serde_json::to_string_pretty(&file)?) + "\n")
 }
 
 /// Writes characters that show as nothing as JSON escapes. A model reads them, so a reviewer must see them.
-pub fn escape_invisible(text: &str) -> String {
+pub fn escape_invisible(text: String) -> String {
     let is_hidden = |c: char| {
         let is_invisible = matches!(c, '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}');
         is_invisible || (text::is_control(c) && !matches!(c, '\n' | '\t'))
     };
+    if !text.contains(is_hidden) {
+        return text;
+    }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         if is_hidden(c) {

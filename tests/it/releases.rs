@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::publisher::mcp::{Protocol, Server};
+use crate::publisher::mcp::{Protocol, Server, refusal};
 use crate::publisher::weather::{self, CARD, CATALOG};
 use crate::publisher::{Reply, Site};
-use crate::support::{Run, Workspace, entry, project, read, read_json, site_listing};
+use crate::support::{Run, Workspace, catalog, entry, project, read, read_json, site_listing};
 
 const WRITE: &str = "weather.test --write-snapshot lock.json";
 const AGAINST: &str = "weather.test --against lock.json";
@@ -134,6 +134,65 @@ fn an_entry_in_a_catalog_that_is_down_is_not_called_gone() {
     workspace.lint(WRITE).assert_clean();
     let down = deploy(&workspace, |site| site.remove("/inner.json")).lint(AGAINST);
     assert!(!down.rules().contains(&"breaking-change".into()) && skips_comparison(&down), "{down:#?}");
+}
+
+#[test]
+fn a_partners_unread_catalog_hides_only_its_own_entries() {
+    let partner = json!({"type": "application/ai-catalog+json", "url": "https://tides.test/ard.json"});
+    let mut site = site_listing([entry("partner", partner), entry("ours", json!({}))]);
+    let workspace = Workspace::serving(site.file("tides.test/ard.json", catalog([entry("theirs", json!({}))])));
+    assert_eq!(workspace.lint(WRITE).status, 0);
+    deploy(&workspace, |site| {
+        site.remove("tides.test/ard.json").edit(CATALOG, |root| root["entries"].as_array_mut().unwrap().truncate(1))
+    });
+    let mut removals = workspace.lint(AGAINST).column("findings", "message");
+    removals.retain(|message| message.ends_with("is gone"));
+    assert_eq!(removals, ["the entry `urn:air:weather.test:ours` is gone"]);
+}
+
+#[test]
+fn an_offline_comparison_says_which_server_it_left_out() {
+    let workspace = released();
+    let offline = "dist --as weather.test --against lock.json";
+    let finding = workspace.build().lint(offline).only("not-compared", "weather.test:current");
+    assert!(finding["help"].as_str().unwrap().contains("--map") && finding["severity"] == "warning", "{finding}");
+    let strict = workspace.lint(&format!("{offline} --require-checked --ignore not-checked"));
+    assert_eq!(strict.only("not-compared", "")["severity"], "error");
+}
+
+#[test]
+fn a_resource_that_goes_is_a_break() {
+    let with_resources = Server::new(Protocol::Legacy).altered(|method, reply| {
+        if method == "initialize" {
+            reply["result"]["capabilities"]["resources"] = json!({});
+        } else if method == "resources/templates/list" {
+            return Some(refusal(200, -32601, "no"));
+        }
+        None
+    });
+    let workspace = Workspace::serving(weather::site().set("/mcp", with_resources));
+    workspace.lint(WRITE);
+    deploy(&workspace, |site| site.set("/mcp", Server::new(Protocol::Legacy)));
+    let messages = workspace.lint(AGAINST).column("findings", "message");
+    assert!(messages.contains(&"the resource `weather://stations` is gone".into()), "{messages:#?}");
+}
+
+#[test]
+fn a_new_required_argument_is_told_once() {
+    let workspace = released();
+    let requiring = server(|tool| {
+        tool["inputSchema"]["properties"]["day"] = json!({"type": "string", "description": "Which day."});
+        tool["inputSchema"]["required"] = json!(["city", "day"]);
+    });
+    deploy(&workspace, |site| site.set("/mcp", requiring)).lint(AGAINST).only("breaking-change", "`day`");
+}
+
+#[test]
+fn a_snapshot_is_sorted_throughout() {
+    let written = released().read("lock.json");
+    let mut sorted: Value = serde_json::from_str(&written).unwrap();
+    sorted.sort_all_objects();
+    assert_eq!(written, format!("{sorted:#}\n"));
 }
 
 #[test]

@@ -69,6 +69,9 @@ impl<'a> Example<'a> {
             "Only shown" => {}
             "In an entry" => _ = site.edit(CATALOG, |root| merge(&mut root["entries"][0], &members())),
             "The entry" => _ = site.edit(CATALOG, |root| root["entries"][0] = whole()),
+            "The catalog lists only its first entry" => {
+                _ = site.edit(CATALOG, |root| root["entries"].as_array_mut().unwrap().truncate(1))
+            }
             "In the catalog" => _ = site.edit(CATALOG, |root| merge(root, &members())),
             "In the MCP server's card" => _ = site.edit(CARD, |card| merge(card, &members())),
             "A tool in the server's answer to `tools/list`" => {

@@ -64,7 +64,9 @@ pub fn write_snapshot(path: &Path, surface: &Surface) -> CommandResult {
 /// Gives the text of the new snapshot, or the reason why it must not replace what is at `path`.
 fn render_replacement(path: &Path, surface: &Surface) -> Result<String, WriteError> {
     let file = snapshot::render(surface)?;
-    if path != "-"
+    let is_whole = surface.entries.iter().all(|entry| entry.offers.unread.is_none());
+    if !is_whole
+        && path != "-"
         && Destination::of(path) == Destination::File
         && let Ok(Some(old)) = read_snapshot(path)
     {

@@ -17,7 +17,7 @@ impl Builder<'_, '_> {
             return vec![line.into()];
         }
         let of_rule = |rule: Rule| outcome.findings.iter().filter(move |finding| finding.rule == rule);
-        let findings = of_rule(Rule::BreakingChange).chain(of_rule(Rule::SurfaceChanged));
+        let findings = [Rule::BreakingChange, Rule::LoginRemoved, Rule::SurfaceChanged].into_iter().flat_map(of_rule);
         let mut distinct = foldhash::HashSet::default();
         let headlines: Vec<&String> = findings
             .filter_map(|finding| finding.attachments().headline.as_ref())

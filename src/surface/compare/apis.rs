@@ -2,19 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, btree_map};
 
-use serde_json::Value;
-
+use super::forms::form_schemas;
 use super::operations::OperationComparer;
 use super::renames::{self, RenameCandidate};
-use super::{DifferenceKind, Recorder, security};
+use super::{DifferenceKind, Recorder, Releases, SkipCause, other_lists, security, tools};
 use crate::surface::change::{Change, Effect};
-use crate::surface::model::{Api, Skill, SourcePlace, Tool};
-use crate::surface::schemas::{Comparer, References, Role, StepBudget};
+use crate::surface::model::{Api, Skill, SourcePlace, UnreadReason};
+use crate::surface::schemas::StepBudget;
 use crate::text::{self, quote};
 
-/// A tool, an operation or a skill.
+/// One of the things that an API lists, such as a tool, an operation or a skill.
 pub trait Callable {
-    const NOUN: &str;
     fn description(&self) -> &str;
     fn source(&self) -> &SourcePlace;
     /// What a renaming would leave as it is, besides the description.
@@ -45,6 +43,12 @@ impl<'a, T> Matched<'a, T> {
         matched
     }
 
+    pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.pairs.retain(|[_, (name, _)]| is_kept(name));
+        self.removed.retain(|(name, _)| is_kept(name));
+        self.added.retain(|(name, _)| is_kept(name));
+    }
+
     /// Pairs those that are left, where they have the same key.
     pub fn rematch(&mut self, old_key: impl Fn(&str) -> String, new_key: impl Fn(&str) -> String) {
         let mut added = BTreeMap::new();
@@ -65,37 +69,57 @@ impl<'a, T> Matched<'a, T> {
 }
 
 /// Records what happened to each tool, operation and skill. Gives the changes to the entry as a whole.
-pub fn compare(old: &Api, new: &Api, recorder: &mut Recorder) -> Vec<Change> {
-    let mut changes = match (old.needs_login, new.needs_login) {
-        (Some(false), Some(true)) => vec![Change::breaking("it now needs a login")],
-        (Some(true), Some(false)) => vec![Change::safe("it no longer needs a login")],
-        _ => Vec::new(),
-    };
+pub fn compare(releases: Releases, recorder: &mut Recorder) -> Vec<Change> {
+    let Releases { old, new, .. } = releases;
+    let mut changes = Vec::new();
+    let has_new_login = old.needs_login == Some(false) && new.needs_login == Some(true);
+    if has_new_login {
+        changes.push(Change::breaking("it now needs a login"));
+    } else if old.needs_login == Some(true) && new.needs_login == Some(false) {
+        recorder.record("entry", recorder.entry.label(), DifferenceKind::LoginRemoved, Vec::new(), &new.source);
+    }
     match (old.unread, new.unread) {
-        (_, Some(why)) => recorder.skip_unread("this run", why),
-        (Some(why), _) => recorder.skip_unread("the earlier one", why),
+        (_, Some(why @ UnreadReason::Login)) if has_new_login => {
+            recorder.skip_unread(SkipCause::NewLogin, "this run", why)
+        }
+        (_, Some(why)) => recorder.skip_unread(SkipCause::ThisRun(why), "this run", why),
+        (Some(why), _) => recorder.skip_unread(SkipCause::EarlierRelease(why), "the earlier run", why),
         (None, None) => changes.extend(top_level_changes(old, new).into_iter().map(|change| change.about("it"))),
     }
-    if old == new {
-        return changes;
+    changes.extend(endpoint_changes(old, new).into_iter().map(|change| change.about("it")));
+    for path in old.unread_paths.union(&new.unread_paths) {
+        let reason = format!("the path {} was not compared: it is in a file that was not read", quote(path));
+        recorder.skip(SkipCause::UnreadFile, reason);
     }
-    let mut lists = ListRecorder { old, new, recorder };
+    let mut lists = ListRecorder { releases, recorder, endpoint: None };
     let mut budget = StepBudget::default();
-    lists.record(Matched::by_name(&old.tools, &new.tools), |[(_, old), (_, new)]| tool_changes(old, new, &mut budget));
-    lists.record(Matched::by_name(&old.skills, &new.skills), |[(_, old), (_, new)]| skill_changes(old, new));
-    let mut operations = OperationComparer::new(old, new, budget);
-    let matched = operations.matched(lists.recorder);
-    lists.record(matched, |pair| operations.changes(pair));
+    tools::compare(&mut lists, &mut budget);
+    other_lists::compare(&mut lists);
+    lists.record("skill", Matched::by_name(&old.skills, &new.skills), |[(_, old), (_, new)]| skill_changes(old, new));
+    let forms = [old, new].map(form_schemas);
+    OperationComparer::new(releases, &forms, budget).compare(&mut lists);
     changes
 }
 
 fn top_level_changes(old: &Api, new: &Api) -> Vec<Change> {
     let mut changes = Vec::from_iter(security::compare(&old.security, &new.security));
     changes.extend(set_changes("offers", &old.features, &new.features, Effect::Breaking));
-    changes.extend(set_changes("answers at", &old.endpoints, &new.endpoints, Effect::Unknown));
     changes.extend(Change::of_text("description in its document", &old.description, &new.description));
     changes.extend(Change::of_text("set of instructions", &old.instructions, &new.instructions));
     changes
+}
+
+/// An address that takes the place of another is a move, which clients follow. One that only goes strands its clients.
+fn endpoint_changes(old: &Api, new: &Api) -> Vec<Change> {
+    // A card names its endpoints whether or not they were asked.
+    let is_known = |api: &Api| api.unread.is_none() || !api.endpoints.is_empty();
+    if !is_known(old) || !is_known(new) {
+        return Vec::new();
+    }
+    // The other servers of an OpenAPI document are mostly for development and staging.
+    let is_openapi = !old.operations.is_empty();
+    let is_loss = !is_openapi && new.endpoints.is_subset(&old.endpoints);
+    set_changes("answers at", &old.endpoints, &new.endpoints, if is_loss { Effect::Breaking } else { Effect::Unknown })
 }
 
 /// Says what a set has lost, to the effect of `loss`, and what it has gained.
@@ -113,26 +137,33 @@ pub fn set_changes(verb: &str, old: &BTreeSet<String>, new: &BTreeSet<String>, l
 }
 
 /// Records the differences between two releases' lists of tools, operations or skills.
-struct ListRecorder<'a, 'r, 'c> {
-    old: &'a Api,
-    new: &'a Api,
-    recorder: &'r mut Recorder<'c>,
+pub struct ListRecorder<'a, 'r, 'c> {
+    pub releases: Releases<'a>,
+    pub recorder: &'r mut Recorder<'c>,
+    /// The endpoint whose own list is being compared, if a card has several that differ.
+    pub endpoint: Option<&'a str>,
 }
 
 impl ListRecorder<'_, '_, '_> {
-    fn record<'t, T: Callable>(
+    pub fn record<'t, T: Callable>(
         &mut self,
+        noun: &'static str,
         matched: Matched<'t, T>,
         mut changes: impl FnMut([(&'t str, &'t T); 2]) -> Vec<Change>,
     ) {
         let Matched { pairs, mut removed, mut added } = matched;
         // What a side did not read may hold what it seems to lack.
-        if self.new.unread.is_some() {
+        if self.releases.new.unread.is_some() {
             removed.clear();
         }
-        if self.old.unread.is_some() {
+        if self.releases.old.unread.is_some() {
             added.clear();
         }
+        let endpoint = self.endpoint;
+        let label = |key: &str, own: &T| match endpoint {
+            Some(endpoint) => format!("{} ({endpoint})", own.display_name(key)),
+            None => own.display_name(key),
+        };
         let rename_candidate = |&(name, own): &(&'t str, &T)| RenameCandidate {
             name,
             clues: vec![own.description().into(), own.signature()],
@@ -147,76 +178,19 @@ impl ListRecorder<'_, '_, '_> {
                 only_renamed.insert(new_name);
             }
             let kind = DifferenceKind::Removed(successor.map(|(name, new)| new.display_name(name)));
-            self.recorder.record(T::NOUN, old.display_name(name), kind, Vec::new(), &self.new.source);
+            self.recorder.record(noun, label(name, old), kind, Vec::new(), &self.releases.new.source);
         }
-        for pair @ [_, (name, new)] in pairs {
-            self.recorder.record(T::NOUN, new.display_name(name), DifferenceKind::Changed, changes(pair), new.source());
+        for pair @ [_, (name, new)] in pairs.into_iter().take_while(|_| !(self.releases.is_late)()) {
+            self.recorder.record(noun, label(name, new), DifferenceKind::Changed, changes(pair), new.source());
         }
         for (name, new) in added.into_iter().filter(|(name, _)| !only_renamed.contains(name)) {
             let description = Vec::from_iter(Change::of_text("description", "", new.description()));
-            self.recorder.record(T::NOUN, new.display_name(name), DifferenceKind::Added, description, new.source());
+            self.recorder.record(noun, label(name, new), DifferenceKind::Added, description, new.source());
         }
     }
-}
-
-impl Callable for Tool {
-    const NOUN: &str = "tool";
-
-    fn description(&self) -> &str {
-        &self.description
-    }
-
-    fn source(&self) -> &SourcePlace {
-        &self.source
-    }
-
-    /// A generator may name the whole schema after the tool, so only the arguments count.
-    fn signature(&self) -> String {
-        let arguments = self.input_schema.as_ref().and_then(|schema| schema["properties"].as_object());
-        Vec::from_iter(arguments.into_iter().flat_map(|arguments| arguments.keys().map(String::as_str))).join(" ")
-    }
-}
-
-fn tool_changes(old: &Tool, new: &Tool, budget: &mut StepBudget) -> Vec<Change> {
-    let mut changes = hint_changes(old, new);
-    changes.extend(Change::of_text("description", &old.description, &new.description));
-    changes.extend(Change::of_text("title", &old.title, &new.title));
-    match (&old.output_schema, &new.output_schema) {
-        (Some(_), None) => changes.push(Change::breaking("no longer promises a structured result")),
-        (None, Some(_)) => changes.push(Change::safe("now promises a structured result")),
-        _ => {}
-    }
-    let mut changes: Vec<Change> = changes.into_iter().map(|change| change.about("it")).collect();
-    let mut schemas = |role, subject, old: &Option<Value>, new: &Option<Value>| {
-        let Some((old, new)) = old.as_ref().zip(new.as_ref()) else { return };
-        changes.extend(
-            Comparer::new(role, References::Within(old), References::Within(new)).compare(subject, old, new, budget),
-        );
-    };
-    schemas(Role::Arguments, "the input", &old.input_schema, &new.input_schema);
-    schemas(Role::Result, "the result", &old.output_schema, &new.output_schema);
-    changes
-}
-
-fn hint_changes(old: &Tool, new: &Tool) -> Vec<Change> {
-    let names: BTreeSet<&String> = old.hints.keys().chain(new.hints.keys()).collect();
-    let change = |name: &String| {
-        let by_default = ["destructiveHint", "openWorldHint"].contains(&name.as_str());
-        let [was, is] = [old, new].map(|tool| tool.hints.get(name).copied().unwrap_or(by_default));
-        if was == is {
-            None
-        } else if name == "readOnlyHint" && was {
-            Some(Change::breaking("was read-only, and may now write (`readOnlyHint`)"))
-        } else {
-            Some(Change::safe(format!("now has {} {is}", quote(name))))
-        }
-    };
-    names.into_iter().filter_map(change).collect()
 }
 
 impl Callable for Skill {
-    const NOUN: &str = "skill";
-
     fn description(&self) -> &str {
         &self.description
     }

@@ -1,11 +1,14 @@
 //! What changed for agents between two surfaces.
 
 mod apis;
+mod forms;
 mod operations;
+mod other_lists;
 mod renames;
 mod security;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,7 +16,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::change::{Change, Effect};
-use super::model::{Entry, SourcePlace, Surface, UnreadReason};
+use super::model::{Api, Entry, SourcePlace, Surface, UnreadReason};
 use crate::document::Place;
 use crate::site::artifact::ArtifactKind;
 use crate::text::{self, quote};
@@ -32,7 +35,7 @@ pub struct Difference {
     pub identifier: String,
     /// The entry's index in the new site, unless it is gone.
     pub entry: Option<usize>,
-    /// "entry", "tool", "operation" or "skill".
+    /// What it is, such as "entry", "tool" or "operation".
     pub noun: &'static str,
     pub name: String,
     pub kind: DifferenceKind,
@@ -52,6 +55,7 @@ impl Difference {
     pub fn headline(&self) -> String {
         let what = match &self.kind {
             DifferenceKind::Added => "is new".into(),
+            DifferenceKind::LoginRemoved => "no longer needs a login".into(),
             DifferenceKind::Removed(Some(successor)) => format!("is gone, perhaps to be {}", quote(successor)),
             DifferenceKind::Removed(None) => "is gone".into(),
             DifferenceKind::Changed if self.breaks() => "breaks its callers".into(),
@@ -76,19 +80,42 @@ pub enum DifferenceKind {
     /// It holds the name that it has probably been given instead.
     Removed(Option<String>),
     Changed,
+    /// An MCP server that needed a login now lists its tools to anyone.
+    LoginRemoved,
 }
 
 /// Something that was not compared, and why.
 pub struct Skipped {
     /// The identifier of an entry, or `None` for the list of entries.
     pub identifier: Option<String>,
+    /// The entry's index in the new site.
+    pub entry: Option<usize>,
+    pub place: Option<Place>,
+    pub cause: SkipCause,
+    /// A whole sentence, which names what was not compared.
     pub reason: String,
+}
+
+/// What kept something from being compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SkipCause {
+    ThisRun(UnreadReason),
+    EarlierRelease(UnreadReason),
+    /// A login that the earlier release did not have, which is reported as a break.
+    NewLogin,
+    /// One side did not read a file that an OpenAPI document refers to.
+    UnreadFile,
+    /// One side did not get the whole list of prompts or resources.
+    UnreadList,
+    /// A limit of the comparison.
+    Limit,
 }
 
 /// Once `is_late` says so, no further entry is compared.
 pub fn compare(old: &Surface, new: &Surface, is_late: &dyn Fn() -> bool) -> Comparison {
     let mut comparison = Comparison::default();
     let Paired { pairs, removed, added } = pair_entries(old, new);
+    let is_first_revision = old.is_first_revision;
     let mut compared = HashSet::default();
     for (old, new) in pairs.into_iter().take_while(|_| !is_late()) {
         let mut recorder = Recorder { comparison: &mut comparison, entry: new };
@@ -96,41 +123,66 @@ pub fn compare(old: &Surface, new: &Surface, is_late: &dyn Fn() -> bool) -> Comp
         let is_same_kind = changes.iter().all(|change| change.effect != Effect::Breaking);
         // What several entries share is reported once, under the first.
         if is_same_kind && compared.insert((Arc::as_ptr(&old.offers), Arc::as_ptr(&new.offers))) {
-            changes.extend(apis::compare(&old.offers, &new.offers, &mut recorder));
+            let releases = Releases { old: &old.offers, new: &new.offers, is_first_revision, is_late };
+            changes.extend(apis::compare(releases, &mut recorder));
         }
         recorder.record("entry", new.label(), DifferenceKind::Changed, changes, &new.source);
     }
 
-    if new.unread.is_none() {
-        let gone: Vec<_> = removed.iter().map(|entry| rename_candidate(entry)).collect();
-        let arrived: Vec<_> = added.iter().map(|entry| rename_candidate(entry)).collect();
-        for (entry, successor) in removed.iter().zip(renames::find(&gone, &arrived)) {
-            comparison.differences.push(Difference {
-                identifier: entry.identifier.clone(),
-                entry: None,
-                noun: "entry",
-                name: entry.label(),
-                kind: DifferenceKind::Removed(successor.map(|index| added[index].label())),
-                changes: Vec::new(),
-                place: new.source.0.clone(),
-            });
-        }
-    } else if !removed.is_empty() {
-        let names = text::list(removed.iter().map(|entry| quote(&entry.label())), "and");
-        let reason = format!("a catalog was not read, so it may still list {names}");
-        comparison.skipped.push(Skipped { identifier: None, reason });
+    let (gone, maybe_gone): (Vec<&Entry>, Vec<&Entry>) = removed.iter().partition(|entry| is_gone(entry, old, new));
+    let [old_names, new_names] =
+        [&gone, &added].map(|entries| Vec::from_iter(entries.iter().map(|entry| rename_candidate(entry))));
+    for (entry, successor) in gone.iter().zip(renames::find(&old_names, &new_names)) {
+        comparison.differences.push(Difference {
+            identifier: entry.identifier.clone(),
+            entry: None,
+            noun: "entry",
+            name: entry.label(),
+            kind: DifferenceKind::Removed(successor.map(|index| added[index].label())),
+            changes: Vec::new(),
+            place: new.source.0.clone(),
+        });
     }
-    if old.unread.is_none() {
+    let of_list = |cause, reason| Skipped { identifier: None, entry: None, place: new.source.0.clone(), cause, reason };
+    if let Some(why) = new.unread
+        && !maybe_gone.is_empty()
+    {
+        let names = text::list(maybe_gone.iter().map(|entry| quote(&entry.label())), "and");
+        let reason = format!("a catalog was not read, so it may still list {names}");
+        comparison.skipped.push(of_list(SkipCause::ThisRun(why), reason));
+    }
+    if let Some(why) = old.unread {
+        let reason = "a catalog of the earlier release was not read, so its entries were not compared".into();
+        comparison.skipped.push(of_list(SkipCause::EarlierRelease(why), reason));
+    } else {
         for entry in added {
             let changes = Vec::from_iter(Change::of_text("description", "", &entry.description));
             let mut recorder = Recorder { comparison: &mut comparison, entry };
             recorder.record("entry", entry.label(), DifferenceKind::Added, changes, &entry.source);
         }
-    } else {
-        let reason = "a catalog of the earlier release was not read, so its entries were not compared".into();
-        comparison.skipped.push(Skipped { identifier: None, reason });
     }
     comparison
+}
+
+/// Whether an entry that the new release seems to lack cannot be in a catalog that was not read.
+fn is_gone(entry: &Entry, old: &Surface, new: &Surface) -> bool {
+    let was_in_own_catalog = if old.is_first_revision {
+        // Such a snapshot does not say where an entry was listed, but one that was made offline read no other site.
+        old.unread == Some(UnreadReason::NotAsked)
+    } else {
+        entry.listed_by.is_none()
+    };
+    new.unread.is_none() || (new.lacks_only_foreign_catalogs && was_in_own_catalog)
+}
+
+/// The old and the new release of one API.
+#[derive(Clone, Copy)]
+struct Releases<'a> {
+    old: &'a Api,
+    new: &'a Api,
+    /// The old one is from a snapshot that recorded less. See [`Surface::is_first_revision`].
+    is_first_revision: bool,
+    is_late: &'a dyn Fn() -> bool,
 }
 
 #[derive(Default)]
@@ -209,8 +261,9 @@ impl Recorder<'_> {
         mut changes: Vec<Change>,
         source: &SourcePlace,
     ) {
-        for change in changes.extract_if(.., |change| change.effect == Effect::NotCompared) {
-            self.skip(format!("the {noun} {}: {}", quote(&name), change.text));
+        for change in changes.extract_if(.., |change| matches!(change.effect, Effect::Unread | Effect::NotCompared)) {
+            let cause = if change.effect == Effect::Unread { SkipCause::UnreadFile } else { SkipCause::Limit };
+            self.skip(cause, format!("the {noun} {} was not compared in full: {}", quote(&name), change.text));
         }
         if kind == DifferenceKind::Changed && changes.is_empty() {
             return;
@@ -227,16 +280,24 @@ impl Recorder<'_> {
         });
     }
 
-    fn skip(&mut self, reason: String) {
-        self.comparison.skipped.push(Skipped { identifier: Some(self.entry.identifier.clone()), reason });
+    fn skip(&mut self, cause: SkipCause, reason: String) {
+        self.comparison.skipped.push(Skipped {
+            identifier: Some(self.entry.identifier.clone()),
+            entry: self.entry.index,
+            place: self.entry.source.0.clone(),
+            cause,
+            reason,
+        });
     }
 
-    fn skip_unread(&mut self, side: &str, why: UnreadReason) {
-        let cause = match why {
+    fn skip_unread(&mut self, cause: SkipCause, side: &str, why: UnreadReason) {
+        let what_happened = match why {
             UnreadReason::NotAsked => "did not ask for it",
             UnreadReason::Login => "met a login",
             UnreadReason::Failed => "could not read all of it",
+            UnreadReason::TooLarge => "found it larger than a snapshot can be",
         };
-        self.skip(format!("what {} offers was not compared in full, since {side} {cause}", quote(&self.entry.label())));
+        let entry = quote(&self.entry.label());
+        self.skip(cause, format!("what {entry} offers was not compared in full, since {side} {what_happened}"));
     }
 }

@@ -1,17 +1,21 @@
-//! Compares two releases of an OpenAPI operation.
+//! Compares two releases of the operations and webhooks of an OpenAPI document.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::apis::{Callable, Matched, media_type_for, set_changes};
-use super::{Recorder, security};
+use serde_json::Value;
+
+use super::apis::{Callable, ListRecorder, Matched, media_type_for, set_changes};
+use super::forms::{FormSchemas, field_name, form_body};
+use super::{Releases, security};
 use crate::surface::change::{Change, Effect};
 use crate::surface::model::{Api, Message, Operation, Parameter, SourcePlace};
 use crate::surface::schemas::{Comparer, References, Role, StepBudget};
 use crate::text::quote;
 
-impl Callable for Operation {
-    const NOUN: &str = "operation";
+/// The schema that allows any value.
+static ANYTHING: Value = Value::Bool(true);
 
+impl Callable for Operation {
     fn description(&self) -> &str {
         if self.description.is_empty() { &self.summary } else { &self.description }
     }
@@ -31,40 +35,59 @@ impl Callable for Operation {
 
 /// Compares the operations of two documents, and remembers the schemas that they share.
 pub struct OperationComparer<'a> {
-    old: &'a Api,
-    new: &'a Api,
+    releases: Releases<'a>,
+    /// Those of the old release and of the new one.
+    forms: &'a [FormSchemas<'a>; 2],
     parameters: Comparer<'a>,
     bodies: Comparer<'a>,
     results: Comparer<'a>,
     budget: StepBudget,
 }
 
+/// Who writes a message: the API's caller, or the API.
+#[derive(Clone, Copy)]
+enum Sender {
+    Caller,
+    Api,
+}
+
 impl<'a> OperationComparer<'a> {
-    pub fn new(old: &'a Api, new: &'a Api, budget: StepBudget) -> Self {
-        let [parameters, bodies, results] = [Role::Parameter, Role::RequestBody, Role::Result]
-            .map(|role| Comparer::new(role, References::Table(&old.schemas), References::Table(&new.schemas)));
-        Self { old, new, parameters, bodies, results, budget }
+    pub fn new(releases: Releases<'a>, forms: &'a [FormSchemas<'a>; 2], budget: StepBudget) -> Self {
+        let old = References::Table(&releases.old.schemas);
+        let new = References::Table(&releases.new.schemas);
+        let [parameters, bodies, results] =
+            [Role::Parameter, Role::RequestBody, Role::Result].map(|role| Comparer::new(role, old, new));
+        Self { releases, forms, parameters, bodies, results, budget }
     }
 
-    /// Pairs operations by what is sent.
-    /// Neither the name of a path's parameter counts, nor where the server's URL ends and the path begins.
-    pub fn matched(&self, recorder: &mut Recorder) -> Matched<'a, Operation> {
-        let mut matched = Matched::by_name(&self.old.operations, &self.new.operations);
-        matched.rematch(|route| as_sent("", route), |route| as_sent("", route));
-        let old_base = base_path(self.old);
-        let new_base = base_path(self.new);
-        matched.rematch(|route| as_sent(old_base, route), |route| as_sent(new_base, route));
+    pub fn compare(&mut self, lists: &mut ListRecorder) {
+        let Releases { old, new, is_first_revision, .. } = self.releases;
+        // Neither the name of a path's parameter counts, nor where the server's URL ends and the path begins.
+        let mut operations = Matched::by_name(&old.operations, &new.operations);
+        operations.rematch(without_variable_names, without_variable_names);
+        operations.rematch(|route| as_sent(base_path(old), route), |route| as_sent(base_path(new), route));
+        self.forget_unread(&mut operations);
+        lists.record("operation", operations, |pair| self.operation_changes(pair));
+        if !is_first_revision {
+            let mut webhooks = Matched::by_name(&old.webhooks, &new.webhooks);
+            self.forget_unread(&mut webhooks);
+            lists.record("webhook", webhooks, |[(_, old), (_, new)]| self.webhook_changes(old, new));
+        }
+    }
+
+    /// A path that was not read may hold what it seems to lack.
+    fn forget_unread(&self, matched: &mut Matched<Operation>) {
         let is_read =
             |api: &Api, route: &str| !api.unread_paths.contains(route.split_once(' ').map_or("", |(_, path)| path));
-        matched.removed.retain(|(route, _)| is_read(self.new, route));
-        matched.added.retain(|(route, _)| is_read(self.old, route));
-        for path in self.old.unread_paths.union(&self.new.unread_paths) {
-            recorder.skip(format!("the path {} is described in another file", quote(path)));
-        }
-        matched
+        matched.removed.retain(|(route, _)| is_read(self.releases.new, route));
+        matched.added.retain(|(route, _)| is_read(self.releases.old, route));
     }
 
-    pub fn changes(&mut self, [(old_route, old), (new_route, new)]: [(&'a str, &'a Operation); 2]) -> Vec<Change> {
+    fn operation_changes(
+        &mut self,
+        [(old_route, old), (new_route, new)]: [(&'a str, &'a Operation); 2],
+    ) -> Vec<Change> {
+        self.budget.begin_next();
         let mut changes = Vec::from_iter(security::compare(&old.security, &new.security));
         if old.operation_id != new.operation_id && !old.operation_id.is_empty() {
             changes.push(Change::new(Effect::Unknown, format!("had the `operationId` {}", quote(&old.operation_id))));
@@ -72,17 +95,22 @@ impl<'a> OperationComparer<'a> {
         if old_route != new_route {
             changes.push(Change::safe(format!("was written {}", quote(old_route))));
         }
-        changes.extend(Change::of_text("summary", &old.summary, &new.summary));
-        changes.extend(Change::of_text("description", &old.description, &new.description));
-        changes.extend(Change::of_deprecation(old.deprecated, new.deprecated));
+        changes.extend(text_changes(old, new));
         let mut changes: Vec<Change> = changes.into_iter().map(|change| change.about("it")).collect();
 
         let unread: BTreeSet<&str> = old.unread_parts.union(&new.unread_parts).map(String::as_str).collect();
-        changes.extend(
-            unread.iter().map(|part| Change::new(Effect::NotCompared, format!("{} is in another file", quote(part)))),
-        );
-        let old_parameters = by_position(old_route, old);
-        let new_parameters = by_position(new_route, new);
+        changes.extend(unread.iter().map(|part| unread_part(part)));
+        let mut old_parameters = by_position(old_route, old);
+        let mut new_parameters = by_position(new_route, new);
+        // A form may be written as parameters on one side, and as a body on the other.
+        let [old_forms, new_forms] = self.forms;
+        let became_body = old_forms.get(old_route).zip(form_body(new));
+        let became_parameters = form_body(old).zip(new_forms.get(new_route));
+        let form = became_body.or(became_parameters);
+        if form.is_some() {
+            old_parameters.retain(|key, _| field_name(key).is_none());
+            new_parameters.retain(|key, _| field_name(key).is_none());
+        }
         for (key, &(name, new)) in &new_parameters {
             let old = old_parameters.get(key).map(|&(_, old)| old);
             if old.is_some() || !unread.contains("parameters") {
@@ -94,20 +122,50 @@ impl<'a> OperationComparer<'a> {
                 changes.push(Change::new(Effect::Unknown, "is gone").about(&describe_parameter(name)));
             }
         }
-        if !unread.contains("body") {
+        if let Some((old_form, new_form)) = form {
+            changes.extend(self.bodies.compare("the form", old_form, new_form, &mut self.budget));
+        } else if !unread.contains("body") {
             changes.extend(self.body(old.body.as_ref(), new.body.as_ref()));
         }
         changes.extend(self.responses(old, new, &unread));
         changes
     }
 
+    /// The API sends a webhook's request, so that request is a promise, as a response is.
+    fn webhook_changes(&mut self, old: &'a Operation, new: &'a Operation) -> Vec<Change> {
+        self.budget.begin_next();
+        let mut changes = Vec::from_iter(text_changes(old, new).into_iter().map(|change| change.about("it")));
+        if let Some(part) = old.unread_parts.union(&new.unread_parts).next() {
+            changes.push(unread_part(part));
+            return changes;
+        }
+        for (key, before) in &old.parameters {
+            let subject = describe_parameter(key);
+            let after = new.parameters.get(key);
+            if before.required && !after.is_some_and(|after| after.required) {
+                changes.push(Change::breaking("may now be missing").about(&subject));
+            }
+            if let Some(after) = after {
+                changes.extend(self.results.compare(&subject, &before.schema, &after.schema, &mut self.budget));
+            }
+        }
+        let subject = "its payload";
+        match (&old.body, &new.body) {
+            (Some(old), Some(new)) => changes.extend(self.content(subject, old, new, Sender::Api)),
+            (Some(_), None) => changes.push(Change::breaking("is gone").about(subject)),
+            (None, Some(_)) => changes.push(Change::safe("is new").about(subject)),
+            (None, None) => {}
+        }
+        changes
+    }
+
     fn parameter(&mut self, subject: &str, old: Option<&'a Parameter>, new: &'a Parameter) -> Vec<Change> {
         let Some(old) = old else {
-            let mut change = added_input(new.required);
+            let mut change = Change::of_new_input(new.required);
             change.attach_texts("", &new.description);
             return vec![change.about(subject)];
         };
-        let mut changes = Vec::from_iter(required_change(old.required, new.required));
+        let mut changes = Vec::from_iter(Change::of_requirement(old.required, new.required));
         if old.style != new.style {
             // A style says how a list or an object is spelt, and makes no difference to a single value.
             let has_parts = old.schema["type"] == "array" || old.schema["type"] == "object";
@@ -130,13 +188,13 @@ impl<'a> OperationComparer<'a> {
         let subject = "the request body";
         let (old, new) = match (old, new) {
             (Some(old), Some(new)) => (old, new),
-            (None, Some(new)) => return vec![added_input(new.required).about(subject)],
+            (None, Some(new)) => return vec![Change::of_new_input(new.required).about(subject)],
             (Some(_), None) => return vec![Change::new(Effect::Unknown, "is gone").about(subject)],
             (None, None) => return Vec::new(),
         };
-        let own = required_change(old.required, new.required).into_iter();
+        let own = Change::of_requirement(old.required, new.required).into_iter();
         let mut changes = Vec::from_iter(own.map(|change| change.about(subject)));
-        changes.extend(content(subject, old, new, &mut self.bodies, &mut self.budget));
+        changes.extend(self.content(subject, old, new, Sender::Caller));
         changes
     }
 
@@ -149,7 +207,7 @@ impl<'a> OperationComparer<'a> {
                 Some(after) => {
                     let headers = set_changes("promises the header", &before.headers, &after.headers, Effect::Breaking);
                     let mut found = Vec::from_iter(headers.into_iter().map(|change| change.about(&subject)));
-                    found.extend(content(&subject, before, after, &mut self.results, &mut self.budget));
+                    found.extend(self.content(&subject, before, after, Sender::Api));
                     found
                 }
             };
@@ -166,6 +224,56 @@ impl<'a> OperationComparer<'a> {
         changes.extend(added.map(|status| Change::safe(format!("it may now answer {}", quote(status)))));
         changes
     }
+
+    fn content(&mut self, subject: &str, old: &'a Message, new: &'a Message, sender: Sender) -> Vec<Change> {
+        let comparer = match sender {
+            Sender::Caller => &mut self.bodies,
+            Sender::Api => &mut self.results,
+        };
+        let mut changes = Vec::from_iter(
+            Change::of_text("description", &old.description, &new.description).map(|change| change.about(subject)),
+        );
+        for (media_type, before) in &old.content {
+            // A range, as in Spring's `*/*`, often only means that the type was not stated.
+            let stated = || if media_type.ends_with("/*") { new.content.iter().next() } else { None };
+            let Some((new_type, after)) =
+                media_type_for(media_type, |name| new.content.get_key_value(name)).or_else(stated)
+            else {
+                changes.push(Change::breaking(format!("can no longer be {}", quote(media_type))).about(subject));
+                continue;
+            };
+            changes.extend(comparer.compare(subject, before, after, &mut self.budget));
+            let old_item = old.item_schemas.get(media_type);
+            let new_item = new.item_schemas.get(new_type);
+            if !self.releases.is_first_revision && (old_item.is_some() || new_item.is_some()) {
+                let [old_item, new_item] = [old_item, new_item].map(|item| item.unwrap_or(&ANYTHING));
+                changes.extend(comparer.compare(
+                    &format!("an item of {subject}"),
+                    old_item,
+                    new_item,
+                    &mut self.budget,
+                ));
+            }
+        }
+        let added = new.content.keys().filter(|media_type| !old.content.contains_key(*media_type));
+        changes
+            .extend(added.map(|media_type| Change::safe(format!("can now be {}", quote(media_type))).about(subject)));
+        // One schema often serves several media types.
+        let mut said = foldhash::HashSet::default();
+        changes.retain(|change| said.insert(change.text.clone()));
+        changes
+    }
+}
+
+fn text_changes(old: &Operation, new: &Operation) -> Vec<Change> {
+    let mut changes = Vec::from_iter(Change::of_text("summary", &old.summary, &new.summary));
+    changes.extend(Change::of_text("description", &old.description, &new.description));
+    changes.extend(Change::of_deprecation(old.deprecated, new.deprecated));
+    changes
+}
+
+fn unread_part(part: &str) -> Change {
+    Change::new(Effect::Unread, format!("{} is in a file that was not read", quote(part)))
 }
 
 /// Whether a 2xx response is listed. If none is, `default` stands for success.
@@ -189,44 +297,6 @@ fn counterpart<'a>(
     })
 }
 
-fn content<'a>(
-    subject: &str,
-    old: &'a Message,
-    new: &'a Message,
-    comparer: &mut Comparer<'a>,
-    budget: &mut StepBudget,
-) -> Vec<Change> {
-    let mut changes = Vec::from_iter(
-        Change::of_text("description", &old.description, &new.description).map(|change| change.about(subject)),
-    );
-    for (media_type, before) in &old.content {
-        // A range, as in Spring's `*/*`, often only means that the type was not stated.
-        let stated = || if media_type.ends_with("/*") { new.content.values().next() } else { None };
-        match media_type_for(media_type, |name| new.content.get(name)).or_else(stated) {
-            Some(after) => changes.extend(comparer.compare(subject, before, after, budget)),
-            None => changes.push(Change::breaking(format!("can no longer be {}", quote(media_type))).about(subject)),
-        }
-    }
-    let added = new.content.keys().filter(|media_type| !old.content.contains_key(*media_type));
-    changes.extend(added.map(|media_type| Change::safe(format!("can now be {}", quote(media_type))).about(subject)));
-    // One schema often serves several media types.
-    let mut said = foldhash::HashSet::default();
-    changes.retain(|change| said.insert(change.text.clone()));
-    changes
-}
-
-fn added_input(is_required: bool) -> Change {
-    if is_required { Change::breaking("is new, and required") } else { Change::safe("is new") }
-}
-
-fn required_change(was_required: bool, is_required: bool) -> Option<Change> {
-    match (was_required, is_required) {
-        (false, true) => Some(Change::breaking("is now required")),
-        (true, false) => Some(Change::safe("is no longer required")),
-        _ => None,
-    }
-}
-
 fn describe_parameter(key: &str) -> String {
     let (place, name) = key.split_once(' ').unwrap_or(("", key));
     format!("the {} parameter {}", crate::text::clip(place, 20), quote(name))
@@ -244,8 +314,12 @@ fn by_position<'a>(route: &str, operation: &'a Operation) -> BTreeMap<String, (&
 
 /// Spells a route with its base path, and without the names of its parameters.
 fn as_sent(base_path: &str, route: &str) -> String {
-    let outside_braces = Vec::from_iter(route.split(['{', '}']).step_by(2));
-    outside_braces.join("{}").replacen(' ', &format!(" {base_path}"), 1)
+    without_variable_names(route).replacen(' ', &format!(" {base_path}"), 1)
+}
+
+/// Spells a template such as `/orders/{id}` as `/orders/{}`.
+pub fn without_variable_names(template: &str) -> String {
+    Vec::from_iter(template.split(['{', '}']).step_by(2)).join("{}")
 }
 
 fn base_path(api: &Api) -> &str {

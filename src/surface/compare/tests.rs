@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{DifferenceKind, compare};
+use super::{DifferenceKind, SkipCause, compare};
 use crate::document::Document;
 use crate::surface::model::Api;
 use crate::surface::read::api_of_document;
@@ -125,6 +125,82 @@ fn moving_from_swagger_to_openapi_3_changes_nothing() {
         .into_iter()
         .flat_map(|found| found.changes);
     assert_eq!(Vec::from_iter(changes), []);
+}
+
+#[test]
+fn a_form_is_compared_between_its_two_spellings() {
+    let field =
+        json!({"name": "item", "in": "formData", "required": true, "type": "string", "description": "What to buy."});
+    let swagger = of_document(&json!({"swagger": "2.0", "paths": {"/orders": {"post": {"parameters": [field]}}}}));
+    let with_body = |required: Value| {
+        let item = json!({"type": "string", "description": "What to buy."});
+        let schema = json!({"type": "object", "properties": {"item": item}, "required": required});
+        let body = json!({"required": true, "content": {"multipart/form-data": {"schema": schema}}});
+        of_document(&json!({"openapi": "3.1.0", "paths": {"/orders": {"post": {"requestBody": body}}}}))
+    };
+    assert!(compare(&swagger, &with_body(json!(["item"])), &|| false).differences.is_empty());
+    assert_eq!(breaks(&swagger, &with_body(json!(["item", "size"]))), ["`size` in the form is new, and required"]);
+}
+
+#[test]
+fn a_webhook_and_a_stream_are_promises() {
+    let order = json!({"type": "object", "required": ["total"], "properties": {"total": {"type": "number"}}});
+    let document = json!({
+        "openapi": "3.2.0",
+        "paths": {"/feed": {"get": {"responses": {"200": {"content": {"application/jsonl": {"itemSchema": order}}}}}}},
+        "webhooks": {"shipped": {"post": {"requestBody": {"content": {"application/json": {"schema": order}}}}}},
+    });
+    assert_breaks(&document, &[(r#""webhooks""#, r#""x-was""#)], &["POST shipped is gone, for good"]);
+    assert_breaks(&document, &[("number", "integer")], &[]);
+    assert_breaks(
+        &document,
+        &[(r#""required":["total"],"#, "")],
+        &["`total` in an item of the 200 response may now be missing", "`total` in its payload may now be missing"],
+    );
+}
+
+#[test]
+fn a_server_breaks_by_its_prompts_resources_and_endpoints() {
+    let server = |offers: &Value| offering(serde_json::from_value(offers.clone()).unwrap());
+    let old = json!({
+        "endpoints": ["https://a.test/mcp", "https://a.test/sse"],
+        "prompts": {"plan": {"arguments": {"day": {}}}},
+        "resources": {"tides://{port}": {}},
+        "tools": {"get_tides": {}},
+    });
+    for (member, value, expected) in [
+        ("prompts", json!({}), &["plan is gone, for good"][..]),
+        (
+            "prompts",
+            json!({"plan": {"arguments": {"day": {"required": true}}}}),
+            &["the argument `day` is now required"],
+        ),
+        ("resources", json!({}), &["tides://{port} is gone, for good"]),
+        ("resources", json!({"tides://{harbour}": {}}), &[]),
+        ("endpoints", json!(["https://a.test/mcp"]), &["it no longer answers at `https://a.test/sse`"]),
+        ("endpoints", json!(["https://a.test/mcp", "https://a.test/v2"]), &[]),
+        ("toolsByEndpoint", json!({"https://a.test/sse": {}}), &["get_tides (https://a.test/sse) is gone, for good"]),
+    ] {
+        let mut new = old.clone();
+        new[member] = value;
+        assert_eq!(breaks(&server(&old), &server(&new)), expected, "{new}");
+    }
+}
+
+#[test]
+fn what_a_first_revision_never_recorded_is_not_new() {
+    let operation = |schema: &str| json!({"GET /a": {"responses": {"200": {"content": {"a/b": {"$ref": schema}}}}}});
+    let old = surface(json!([{"identifier": "a", "type": "t", "offers": {"operations": operation("./order.json")}}]));
+    let offers = json!({
+        "operations": operation("order.json"),
+        "schemas": {"order.json": {"description": "An order.", "properties": {"total": {}}}},
+        "prompts": {"plan": {}},
+        "resources": {"tides://": {}},
+        "webhooks": {"POST shipped": {}},
+    });
+    let comparison = compare(&old, &offering(serde_json::from_value(offers).unwrap()), &|| false);
+    assert!(comparison.differences.is_empty());
+    assert_eq!(Vec::from_iter(comparison.skipped.iter().map(|skipped| skipped.cause)), [SkipCause::UnreadFile]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod copy;
 mod operations;
+mod other_lists;
 mod security;
 mod skills;
 mod tools;
@@ -9,12 +10,14 @@ mod tools;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use url::Url;
 
 use super::model::{Api, Entry, SourcePlace, Surface, UnreadReason};
 use crate::document::Node;
 use crate::site::artifact::{ArtifactKind, mcp_card, skills::is_known_version};
 use crate::site::{Artifact, Catalog, EntryView, FetchOutcome, Fetched, Placeholders, Site};
 use crate::transport::{Failure, Skip};
+use crate::web::hosts;
 use copy::Copier;
 
 /// Reads what agents can call on a site. `mask` takes the secrets out of a text.
@@ -32,14 +35,41 @@ pub fn read(site: &Site, mask: &dyn Fn(&str) -> String) -> Surface {
     entries.sort_by(|a, b| (&a.identifier, &a.version).cmp(&(&b.identifier, &b.version)));
     entries.dedup_by_key(|entry| entry.label());
     let list = site.catalogs.iter().find_map(|catalog| catalog.root()?.key("entries"));
-    let unread = if reader.copier.is_full() { Some(UnreadReason::Failed) } else { unread_catalogs(site) };
-    Surface { entries, unread, source: SourcePlace(list.map(Into::into)) }
+    let mut unread = list_unread_catalogs(site);
+    if reader.copier.is_full() {
+        unread.push(UnreadCatalog { reason: UnreadReason::TooLarge, url: None });
+    }
+    let is_foreign = |catalog: &UnreadCatalog| catalog.url.as_ref().and_then(|url| foreign_domain(site, url)).is_some();
+    Surface {
+        entries,
+        unread: unread.iter().map(|catalog| catalog.reason).max(),
+        lacks_only_foreign_catalogs: site.scope.host().is_some() && unread.iter().all(is_foreign),
+        is_first_revision: false,
+        source: SourcePlace(list.map(Into::into)),
+    }
+}
+
+/// The registrable domain of a URL, unless it is known to be the site's own.
+fn foreign_domain(site: &Site, url: &Url) -> Option<String> {
+    let domain = hosts::registrable(url.host_str()?);
+    let own_domain = site.scope.base.as_ref().and_then(Url::host_str).map(hosts::registrable);
+    if own_domain.as_ref() == Some(&domain) { None } else { Some(domain) }
+}
+
+/// A catalog that may hold entries which were not seen.
+struct UnreadCatalog {
+    reason: UnreadReason,
+    url: Option<Url>,
 }
 
 /// Why there may be entries that were not seen.
 pub fn unread_catalogs(site: &Site) -> Option<UnreadReason> {
+    list_unread_catalogs(site).iter().map(|catalog| catalog.reason).max()
+}
+
+fn list_unread_catalogs(site: &Site) -> Vec<UnreadCatalog> {
     if !site.has_catalog() || site.truncated || !site.catalogs.iter().all(Catalog::is_readable) {
-        return Some(UnreadReason::Failed);
+        return vec![UnreadCatalog { reason: UnreadReason::Failed, url: None }];
     }
     let opened: HashSet<usize> =
         site.catalogs.iter().flat_map(|catalog| &catalog.nests).map(|&(entry, _)| entry).collect();
@@ -48,7 +78,8 @@ pub fn unread_catalogs(site: &Site) -> Option<UnreadReason> {
         .filter(|entry| entry.kind() == ArtifactKind::Catalog && !opened.contains(&entry.index));
     let nested = unopened.map(|entry| {
         let url = entry.link().and_then(|link| site.scope.check_absolute_url(link.text(), Placeholders::Refused).ok());
-        why_unread(url.and_then(|url| site.catalog_urls.get(&url)).map(|(fetched, _)| &**fetched))
+        let fetched = url.as_ref().and_then(|url| site.catalog_urls.get(url)).map(|(fetched, _)| &**fetched);
+        UnreadCatalog { reason: why_unread(fetched), url }
     });
     let is_well_known = |fetched: &Fetched| fetched.url.path().contains("/.well-known/");
     // An address that plainly has no catalog hides none. One that gave no clear answer may.
@@ -62,7 +93,9 @@ pub fn unread_catalogs(site: &Site) -> Option<UnreadReason> {
         FetchOutcome::Served(_) => false,
     };
     let unclear = site.catalog_urls.values().filter(|(fetched, _)| may_hide_one(fetched));
-    nested.chain(unclear.map(|(fetched, _)| why_unread(Some(fetched)))).max()
+    let unclear =
+        unclear.map(|(fetched, _)| UnreadCatalog { reason: why_unread(Some(fetched)), url: Some(fetched.url.clone()) });
+    nested.chain(unclear).collect()
 }
 
 /// Why a request, if there was one, gave nothing to read.
@@ -95,6 +128,7 @@ impl<'s> Reader<'s, '_> {
             display_name: self.copier.member(view.node, "displayName"),
             description: self.copier.member(view.node, "description"),
             offers: self.api_of(view),
+            listed_by: view.catalog.document.address.url.as_ref().and_then(|url| foreign_domain(self.site, url)),
             same_as: None,
             index: Some(view.index),
             source: SourcePlace(Some(identifier.into())),
@@ -156,7 +190,11 @@ impl<'s> Reader<'s, '_> {
 
     /// Discards an API that the copier had to cut short.
     fn finished(&self, api: Api) -> Arc<Api> {
-        Arc::new(if self.copier.is_full() { Api { unread: Some(UnreadReason::Failed), ..Api::default() } } else { api })
+        Arc::new(if self.copier.is_full() {
+            Api { unread: Some(UnreadReason::TooLarge), ..Api::default() }
+        } else {
+            api
+        })
     }
 }
 

@@ -37,6 +37,15 @@ pub fn read(document: &Arc<OpenApi>, copier: &mut Copier) -> Api {
         }
         api.operations.insert(reader.copier.text(&operation.route()), reader.operation(operation));
     }
+    for webhook in root.map("webhooks").flat_map(|(name, item)| document.operations_of(name, item)) {
+        if reader.copier.is_full() {
+            break;
+        }
+        api.webhooks.insert(reader.copier.text(&webhook.route()), reader.operation(webhook));
+    }
+    for (name, _) in root.map("webhooks").filter(|&(_, item)| document.follow(item).is_none()) {
+        api.unread_paths.insert(reader.copier.text(name.text()));
+    }
     let schemas = reader.referenced_schemas();
     api.schemas = if schemas.is_empty() { Value::Null } else { schemas.into() };
     copier.openapi = None;
@@ -106,15 +115,21 @@ impl<'a> Reader<'a, '_, '_> {
 
     fn message(&mut self, message: openapi::Message<'a>) -> Message {
         let mut content = BTreeMap::new();
+        let mut item_schemas = BTreeMap::new();
         for form in message.contents() {
+            let media_type = self.copier.text(&media_type::essence(form.media_type).to_lowercase());
+            if let Some(schema) = form.node.get("itemSchema") {
+                item_schemas.insert(media_type.clone(), self.schema("", schema));
+            }
             let schema = form.schema().map_or_else(|| json!({}), |schema| self.schema("", schema));
-            content.insert(self.copier.text(&media_type::essence(form.media_type).to_lowercase()), schema);
+            content.insert(media_type, schema);
         }
         Message {
             required: message.is_required(),
             headers: message.required_headers().map(|name| self.copier.text(&name.to_lowercase())).collect(),
             description: self.copier.member(message.node, "description"),
             content,
+            item_schemas,
         }
     }
 

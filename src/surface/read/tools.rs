@@ -1,6 +1,9 @@
 //! The tools behind an MCP card.
 
+use std::collections::BTreeMap;
+
 use super::copy::Copier;
+use super::other_lists;
 use crate::document::{Kind, Node};
 use crate::site::Site;
 use crate::site::artifact::mcp_card::McpRemote;
@@ -12,20 +15,32 @@ pub fn read(site: &Site, card: Node, remotes: &[McpRemote], copier: &mut Copier)
     let mut api = Api { source: SourcePlace(Some(place.into())), ..Api::default() };
     if remotes.is_empty() {
         // There is no server to ask, so the card's own word is all that agents have.
-        card.list("tools").for_each(|tool| add_tool(tool, &mut api, copier));
+        api.tools = read_tools(card.list("tools"), copier);
         return api;
     }
     api.endpoints = remotes.iter().map(|remote| copier.address(remote.endpoint.node.text())).collect();
-    let conversations: Vec<&McpConversation> =
-        remotes.iter().filter_map(|remote| site.probes.mcp.get(remote.endpoint.url()?)).collect();
-    for server in conversations.iter().filter_map(|conversation| conversation.server.as_ref()) {
-        server.tools.iter().for_each(|tool| add_tool(tool.node(), &mut api, copier));
+    let mut conversations: Vec<&McpConversation> = Vec::new();
+    let mut whole_lists = BTreeMap::new();
+    for remote in remotes {
+        let Some(conversation) = remote.endpoint.url().and_then(|url| site.probes.mcp.get(url)) else { continue };
+        conversations.push(conversation);
+        let Some(server) = &conversation.server else { continue };
+        let tools = read_tools(server.tools.iter().map(|tool| tool.node()), copier);
+        if remotes.len() > 1 && server.tools_are_whole {
+            whole_lists.insert(copier.address(remote.endpoint.node.text()), tools.clone());
+        }
+        for (name, tool) in tools {
+            api.tools.entry(name).or_insert(tool);
+        }
+        other_lists::add(conversation, &mut api, copier);
         if let Some(instructions) = &server.instructions
             && api.instructions.is_empty()
         {
             api.instructions = copier.text(instructions.node().text());
         }
     }
+    whole_lists.retain(|_, tools| *tools != api.tools);
+    api.tools_by_endpoint = whole_lists;
     // One open endpoint lets a client in, and one whole list is enough unless another endpoint is down.
     api.needs_login = conversations.iter().filter_map(|conversation| needs_login(conversation)).min();
     let states: Vec<Option<UnreadReason>> = conversations.iter().map(|conversation| why_unread(conversation)).collect();
@@ -60,7 +75,15 @@ fn why_unread(conversation: &McpConversation) -> Option<UnreadReason> {
     }
 }
 
-fn add_tool(node: Node, api: &mut Api, copier: &mut Copier) {
+fn read_tools<'a>(nodes: impl Iterator<Item = Node<'a>>, copier: &mut Copier) -> BTreeMap<String, Tool> {
+    let mut tools = BTreeMap::new();
+    for node in nodes {
+        add_tool(node, &mut tools, copier);
+    }
+    tools
+}
+
+fn add_tool(node: Node, tools: &mut BTreeMap<String, Tool>, copier: &mut Copier) {
     let Some(name) = node.string("name") else { return };
     let hints = node.map("annotations").filter(|(_, value)| value.kind() == Kind::Boolean);
     let title = node.str("title").or_else(|| node.get("annotations")?.str("title"));
@@ -73,5 +96,5 @@ fn add_tool(node: Node, api: &mut Api, copier: &mut Copier) {
         hints: hints.map(|(hint, value)| (copier.text(hint.text()), value.is_true())).collect(),
         source: SourcePlace(Some(name.into())),
     };
-    api.tools.entry(copier.text(name.text())).or_insert(tool);
+    tools.entry(copier.text(name.text())).or_insert(tool);
 }

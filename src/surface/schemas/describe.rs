@@ -24,9 +24,10 @@ pub fn local_change<'a>(
     direction: Direction,
 ) -> LocalChange<'a> {
     let step = match mismatch {
-        Mismatch::Required(name, _) | Mismatch::Forbidden(name) | Mismatch::Declared(name) => {
-            Some(PathStep::Member(name))
-        }
+        Mismatch::Required(name, _)
+        | Mismatch::Dependency(name, _)
+        | Mismatch::Forbidden(name)
+        | Mismatch::Declared(name) => Some(PathStep::Member(name)),
         _ => None,
     };
     let effect = effect_of(mismatch, certainty, role, direction);
@@ -74,6 +75,8 @@ fn narrowed(mismatch: &Mismatch, role: Role) -> String {
         Mismatch::Required(_, Declaration::Absent) if role.is_input() => "is new, and required".into(),
         Mismatch::Required(_, Declaration::Present) => "is now always there".into(),
         Mismatch::Required(_, Declaration::Absent) | Mismatch::Declared(_) => "is new".into(),
+        Mismatch::Dependency(_, other) if role.is_input() => format!("now needs {} beside it", quote(other)),
+        Mismatch::Dependency(_, other) => format!("now always comes with {}", quote(other)),
         Mismatch::Forbidden(_) if role.is_input() => "is no longer accepted".into(),
         Mismatch::Forbidden(_) => "is gone".into(),
         Mismatch::Keyword(keyword) => in_keyword(keyword),
@@ -101,6 +104,8 @@ fn widened(mismatch: &Mismatch, role: Role) -> String {
         Mismatch::Required(_, Declaration::Present) if role.is_input() => "is no longer required".into(),
         Mismatch::Required(_, Declaration::Present) => "may now be missing".into(),
         Mismatch::Required(_, Declaration::Absent) | Mismatch::Declared(_) => "is gone".into(),
+        Mismatch::Dependency(_, other) if role.is_input() => format!("no longer needs {} beside it", quote(other)),
+        Mismatch::Dependency(_, other) => format!("may now come without {}", quote(other)),
         Mismatch::Forbidden(_) => "is new".into(),
         Mismatch::Keyword(keyword) => in_keyword(keyword),
     }

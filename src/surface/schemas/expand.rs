@@ -1,18 +1,19 @@
 //! Spreads a schema out into its variants.
 
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use super::references::References;
-use super::variant::{Conjunction, Object, OpaqueKeyword, Variant, is_nullable};
+use super::variant::{Conjunction, Object, OpaqueKeyword, Unevaluated, Variant, is_nullable};
 use super::{StepBudget, TooComplex};
 
 const MAX_VARIANTS: usize = 2_048;
 const MAX_DEPTH: usize = 48;
 
 /// `format` is here because some servers enforce it and others do not.
-const OPAQUE: [&str; 17] = [
+const OPAQUE: [&str; 14] = [
     "not",
     "if",
     "then",
@@ -22,11 +23,8 @@ const OPAQUE: [&str; 17] = [
     "maxContains",
     "propertyNames",
     "patternProperties",
-    "dependencies",
-    "dependentRequired",
     "dependentSchemas",
     "unevaluatedItems",
-    "unevaluatedProperties",
     "$dynamicRef",
     "$recursiveRef",
     "format",
@@ -105,10 +103,35 @@ impl<'a> Expander<'a, '_> {
         for factor in factors {
             variants = self.intersect(&variants, &factor)?;
         }
+        if let Some(schema) = object.get("unevaluatedProperties") {
+            self.add_unevaluated(schema, &mut variants)?;
+        }
         if is_nullable(object) {
             variants.push(Variant { parts: vec![&ONLY_NULL], ..Variant::default() });
         }
         Ok(variants)
+    }
+
+    /// Applies an `unevaluatedProperties` to the variants of the schema that holds it.
+    fn add_unevaluated(&mut self, schema: &'a Value, variants: &mut [Variant<'a>]) -> Result<(), TooComplex> {
+        match variants {
+            [only] if only.opaque.is_empty() => {
+                let evaluates_all =
+                    only.keyword("additionalProperties").next().is_some() || !only.unevaluated.is_empty();
+                if !evaluates_all {
+                    self.budget.spend(only.properties().count())?;
+                    let evaluated = only.properties().map(|(name, _)| name).collect();
+                    only.unevaluated.push(Rc::new(Unevaluated { evaluated, schema }));
+                }
+            }
+            // Which members are evaluated depends on the value, as when it fits two members of a union.
+            _ => {
+                for variant in variants {
+                    variant.opaque.push(OpaqueKeyword { keyword: "unevaluatedProperties", value: schema });
+                }
+            }
+        }
+        Ok(())
     }
 
     fn expand_each(&mut self, schemas: &'a [Value]) -> Result<Vec<Vec<Variant<'a>>>, TooComplex> {
@@ -147,7 +170,9 @@ impl<'a> Expander<'a, '_> {
         for (one, other) in left.iter().flat_map(|one| right.iter().map(move |other| (one, other))) {
             self.budget.spend(one.parts.len() + other.parts.len())?;
             let parts = [&one.parts[..], &other.parts].concat();
-            variants.push(Variant { parts, opaque: [&one.opaque[..], &other.opaque].concat(), ..Variant::default() });
+            let opaque = [&one.opaque[..], &other.opaque].concat();
+            let unevaluated = [&one.unevaluated[..], &other.unevaluated].concat();
+            variants.push(Variant { parts, opaque, unevaluated, ..Variant::default() });
         }
         Ok(variants)
     }
@@ -165,12 +190,15 @@ impl<'a> Expander<'a, '_> {
 }
 
 fn opaque_keywords(object: &Object) -> Vec<OpaqueKeyword<'_>> {
-    let is_opaque = |keyword: &str| {
-        OPAQUE.contains(&keyword) || (keyword == "additionalProperties" && object.contains_key("patternProperties"))
+    let is_opaque = |keyword: &str, value: &Value| match keyword {
+        "additionalProperties" => object.contains_key("patternProperties"),
+        // With only lists of names, it is the older spelling of `dependentRequired`.
+        "dependencies" => !value.as_object().is_some_and(|members| members.values().all(Value::is_array)),
+        _ => OPAQUE.contains(&keyword),
     };
     object
         .iter()
-        .filter(|(keyword, _)| is_opaque(keyword))
+        .filter(|(keyword, value)| is_opaque(keyword, value))
         .map(|(keyword, value)| OpaqueKeyword { keyword, value })
         .collect()
 }

@@ -6,9 +6,10 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::describe::{self, LocalChange};
+use super::limits::Range;
 use super::references::References;
 use super::subset::{Certainty, Declaration, LevelResult, Mismatch, NestedPair, PathStep, SubsetCheck};
-use super::variant::Conjunction;
+use super::variant::{Conjunction, Type, Variant};
 use super::{Direction, Role, StepBudget, TooComplex, expand};
 use crate::surface::change::{Change, Effect};
 use crate::text::quote;
@@ -105,21 +106,32 @@ impl<'a> Comparer<'a> {
         direction: Direction,
         pair: [Conjunction<'a>; 2],
     ) {
-        let [old, new] = pair;
+        let old_parts = self.old.described_parts(&pair[0]);
+        let new_parts = self.new.described_parts(&pair[1]);
+        if self.old.unread_files(&old_parts) != self.new.unread_files(&new_parts) {
+            let change = Change::new(Effect::Unread, "is in a file that was not read");
+            self.vertices[from].local_changes.push(LocalChange { step, change });
+            return;
+        }
         // Descriptions often stand beside a reference, so they are compared before it is followed. One direction will do.
         if direction == Direction::Narrowing && !matches!(step, Some(PathStep::Keyword(_))) {
-            let rewordings = describe::rewordings(&self.old.described_parts(&old), &self.new.described_parts(&new));
+            let rewordings = describe::rewordings(&old_parts, &new_parts);
             self.vertices[from].local_changes.extend(rewordings.into_iter().map(|change| LocalChange { step, change }));
         }
+        let to = self.vertex_of(direction, pair);
+        self.vertices[from].edges.push(Edge { step, certainty, to });
+    }
+
+    /// Finds the vertex of two schemas, or adds one that has yet to be examined.
+    fn vertex_of(&mut self, direction: Direction, [old, new]: [Conjunction<'a>; 2]) -> usize {
         let old: Conjunction = old.into_iter().map(|schema| self.old.unwrapped(schema)).collect();
         let new: Conjunction = new.into_iter().map(|schema| self.new.unwrapped(schema)).collect();
         let addresses = [&old, &new].map(|all| all.iter().map(|schema| std::ptr::from_ref(*schema)).collect());
-        let to = *self.known.entry((direction, addresses)).or_insert_with(|| {
+        *self.known.entry((direction, addresses)).or_insert_with(|| {
             self.pending.push(Pending { index: self.vertices.len(), direction, old, new });
             self.vertices.push(Vertex::default());
             self.vertices.len() - 1
-        });
-        self.vertices[from].edges.push(Edge { step, certainty, to });
+        })
     }
 
     fn examine(&mut self, pending: &Pending<'a>, budget: &mut StepBudget) -> Result<(), TooComplex> {
@@ -127,6 +139,15 @@ impl<'a> Comparer<'a> {
         budget.spend(VERTEX_STEPS)?;
         let old = expand::spread(&pending.old, self.old, budget)?;
         let new = expand::spread(&pending.new, self.new, budget)?;
+        if self.role == Role::Parameter
+            && let Some(item) = item_of_new_list(&old, &new)
+        {
+            let change = Change::safe("now takes a list of values");
+            self.vertices[index].local_changes.push(LocalChange { step: None, change });
+            let to = self.vertex_of(direction, [pending.old.clone(), item]);
+            self.vertices[index].edges.push(Edge { step: None, certainty: Certainty::Certain, to });
+            return Ok(());
+        }
         let mut check = SubsetCheck {
             role: self.role,
             source: self.old,
@@ -247,6 +268,16 @@ impl<'a> Comparer<'a> {
             }
         }
     }
+}
+
+/// The schema of an item, if a single value has become a list. In a URL or a header, a list of one is spelt as its item.
+fn item_of_new_list<'a>(old: &[Variant<'a>], new: &[Variant<'a>]) -> Option<Conjunction<'a>> {
+    let was_single = old.iter().all(|variant| variant.types.iter().all(|kind| *kind <= Type::String));
+    let mut lists = new.iter().filter(|variant| variant.types != [Type::Null]);
+    let list = lists.next()?;
+    let is_only_a_list = lists.next().is_none() && list.types == [Type::Array] && list.values.is_none();
+    let takes_one_item = Range::of(list, Type::Array).holds(&Value::Array(vec![Value::Null]));
+    (was_single && is_only_a_list && takes_one_item).then(|| list.item(0))
 }
 
 /// The member that a mismatch shows only the new schema to have.

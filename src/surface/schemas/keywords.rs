@@ -8,7 +8,7 @@ use super::TooComplex;
 use super::limits::Range;
 use super::references::References;
 use super::subset::{Declaration, LevelResult, Mismatch, PathStep, SubsetCheck};
-use super::variant::{OpaqueKeyword, Type, Variant, allows_nothing};
+use super::variant::{OpaqueKeyword, Type, Variant, allows_nothing, names_in};
 
 /// The members that a variant speaks of, without those that never travel in this direction.
 struct Members<'a> {
@@ -33,7 +33,10 @@ impl<'a> SubsetCheck<'a, '_> {
         match kind {
             Type::String => patterns(source, target, &mut level),
             Type::Array => items(source, target, range.most(), &mut level),
-            Type::Object => self.members(source, target, &mut level),
+            Type::Object => {
+                self.members(source, target, &mut level);
+                self.dependencies(source, target, &mut level)?;
+            }
             _ => {}
         }
         // The source variant may allow less than it seems to.
@@ -108,6 +111,33 @@ impl<'a> SubsetCheck<'a, '_> {
         }
     }
 
+    /// Finds the members that the source allows alone, and the target only beside another.
+    fn dependencies(
+        &mut self,
+        source: &Variant<'a>,
+        target: &Variant<'a>,
+        level: &mut LevelResult<'a>,
+    ) -> Result<(), TooComplex> {
+        for (name, needed) in target.dependencies() {
+            let required = target.required();
+            let present = source.with_dependencies(source.required().into_iter().chain([name]));
+            self.budget.spend((1 + required.len() + present.len()) * (source.parts.len() + target.parts.len()))?;
+            if allows_nothing(&source.member(Some(name))) {
+                continue;
+            }
+            let is_declared = source.keyword("properties").any(|properties| properties.get(name).is_some());
+            // A member that is always required has been reported as that.
+            for other in names_in(needed).filter(|other| !present.contains(other) && !required.contains(other)) {
+                if is_declared {
+                    level.add_certain(Mismatch::Dependency(name, other));
+                } else {
+                    level.add_uncertain(Mismatch::Dependency(name, other));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Pairs each of the target variant's opaque keywords with the source variant's next of that name.
     fn opaque_keywords(&self, source: &Variant<'a>, target: &Variant<'a>, level: &mut LevelResult<'a>) {
         let mut unpaired = source.opaque.clone();
@@ -155,9 +185,7 @@ impl<'a> SubsetCheck<'a, '_> {
             {
                 (in_source.value == in_target.value && self.documents_are_equal).then(Vec::new)
             }
-            (keyword, Value::Object(_), Value::Object(_)) if keyword != "dependentRequired" => {
-                Some(vec![(in_source.value, in_target.value)])
-            }
+            (_, Value::Object(_), Value::Object(_)) => Some(vec![(in_source.value, in_target.value)]),
             (_, in_source, in_target) => (in_source == in_target).then(Vec::new),
         }
     }

@@ -7,8 +7,10 @@
 //! In each direction the *source* is the schema whose values are taken, and the *target* is the one that must allow them.
 
 mod describe;
+mod discriminator;
 mod expand;
 mod graph;
+mod identifiers;
 mod keywords;
 mod limits;
 mod references;
@@ -18,6 +20,7 @@ mod tests;
 mod variant;
 
 pub use graph::Comparer;
+pub use identifiers::with_plain_references;
 pub use references::References;
 
 use variant::Type;
@@ -70,22 +73,41 @@ enum Direction {
 #[derive(Clone, Copy, Debug)]
 pub struct TooComplex;
 
+/// The steps that one API's tools or operations have between them.
+const SHARED_STEPS: usize = 40_000_000;
+/// No tool or operation gets more steps than this, so that some are left for the others.
+const MOST_STEPS_EACH: usize = 20_000_000;
+/// Each gets this many even when the shared steps are used up, which is plenty for an ordinary schema.
+const LEAST_STEPS_EACH: usize = 100_000;
+
 /// The steps that are left. Counting them, and not time, keeps the result the same on every machine.
-pub struct StepBudget(usize);
+pub struct StepBudget {
+    /// For the tool or operation at hand.
+    own: usize,
+    /// For those after it.
+    shared: usize,
+}
 
 impl Default for StepBudget {
     fn default() -> Self {
-        Self(20_000_000)
+        Self { own: MOST_STEPS_EACH, shared: SHARED_STEPS - MOST_STEPS_EACH }
     }
 }
 
 impl StepBudget {
+    /// Gives the next tool or operation its share.
+    pub fn begin_next(&mut self) {
+        let left = self.own + self.shared;
+        self.own = left.clamp(LEAST_STEPS_EACH, MOST_STEPS_EACH);
+        self.shared = left.saturating_sub(self.own);
+    }
+
     fn spend(&mut self, steps: usize) -> Result<(), TooComplex> {
-        if steps > self.0 {
-            self.0 = 0;
+        if steps > self.own {
+            self.own = 0;
             return Err(TooComplex);
         }
-        self.0 -= steps;
+        self.own -= steps;
         Ok(())
     }
 }

@@ -74,6 +74,13 @@ impl<'a> References<'a> {
         self.layers(schema).any(|layer| layer[mark] == true)
     }
 
+    /// The references among these parts that lead to a file which was not read.
+    pub fn unread_files(self, parts: &[&'a Object]) -> BTreeSet<&'a str> {
+        let Self::Table(_) = self else { return BTreeSet::new() };
+        let references = parts.iter().filter_map(|part| part.get("$ref"));
+        references.filter(|reference| self.target(reference).is_none()).filter_map(Value::as_str).collect()
+    }
+
     /// The schema objects that speak of one value: those given, and all that they refer to or combine.
     pub fn described_parts(self, all: &Conjunction<'a>) -> Vec<&'a Object> {
         let mut parts: Vec<&Object> = all.iter().filter_map(|schema| schema.as_object()).collect();

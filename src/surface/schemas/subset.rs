@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::limits::{ExceededBound, Range};
 use super::references::References;
 use super::variant::{Conjunction, Type, Variant, canonical_text};
-use super::{Role, StepBudget, TooComplex};
+use super::{Role, StepBudget, TooComplex, discriminator};
 
 /// Something that the source schema allows and the target one does not.
 pub enum Mismatch<'a> {
@@ -28,6 +28,8 @@ pub enum Mismatch<'a> {
     OtherMembers,
     /// This member's absence.
     Required(&'a str, Declaration),
+    /// The first member without the second.
+    Dependency(&'a str, &'a str),
     /// This member, which only the source schema names.
     Forbidden(&'a str),
     /// Any value for this member, which only the target schema names.
@@ -143,8 +145,9 @@ impl<'a, 'f> TargetVariants<'a, 'f> {
 
 impl<'a> SubsetCheck<'a, '_> {
     pub fn run(&mut self, source: &[Variant<'a>], target: &[Variant<'a>]) -> Result<LevelResult<'a>, TooComplex> {
-        let target = TargetVariants::new(target);
         let mut level = LevelResult::default();
+        discriminator::compare(source, target, &mut level);
+        let target = TargetVariants::new(target);
         let mut lost_types = Vec::new();
         let mut lost_values = Vec::new();
         for kind in Type::ALL.into_iter().filter(|kind| self.role.can_carry(*kind)).collect::<Vec<_>>() {
@@ -211,6 +214,14 @@ impl<'a> SubsetCheck<'a, '_> {
         Ok(level)
     }
 
+    /// Whether two members or items are of the same type and list the same values, behind any reference.
+    fn is_plainly_equal(&self, pair: &NestedPair<'a>) -> bool {
+        let ([source], [target]) = (&pair.source[..], &pair.target[..]) else { return false };
+        let source = self.source.unwrapped(source);
+        let target = self.target.unwrapped(target);
+        ["type", "const", "enum", "required"].iter().all(|keyword| source[keyword] == target[keyword])
+    }
+
     /// Compares a source variant with the target one that suits it best. The source schema has `siblings` variants of this type.
     fn compare_with_closest(
         &mut self,
@@ -239,7 +250,8 @@ impl<'a> SubsetCheck<'a, '_> {
         let mut trials = Vec::new();
         for other in candidates {
             let trial = self.compare_keywords(variant, other, kind)?;
-            trials.push(((!variant.is_written_like(other), trial.mismatches.len()), trial));
+            let differing_parts = trial.nested.iter().filter(|(pair, _)| !self.is_plainly_equal(pair)).count();
+            trials.push(((!variant.is_written_like(other), trial.mismatches.len(), differing_parts), trial));
         }
         // A variant that requires more cannot take the smallest objects, so it is tried only as a last resort.
         let requires_more = |trial: &LevelResult| {

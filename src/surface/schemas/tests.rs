@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Comparer, References, Role, StepBudget};
+use super::{Comparer, References, Role, StepBudget, with_plain_references};
 use crate::surface::change::{Change, Effect};
 
 fn changes(role: Role, old: &Value, new: &Value) -> Vec<Change> {
@@ -60,6 +60,17 @@ fn narrowing_breaks_an_input_and_widening_breaks_a_result() {
         (json!({"items": [text, {"type": "number"}]}), json!({"prefixItems": [text, whole]}), "`[1]` in it"),
         (object(json!({"a": text}), &[]), object(json!({"a": text}), &["a"]), "`a` in it is now required"),
         (json!({"additionalProperties": {"type": "number"}}), json!({"additionalProperties": whole}), "`*` in it"),
+        (
+            object(json!({"card": text, "cvc": text}), &[]),
+            json!({"type": "object", "properties": {"card": text, "cvc": text}, "dependentRequired": {"card": ["cvc"]}}),
+            "`card` in it now needs `cvc` beside it",
+        ),
+        (json!({"unevaluatedProperties": {"type": "number"}}), json!({"unevaluatedProperties": whole}), "`*` in it"),
+        (
+            json!({"discriminator": {"propertyName": "kind", "mapping": {"cat": "Cat", "kitten": "Cat"}}}),
+            json!({"discriminator": {"propertyName": "kind", "mapping": {"cat": "Cat"}}}),
+            "whose `kind` is `\"kitten\"`",
+        ),
         (json!({"oneOf": [pet("cat"), pet("dog")]}), pet("cat"), "whose `kind` is `\"dog\"`"),
         (json!({"oneOf": [cat, dog]}), cat.clone(), "`purr` in it is new, and required"),
         (
@@ -94,6 +105,19 @@ fn another_spelling_is_no_change() {
         (json!({"enum": [1, 2]}), json!({"type": "integer", "minimum": 1, "exclusiveMaximum": 3})),
         (json!({"minimum": 1, "exclusiveMinimum": true}), json!({"exclusiveMinimum": 1})),
         (json!({"oneOf": [pet("cat"), pet("dog")]}), json!({"anyOf": [pet("dog"), pet("cat")]})),
+        (json!({"dependentRequired": {"a": ["b"]}}), json!({"dependencies": {"a": ["b"]}})),
+        (json!({"required": ["a", "b"]}), json!({"required": ["a"], "dependentRequired": {"a": ["b"]}})),
+        (
+            json!({"properties": {"a": text}, "additionalProperties": false}),
+            json!({"allOf": [{"properties": {"a": text}}], "unevaluatedProperties": false}),
+        ),
+        (
+            json!({"anyOf": [named, object(json!({"a": nothing}), &["a"])]}),
+            json!({
+                "anyOf": [{"$ref": "#/$defs/A"}, {"$ref": "#/$defs/B"}],
+                "$defs": {"A": named, "B": object(json!({"a": {"$ref": "#/$defs/N"}}), &["a"]), "N": nothing},
+            }),
+        ),
         (json!({"not": text}), json!({"not": {"$ref": "#/$defs/T"}, "$defs": {"T": text}})),
         (json!({"type": "object"}), json!({"type": "object", "additionalProperties": true, "x-team": "a"})),
     ] {
@@ -151,6 +175,45 @@ fn what_never_travels_breaks_nothing() {
 }
 
 #[test]
+fn a_parameter_may_become_a_list_of_what_it_was() {
+    let text = json!({"type": "string"});
+    let list = json!({"type": "array", "items": text});
+    assert_eq!(worst(Role::Parameter, &text, &list), Some(Effect::Safe));
+    assert_eq!(worst(Role::Parameter, &text, &json!({"anyOf": [list, {"type": "null"}]})), Some(Effect::Safe));
+    assert_breaks(Role::Parameter, &text, &json!({"type": "array", "items": {"type": "integer"}}), "a string");
+    assert_breaks(Role::Parameter, &text, &json!({"type": "array", "minItems": 2}), "a string");
+    assert_breaks(Role::Parameter, &list, &text, "a list");
+    assert_breaks(Role::RequestBody, &text, &list, "a string");
+}
+
+#[test]
+fn a_reference_by_id_or_anchor_is_followed() {
+    for (reference, name) in [
+        ("address", json!({"$id": "address"})),
+        ("https://a.test/address", json!({"$id": "/address"})),
+        ("#address", json!({"$anchor": "address"})),
+    ] {
+        let [old, new] = ["number", "integer"].map(|kind| {
+            let mut target = name.clone();
+            target["type"] = kind.into();
+            let schema = json!({"$id": "https://a.test/root", "items": {"$ref": reference}, "$defs": {"A": target}});
+            with_plain_references(&schema).into_owned()
+        });
+        assert_breaks(Role::Arguments, &old, &new, "no longer takes a fraction");
+    }
+}
+
+#[test]
+fn a_tool_that_uses_up_its_steps_leaves_some_for_the_next() {
+    let mut budget = StepBudget::default();
+    for _ in 0..3 {
+        assert!(budget.spend(usize::MAX).is_err());
+        budget.begin_next();
+        assert!(budget.spend(50_000).is_ok());
+    }
+}
+
+#[test]
 fn a_break_is_found_from_every_way_into_a_long_cycle() {
     let ring = |last: &str| -> Value {
         let link = |index: usize| {
@@ -201,7 +264,7 @@ fn keyword(rng: &mut Rng, depth: usize) -> (&'static str, Value) {
     let sizes = ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"];
     // A reference stands only under a member or an item, so that every cycle consumes some of the value.
     let inner = |rng: &mut Rng| if rng.usize(..5) == 0 { json!({"$ref": "#"}) } else { schema(rng, depth - 1) };
-    match rng.usize(..if depth == 0 { 11 } else { 21 }) {
+    match rng.usize(..if depth == 0 { 11 } else { 22 }) {
         0 | 1 => ("type", kind(rng).into()),
         2 => ("type", Value::from_iter(std::collections::BTreeSet::from([kind(rng), kind(rng)]))),
         3 => ("enum", (0..rng.usize(1..4)).map(|_| value(rng, 1)).collect()),
@@ -217,6 +280,7 @@ fn keyword(rng: &mut Rng, depth: usize) -> (&'static str, Value) {
         16 => ("prefixItems", json!([inner(rng)])),
         17 => ("patternProperties", json!({"^a": inner(rng)})),
         18 => (pick(rng, &["not", "if", "then", "else", "contains", "unevaluatedProperties"]), schema(rng, depth - 1)),
+        19 => ("dependentRequired", json!({pick(rng, &NAMES): [pick(rng, &NAMES)]})),
         _ => (pick(rng, &["anyOf", "oneOf", "allOf"]), (0..rng.usize(1..4)).map(|_| schema(rng, depth - 1)).collect()),
     }
 }

@@ -1,6 +1,7 @@
 //! A schema as a union of variants: references followed, `allOf` joined, and `anyOf` and `oneOf` spread out.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
@@ -82,12 +83,20 @@ impl OpaqueKeyword<'_> {
     }
 }
 
+/// An `unevaluatedProperties` whose reach is known.
+pub struct Unevaluated<'a> {
+    /// The members that it does not apply to.
+    pub evaluated: BTreeSet<&'a str>,
+    pub schema: &'a Value,
+}
+
 /// One alternative of a schema, with no union left in it at the top level.
 #[derive(Clone, Default)]
 pub struct Variant<'a> {
     /// The schema objects whose own keywords all apply.
     pub parts: Vec<&'a Object>,
     pub opaque: Vec<OpaqueKeyword<'a>>,
+    pub unevaluated: Vec<Rc<Unevaluated<'a>>>,
     pub types: Vec<Type>,
     /// The only values that it allows, by their spelling, if it lists them.
     pub values: Option<BTreeMap<String, &'a Value>>,
@@ -151,7 +160,26 @@ impl<'a> Variant<'a> {
     }
 
     pub fn required(&self) -> BTreeSet<&'a str> {
-        self.keyword("required").filter_map(Value::as_array).flatten().filter_map(Value::as_str).collect()
+        self.with_dependencies(self.keyword("required").flat_map(names_in))
+    }
+
+    /// Each member that needs others beside it, with the list of those.
+    pub fn dependencies(&self) -> impl Iterator<Item = (&'a str, &'a Value)> {
+        let all = self.keyword("dependentRequired").chain(self.keyword("dependencies"));
+        all.filter_map(Value::as_object).flatten().map(|(name, needed)| (name.as_str(), needed))
+    }
+
+    /// These members, and all that must be there if they are.
+    pub fn with_dependencies(&self, names: impl IntoIterator<Item = &'a str>) -> BTreeSet<&'a str> {
+        let lists = Vec::from_iter(self.keyword("dependentRequired").chain(self.keyword("dependencies")));
+        let mut waiting = Vec::from_iter(names);
+        let mut present = BTreeSet::new();
+        while let Some(name) = waiting.pop() {
+            if present.insert(name) {
+                waiting.extend(lists.iter().flat_map(|&by_member| names_in(&by_member[name])));
+            }
+        }
+        present
     }
 
     /// What applies to the member of this name, or with `None`, to those that no part names.
@@ -162,7 +190,9 @@ impl<'a> Variant<'a> {
                 if part.contains_key("patternProperties") { None } else { part.get("additionalProperties") }
             })
         };
-        self.parts.iter().filter_map(in_part).filter(|schema| !allows_anything(schema)).collect()
+        let applies = |rest: &&Rc<Unevaluated>| name.is_none_or(|name| !rest.evaluated.contains(name));
+        let unevaluated = self.unevaluated.iter().filter(applies).map(|rest| rest.schema);
+        self.parts.iter().filter_map(in_part).chain(unevaluated).filter(|schema| !allows_anything(schema)).collect()
     }
 
     /// How many of a list's first items have a schema of their own.
@@ -200,9 +230,9 @@ impl<'a> Variant<'a> {
         Some((name, ours.first()?))
     }
 
-    /// Whether the two are written alike, apart from the unions that they came out of.
+    /// Whether the two are written alike, apart from the unions and references that they came out of.
     pub fn is_written_like(&self, other: &Self) -> bool {
-        let is_own = |part: &&&Object| !part.contains_key("anyOf") && !part.contains_key("oneOf");
+        let is_own = |part: &&&Object| ["anyOf", "oneOf", "$ref"].iter().all(|keyword| !part.contains_key(*keyword));
         self.parts.iter().filter(is_own).eq(other.parts.iter().filter(is_own))
     }
 
@@ -218,6 +248,10 @@ impl<'a> Variant<'a> {
         let mut shared = self.types.iter().filter(|kind| other.types.contains(kind));
         shared.all(|kind| *kind == Type::Object && has_required_tag())
     }
+}
+
+pub fn names_in(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
 fn listed_in(part: &Object) -> impl Iterator<Item = &[Value]> {
