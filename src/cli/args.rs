@@ -12,7 +12,7 @@ use super::settings::Settings;
 use crate::options::TargetMode;
 use crate::rules::Rule;
 use crate::secrets::mask_target;
-use crate::target::{ServerCommand, Target};
+use crate::target::{Location, ServerCommand, Target};
 
 /// Checks everything a domain advertises through Agentic Resource Discovery (ARD)
 #[derive(Parser)]
@@ -79,7 +79,8 @@ pub struct LintArgs {
 
 #[derive(Args)]
 pub struct ProbeArgs {
-    /// An MCP endpoint, an MCP or A2A card, or an OpenAPI document
+    /// An MCP endpoint, or the URL or file of a card, server.json, OpenAPI document or SKILL.md
+    #[arg(value_name = "URL|FILE")]
     #[arg(required_unless_present = "server_command")]
     pub url: Option<String>,
     /// Start this program as an MCP server, and check it over standard input and output
@@ -92,7 +93,7 @@ pub struct ProbeArgs {
 impl TryFrom<ProbeArgs> for LintArgs {
     type Error = CommandError;
 
-    fn try_from(ProbeArgs { mut url, server_command, settings }: ProbeArgs) -> Result<Self, CommandError> {
+    fn try_from(ProbeArgs { mut url, server_command, mut settings }: ProbeArgs) -> Result<Self, CommandError> {
         let mut words = server_command.into_iter();
         let mut server_command = words.next().map(|program| ServerCommand::new(program, words.collect()));
         // Scripts put `--` before a URL too, and no program has such a name.
@@ -100,12 +101,13 @@ impl TryFrom<ProbeArgs> for LintArgs {
             url = Some(command.program.to_string_lossy().into());
         }
         if let Some(url) = &url
-            && Target::from_argument(url)?.url().is_none()
+            && matches!(Target::from_argument(url)?.location, Location::Directory(_))
         {
-            return Err(
-                "`probe` takes a URL. To check local files, name the folder that holds them, without `probe`".into()
-            );
+            return Err("`probe` takes a URL or one file. To check a folder, name it without `probe`".into());
         }
+        // Contacting the server is what the command is for, so only the command line can turn that off.
+        settings.probe = !settings.no_probe;
+        settings.online = url.is_some() && !settings.offline;
         Ok(Self {
             typed: Vec::from_iter(url),
             targets: None,
@@ -124,7 +126,7 @@ pub enum Command {
     /// Find the tool that best matches a goal, as an agent would
     #[command(mut_args(help::adapt_to_try))]
     Try(Box<TryArgs>),
-    /// Check one MCP endpoint, stdio server, card or OpenAPI document
+    /// Check one MCP endpoint, stdio server, card, OpenAPI document or skill
     Probe(Box<ProbeArgs>),
     /// Write or refresh a site's catalog from its files and services
     #[command(mut_args(help::adapt_to_init))]

@@ -1,12 +1,17 @@
 //! Follows entries: first through every level of nested catalogs, then to the artifacts.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use url::Url;
 
 use super::SiteBuilder;
 use super::fetch::{ACCEPT_CATALOG, ReadMode};
+use super::standard_paths::ACCEPT_STANDARD;
 use crate::site::artifact::{ArtifactKind, ArtifactSource};
-use crate::site::{Artifact, CatalogForm, EntryView, FetchedDocument, Placeholders, media_type};
+use crate::site::{
+    Artifact, CatalogForm, EntryView, Fetched, FetchedDocument, Placeholders, StartingPoint, media_type,
+};
 
 /// This is twice what readers are told to follow, so that a catalog a little too deep is still checked.
 pub const MAX_LEVELS: usize = 8;
@@ -65,17 +70,19 @@ fn accept_header(kind: ArtifactKind, entry: &EntryView) -> String {
     }
 }
 
-/// Gives a request for each link but a registry's, which is searched and not fetched.
+/// Gives a request for each link but a registry's, which is searched and not fetched. Then come the standard paths.
 ///
 /// Links to one URL all read as much as the most demanding of them, so that the URL is requested once.
-fn requests_for(links: &[Link]) -> Vec<(&Url, ReadMode, &str)> {
-    let mut modes: HashMap<&Url, ReadMode> = HashMap::default();
+fn requests_for<'a>(links: &'a [Link], standard_urls: &'a [Url]) -> Vec<(&'a Url, ReadMode, &'a str)> {
+    let mut modes: HashMap<&Url, ReadMode> = standard_urls.iter().map(|url| (url, ReadMode::IfSmall)).collect();
     for link in links {
         let mode = modes.entry(&link.url).or_insert(ReadMode::Start);
         *mode = link.read_mode().max(*mode);
     }
     let fetched = links.iter().filter(|link| link.kind != ArtifactKind::Registry);
-    fetched.map(|link| (&link.url, modes[&link.url], link.accept.as_str())).collect()
+    let mut requests: Vec<_> = fetched.map(|link| (&link.url, modes[&link.url], link.accept.as_str())).collect();
+    requests.extend(standard_urls.iter().map(|url| (url, modes[url], ACCEPT_STANDARD)));
+    requests
 }
 
 impl SiteBuilder<'_> {
@@ -91,9 +98,14 @@ impl SiteBuilder<'_> {
                 }
                 next_catalog += 1;
             }
-            self.fetch_links(nested.links).await;
+            self.fetch_links(nested.links, &[]).await;
         }
-        self.fetch_links(artifacts.links).await;
+        let standard_urls = match &self.site.starting_point {
+            StartingPoint::Site(base) => self.standard_urls(base),
+            _ => Vec::new(),
+        };
+        let standard_answers = self.fetch_links(artifacts.links, &standard_urls).await;
+        self.add_standard_answers(standard_answers);
         self.read_openapi_documents().await;
         self.spread_mechanisms();
     }
@@ -132,8 +144,9 @@ impl SiteBuilder<'_> {
         }
     }
 
-    async fn fetch_links(&mut self, links: Vec<Link>) {
-        let mut answers = self.fetcher.get_all(requests_for(&links)).await.into_iter();
+    /// Adds each link's artifact to the site, and returns the answers to `standard_urls`.
+    async fn fetch_links(&mut self, links: Vec<Link>, standard_urls: &[Url]) -> Vec<Arc<Fetched>> {
+        let mut answers = self.fetcher.get_all(requests_for(&links, standard_urls)).await.into_iter();
         for Link { url, kind, entries, placeholders, digested, .. } in links {
             let fetched = if kind == ArtifactKind::Registry { None } else { answers.next() };
             let content = match fetched {
@@ -148,6 +161,7 @@ impl SiteBuilder<'_> {
             };
             self.add_artifact(Artifact { kind, content, entries, placeholders, digested, openapi: None });
         }
+        answers.collect()
     }
 
     fn add_nested_catalog(&mut self, catalog: &FetchedDocument, entries: &[usize]) {

@@ -1,7 +1,7 @@
 //! Redirects, time limits and the cache, above a single hop.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -64,6 +64,8 @@ pub struct Fetcher {
     pub(super) large_bodies: Semaphore,
     /// The certificate of each server that showed one, by the server's root URL.
     pub(super) certificates: RefCell<BTreeMap<Url, CertificateValidity>>,
+    /// The public URLs whose requests went to a server that `--map` names.
+    pub(super) mapped_urls: RefCell<BTreeSet<Url>>,
 }
 
 impl Fetcher {
@@ -79,6 +81,7 @@ impl Fetcher {
             host_semaphores: RefCell::default(),
             large_bodies: Semaphore::new(LARGE_BODIES_AT_ONCE),
             certificates: RefCell::default(),
+            mapped_urls: RefCell::default(),
         }
     }
 

@@ -26,6 +26,9 @@ impl Fetcher {
     /// Sends one request, retries it if that may help, and follows no redirect.
     pub(super) async fn hop(&self, request: &Request, mode: ReadMode) -> HopResult {
         let route = self.router.route(&request.url).ok_or(Failure::Skipped(Skip::Offline))?;
+        if route.kind == RouteKind::Mapped {
+            self.mapped_urls.borrow_mut().insert(request.url.clone());
+        }
         let mut retries = 0;
         loop {
             let outcome = match route.kind {

@@ -22,6 +22,7 @@ pub mod published;
 mod registry;
 mod services;
 mod single_artifact;
+mod standard_paths;
 #[cfg(test)]
 mod tests;
 pub mod token;
@@ -50,7 +51,7 @@ use crate::site::token::TokenAttempt;
 use crate::site::{CatalogForm, Site, SiteScope, StartingPoint};
 use crate::target::{Location, Target};
 use crate::transport::{AddressSource, FolderTransport, HostedFolder, Router, SharedNetwork, SiteSubstitute};
-use crate::web::{as_base, under};
+use crate::web::{as_base, path_and_query_under, under};
 use documents::DocumentCache;
 use token::TokenClient;
 
@@ -64,6 +65,8 @@ pub struct Collector<'a> {
     input: Bytes,
     /// The transport that serves the target, if that is a directory.
     folder: Option<FolderTransport>,
+    /// The URL under which a local file is read, if it is to be checked as an artifact and not as a catalog.
+    artifact_url: Option<Url>,
     network: Option<Arc<SharedNetwork>>,
     token_attempts: OnceCell<Vec<TokenAttempt>>,
 }
@@ -128,6 +131,15 @@ impl<'a> Collector<'a> {
                 stdio_address()
             }
         };
+        let input = Bytes::from(input);
+        let mut artifact_url = None;
+        if options.target_mode == TargetMode::Artifact && matches!(target.location, Location::File(_) | Location::Stdin)
+        {
+            let file = single_artifact::local_file(address.clone(), input.clone());
+            base = Some(under(&file.url, "/"));
+            artifact_url = Some(file.url.clone());
+            substitute = Some(SiteSubstitute::Directory(Box::new(file)));
+        }
         let mut router = Router::offline(base.clone(), substitute, options.network.tracer.clone());
         if let Some(network) = network
             && target.command().is_none()
@@ -145,8 +157,9 @@ impl<'a> Collector<'a> {
             target,
             fetcher,
             address,
-            input: input.into(),
+            input,
             folder,
+            artifact_url,
             network: network.cloned(),
             token_attempts: OnceCell::new(),
         })
@@ -164,6 +177,7 @@ impl<'a> Collector<'a> {
         if let Some(build) = &self.options.expect {
             expect::compare(self, build, &mut site).await?;
         }
+        site.unused_maps = self.unused_maps();
         site.certificates = self.fetcher.certificates.borrow().clone();
         if let (Some(folder), Some(base)) = (&site.folder, &site.scope.base) {
             site.published = published::scan(&folder.deployment.folder(), base, &self.options.limits).documents;
@@ -196,6 +210,13 @@ impl<'a> Collector<'a> {
         attempts
     }
 
+    /// The public side of each `--map` that no request has matched.
+    fn unused_maps(&self) -> Vec<Url> {
+        let mapped_urls = self.fetcher.mapped_urls.borrow();
+        let is_used = |public: &Url| mapped_urls.iter().any(|url| path_and_query_under(public, url).is_some());
+        self.options.network.maps.iter().map(|map| map.public.clone()).filter(|public| !is_used(public)).collect()
+    }
+
     fn reason_not_to_probe(&self, depth: Depth) -> Option<&'static str> {
         if depth == Depth::Documents {
             return Some("only documents were read");
@@ -207,6 +228,9 @@ impl<'a> Collector<'a> {
             Location::Directory(_) => Some("a directory has no live endpoints; pass --map to probe a running server"),
             Location::File(_) | Location::Stdin if !self.options.online => {
                 Some("offline; pass --online to probe endpoints")
+            }
+            Location::File(_) | Location::Stdin if self.artifact_url.is_some() => {
+                Some("the server's URL depends on where the file is published; probe it there")
             }
             _ => None,
         }
@@ -246,9 +270,12 @@ impl<'a> Collector<'a> {
             }
             (Location::Command(_), _) => builder.start_at_command(),
             (Location::Directory(_), Some(base)) => builder.discover(base).await,
-            _ => {
-                builder.add_catalog(self.parse_input(overlay), CatalogForm::Document, 0);
-            }
+            _ => match &self.artifact_url {
+                Some(url) => builder.start_at_artifact(url.clone()).await,
+                None => {
+                    builder.add_catalog(self.parse_input(overlay), CatalogForm::Document, 0);
+                }
+            },
         }
         builder.follow_entries().await;
         builder.probe().await;

@@ -68,7 +68,12 @@ impl Job {
 impl SiteBuilder<'_> {
     pub(super) async fn probe(&mut self) {
         let fetcher = self.fetcher;
-        let references = references(&self.site);
+        let mut references = references(&self.site);
+        if self.may_probe {
+            references.extend(skills_of_unlisted_index(&self.site));
+        }
+        let mut seen = HashSet::default();
+        references.retain(|reference| seen.insert(reference.url.clone()));
         let mut jobs: Vec<Job> = references.iter().map(|reference| Job::Reference(reference.url.clone())).collect();
         if self.may_probe {
             jobs.extend(probe_jobs(&self.site, fetcher));
@@ -104,7 +109,7 @@ impl SiteBuilder<'_> {
     }
 }
 
-/// Lists each referenced URL once.
+/// What the entries' artifacts and the trust members refer to.
 fn references(site: &Site) -> Vec<Reference> {
     let scope = &site.scope;
     let mut references = Vec::new();
@@ -133,9 +138,13 @@ fn references(site: &Site) -> Vec<Reference> {
             references.push(Reference { url, kind: Some(skill.kind) });
         }
     }
-    let mut seen = HashSet::default();
-    references.retain(|reference| seen.insert(reference.url.clone()));
     references
+}
+
+fn skills_of_unlisted_index(site: &Site) -> impl Iterator<Item = Reference> {
+    let listed = site.standard_answers.iter().flat_map(|answer| skills::listed(&answer.artifact, &site.scope));
+    let first = listed.take(skills::MAX_IN_UNLISTED_INDEX);
+    first.filter_map(|skill| Some(Reference { url: skill.url.ok()?, kind: Some(skill.kind) }))
 }
 
 fn probe_jobs(site: &Site, fetcher: &Fetcher) -> Vec<Job> {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::analysis::{AnalysisCache, DocumentAnalysis};
 use super::failed_requests::{FailedRequest, FailureCause, RequestPurpose};
 use super::servers::ServerFault;
@@ -63,7 +65,7 @@ pub struct ArtifactDocument<'a> {
 }
 
 impl<'a> ArtifactDocument<'a> {
-    fn new(artifact: &'a Artifact, kind: ArtifactKind, root: Node<'a>) -> Self {
+    pub(super) fn new(artifact: &'a Artifact, kind: ArtifactKind, root: Node<'a>) -> Self {
         Self { artifact, kind, root, analysis: None, server_fault: None }
     }
 }
@@ -129,8 +131,11 @@ fn check_artifact<'a>(
             }
         }
         artifact::ArtifactSource::Inline(data) => {
-            // The catalog's schema already rejects data that is not an object.
+            // The specs that demand an object here report this through their schemas.
             if !data.node().is_object() {
+                if kind.is_parsed() {
+                    observations.unchecked.push((subject, "its `data` is no object".into()));
+                }
                 return artifact_facts;
             }
         }
@@ -212,7 +217,7 @@ fn check_content<'a>(
     observations.contents.push((subject, content));
 }
 
-fn is_a2a_card(root: Node) -> bool {
+pub(super) fn is_a2a_card(root: Node) -> bool {
     ["name", "skills", "supportedInterfaces", "url"].iter().any(|name| root.has(name))
 }
 
@@ -259,6 +264,7 @@ fn check_response<'a>(
             let is_data_type = |stated: Node| media_type::is_json(stated.text()) || media_type::is_yaml(stated.text());
             let cannot_be_web_page = entry.media_type.is_some_and(is_data_type) || kind.is_parsed() || kind.is_skill();
             if response.is_html() && cannot_be_web_page {
+                observations.unchecked.push((subject, "its URL gives a web page".into()));
                 observations.record_failed_request(subject, fetched, purpose, place);
             } else if kind.is_parsed() && !response.complete {
                 observations.push_failed_request(
@@ -316,7 +322,7 @@ pub(super) fn referenced<'a>(
     None
 }
 
-fn check_listed_skills<'a>(
+pub(super) fn check_listed_skills<'a>(
     inputs: &FactInputs<'a>,
     subject: Subject,
     index: &'a Artifact,
@@ -366,7 +372,11 @@ fn record_unfollowed_links(inputs: &FactInputs, observations: &mut Observations)
     if site.live || inputs.options.online {
         return;
     }
-    let links = unfollowed.filter(|&index| !site.may_be_inline(index)).count();
+    let linked = unfollowed.filter(|&index| !site.may_be_inline(index));
+    // An entry counts once, however many catalogs list it.
+    let mut listed = HashSet::default();
+    let is_first = |&index: &usize| site.entry(index).key().is_none_or(|key| listed.insert(key));
+    let links = if site.catalogs.len() > 1 { linked.filter(is_first).count() } else { linked.count() };
     if links > 0 {
         let is_nameless_directory = site.scope.base.is_some() && site.scope.has_unknown_address();
         let hint = if is_nameless_directory { ", or --as DOMAIN to read them from the directory" } else { "" };

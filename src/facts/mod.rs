@@ -17,11 +17,14 @@ pub mod leaks;
 pub mod mcp;
 pub mod misspellings;
 pub mod nesting;
+pub mod next_step;
 mod observations;
 pub mod openapi;
 pub mod privacy;
 pub mod registries;
 pub mod servers;
+pub mod standard_paths;
+pub mod status;
 pub mod tokens;
 pub mod tools;
 pub mod trust;
@@ -116,6 +119,14 @@ impl<'a> Facts<'a> {
             pool.both(site.entries.len(), || entries::observe(&inputs, &mut observations), || duplicates::find(site));
         let artifact_facts = artifacts::observe(&inputs, &mut observations);
         tokens::observe(&inputs, &artifact_facts, &mut observations);
+        standard_paths::observe(&inputs, &mut observations);
+        for public in &site.unused_maps {
+            observations.skip_without_status(
+                "map",
+                public.as_str(),
+                "no request matched this --map, so it had no effect",
+            );
+        }
         let hosting = hosting::observe(site, &mut observations);
         let consistency = consistency::compare(site, &mut observations);
         let verdicts = verdict::judge(site, &summaries, &duplicates);

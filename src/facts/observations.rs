@@ -28,13 +28,15 @@ pub enum Subject {
     Site,
     Entry(usize),
     Artifact(usize),
+    /// The document at one of the standard paths, which no entry lists.
+    Unlisted(usize),
 }
 
 impl Subject {
     /// The indexes of the entries that are affected.
     pub fn entries<'a>(&'a self, site: &'a Site) -> &'a [usize] {
         match self {
-            Self::Site => &[],
+            Self::Site | Self::Unlisted(_) => &[],
             Self::Entry(index) => std::slice::from_ref(index),
             Self::Artifact(index) => &site.artifacts[*index].entries,
         }

@@ -1,16 +1,24 @@
-//! The documents that a directory publishes for agents, but that no catalog lists.
+//! The documents that a site or a directory publishes for agents, but that no catalog lists.
 
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::standard_paths;
 use crate::document::Document;
 use crate::site::Site;
 use crate::site::artifact::identity;
 
 /// Finds one unlisted document for each service. Finds none if a catalog that could list them was not read.
-pub fn find(site: &Site) -> Vec<&Arc<Document>> {
-    if site.published.is_empty() || crate::surface::unread_catalogs(site).is_some() {
+pub fn find(site: &Site) -> Vec<Arc<Document>> {
+    let at_standard_paths = standard_paths::unlisted(site).into_iter().map(|unlisted| unlisted.document);
+    let mut candidates: Vec<Arc<Document>> =
+        at_standard_paths.filter(|document| document.root().is_some()).cloned().collect();
+    if plainly_has_no_catalog(site) {
+        return candidates;
+    }
+    candidates.extend(site.published.iter().cloned());
+    if candidates.is_empty() || crate::surface::unread_catalogs(site).is_some() {
         return Vec::new();
     }
     let mut listed = HashSet::default();
@@ -28,15 +36,20 @@ pub fn find(site: &Site) -> Vec<&Arc<Document>> {
         |file: &Document| file.address.url.as_ref().is_some_and(|url| unread_names.contains(last_segment(url.path())));
 
     let mut unlisted = Vec::new();
-    for file in identity::best_first(&site.published) {
+    for file in identity::best_first(&candidates) {
         let root = file.root();
         let url = file.address.url.as_ref();
         if !may_be_meant(file) && !identity::keys(root, url).iter().any(|key| listed.contains(key)) {
-            unlisted.push(file);
+            unlisted.push(file.clone());
         }
         listed.extend(identity::covered_keys(root, url));
     }
     unlisted
+}
+
+fn plainly_has_no_catalog(site: &Site) -> bool {
+    let mut requests = site.catalog_urls.values().map(|(fetched, _)| fetched);
+    site.live && site.catalogs.is_empty() && requests.all(|fetched| matches!(fetched.status(), Some(200 | 404 | 410)))
 }
 
 fn last_segment(path: &str) -> &str {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use crate::facts::artifacts::HealthStatus;
-use crate::facts::{Facts, Subject};
+use crate::facts::{Facts, status};
 use crate::rules::{Finding, HiddenBy, Rule, Severity};
 use crate::site::Site;
 
@@ -14,28 +14,11 @@ fn is_breaking_error(finding: &Finding) -> bool {
     finding.severity == Severity::Error && !matches!(finding.rule.hidden_by(), HiddenBy::BrokenEntry)
 }
 
-/// Each entry's status.
+/// Each entry's status. The facts decide what depends on a spec, and any other error about an entry breaks it.
 pub fn statuses(findings: &[Finding], facts: &Facts) -> Vec<HealthStatus> {
-    let site = facts.site;
-    let initial = |entry| if facts.why_unchecked(entry).is_some() { HealthStatus::Unchecked } else { HealthStatus::Ok };
-    let mut statuses: Vec<HealthStatus> = (0..site.entries.len()).map(initial).collect();
-    let mut artifacts = HashSet::default();
-    for subject in findings.iter().filter(|finding| is_breaking_error(finding)).map(|finding| &finding.subject) {
-        // Many entries can share an artifact, so they are marked only for its first error.
-        if let Subject::Artifact(artifact) = subject
-            && !artifacts.insert(*artifact)
-        {
-            continue;
-        }
-        for &entry in subject.entries(site) {
-            statuses[entry] = HealthStatus::Broken;
-        }
-    }
-    for &(entry, child) in site.catalogs.iter().flat_map(|catalog| &catalog.nests) {
-        if !site.catalogs[child].is_readable() {
-            statuses[entry] = HealthStatus::Broken;
-        }
-    }
+    let mut statuses = status::of_entries(facts);
+    let errors = findings.iter().filter(|finding| is_breaking_error(finding) && !finding.rule.depends_on_spec());
+    status::mark_broken(&mut statuses, errors.map(|finding| finding.subject), facts.site);
     statuses
 }
 
@@ -57,6 +40,10 @@ pub fn take_superseded(findings: &mut Vec<Finding>, statuses: &[HealthStatus], s
         subjects.insert((finding.rule, finding.subject));
     }
     let has_error = findings.iter().any(is_breaking_error);
+    // An error of a chosen spec leaves the entry's status alone, but it fails the run all the same.
+    let mut with_errors = statuses.to_vec();
+    let spec_errors = findings.iter().filter(|finding| is_breaking_error(finding) && finding.rule.depends_on_spec());
+    status::mark_broken(&mut with_errors, spec_errors.map(|finding| finding.subject), site);
     let is_superseded = |finding: &mut Finding| match finding.rule.hidden_by() {
         HiddenBy::Nothing | HiddenBy::ShownError => false,
         HiddenBy::AtSamePlace(others) => {
@@ -64,7 +51,7 @@ pub fn take_superseded(findings: &mut Vec<Finding>, statuses: &[HealthStatus], s
         }
         HiddenBy::OnSameSubject(others) => others.iter().any(|&other| subjects.contains(&(other, finding.subject))),
         HiddenBy::BrokenEntry => {
-            finding.subject.entries(site).iter().any(|&entry| statuses[entry] == HealthStatus::Broken)
+            finding.subject.entries(site).iter().any(|&entry| with_errors[entry] == HealthStatus::Broken)
         }
         HiddenBy::AnyError => has_error,
     };

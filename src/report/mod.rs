@@ -2,6 +2,7 @@
 
 mod build;
 mod calls;
+mod entry_totals;
 mod finding;
 pub mod formats;
 mod overview;
@@ -14,6 +15,7 @@ use serde::Serialize;
 
 pub use build::{ReportOptions, build, files_read};
 pub use calls::Call;
+pub use entry_totals::EntryTotals;
 pub use finding::{Excerpt, Finding, Location, Region, Repairability, Replacement, RepositoryLocation};
 pub use formats::{Format, Style, Verbosity, Writer};
 pub use overview::{Entry, Graph, GraphItem, Host, MechanismResult, MechanismStatus, Signature, Skipped, Verdict};
@@ -57,6 +59,7 @@ pub(crate) struct Metadata {
     pub groups: Vec<Group>,
     /// How many entries have each `HealthStatus`.
     pub entry_counts: [usize; 3],
+    pub entry_totals: EntryTotals,
     pub graph: Option<Graph>,
     /// The target's own `uri`.
     pub uri: String,

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Report;
+use super::{EntryTotals, Report};
 use crate::rules::{Rule, Severity};
 use crate::text::{self, count, thousands};
 
@@ -66,18 +66,25 @@ impl fmt::Display for Counts {
 }
 
 /// The totals over all targets of a run.
-#[derive(Default)]
+#[derive(Default, Serialize)]
 pub struct Summary {
+    #[serde(flatten)]
     pub counts: Counts,
+    #[serde(flatten)]
+    pub entry_totals: EntryTotals,
+    #[serde(skip)]
     pub targets: usize,
+    #[serde(skip)]
     pub failed: usize,
-    /// On how many targets each rule rules_reported.
+    /// On how many targets each rule made a finding.
+    #[serde(skip)]
     rules: BTreeMap<Rule, usize>,
 }
 
 impl Summary {
     pub fn add(&mut self, report: &Report, fail_on: Option<Severity>) {
         self.counts += report.metadata.counts;
+        self.entry_totals.add(&report.metadata.entry_totals);
         self.targets += 1;
         self.failed += usize::from(report.metadata.counts.fails(fail_on));
         for &rule in &report.metadata.rules_reported {
@@ -105,6 +112,10 @@ impl fmt::Display for Summary {
             (1, _) => write!(f, "Failed: {}", self.counts),
             (all, 0) => write!(f, "All {} targets passed: {}", thousands(all), self.counts),
             (all, failed) => write!(f, "{} of {} targets failed: {}", thousands(failed), thousands(all), self.counts),
+        }?;
+        if self.entry_totals.unchecked > 0 {
+            write!(f, ". {}", self.entry_totals)?;
         }
+        Ok(())
     }
 }

@@ -6,16 +6,22 @@ use crate::facts::a2a_interfaces::{A2aInterfaceMismatch, A2aMismatchKind};
 use crate::facts::analysis::DocumentAnalysis;
 use crate::facts::artifacts::ArtifactDocument;
 use crate::facts::servers::ServerFault;
-use crate::site::FetchedDocument;
+use crate::facts::standard_paths::card_only_at_old_path;
 use crate::site::artifact::ArtifactKind;
 use crate::site::artifact::a2a::{A2aBinding, A2aVersion};
+use crate::site::standard_paths::{AGENT_CARD, OLD_AGENT_CARD};
+use crate::site::{FetchedDocument, Site};
 use crate::text::quote;
 
 /// `a2a-card-invalid`
 pub fn a2a_card_invalid(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
     let ArtifactDocument { kind: ArtifactKind::A2aCard, root: card, .. } = *content else { return };
     let Some(DocumentAnalysis::A2aCard(violations)) = content.analysis.as_deref() else {
-        let help = "Point the entry at the agent's card, usually /.well-known/agent-card.json.";
+        let help = if content.artifact.entries.is_empty() {
+            "Serve the agent's card at this path, or answer 404 if there is no agent."
+        } else {
+            "Point the entry at the agent's card, usually /.well-known/agent-card.json."
+        };
         out.report(card, "the document is no A2A agent card", help);
         return;
     };
@@ -23,6 +29,14 @@ pub fn a2a_card_invalid(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
     if let Some(ServerFault::Relative(url)) = content.server_fault {
         let message = "there is no absolute server URL, so an agent cannot tell where to send requests";
         out.report(url, message, "Give the server's full https:// URL.");
+    }
+}
+
+/// `a2a-card-old-path`
+pub fn a2a_card_old_path(site: &Site, _: &Facts, out: &mut Sink) {
+    if let Some(fetched) = card_only_at_old_path(site) {
+        let message = format!("the A2A card is only at /{OLD_AGENT_CARD}, where clients no longer look");
+        out.report(fetched.place(), message, format!("Serve it at /{AGENT_CARD} too, as a copy or by a redirect."));
     }
 }
 

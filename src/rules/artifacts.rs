@@ -9,8 +9,11 @@ use crate::facts::Facts;
 use crate::facts::artifacts::link_of;
 use crate::facts::entries::EntryFacts;
 use crate::facts::failed_requests::{FailedRequest, FailureCause, RequestPurpose};
+use crate::facts::next_step::{self, NextStep};
+use crate::site::Fetched;
 use crate::site::artifact::{DetectedKind, recognise};
 use crate::text::quote;
+use crate::web::code_hosts;
 
 /// `artifact-unreachable`
 pub fn artifact_unreachable(failed: &FailedRequest, facts: &Facts, out: &mut Sink) {
@@ -24,7 +27,18 @@ pub fn artifact_unreachable(failed: &FailedRequest, facts: &Facts, out: &mut Sin
     } else {
         let message =
             format!("the {} at {} cannot be fetched: {}", purpose.noun(), fetched.address.uri, fetched.cause());
-        report_failed_request(failed, message, "Publish it at this URL, correct the URL, or remove the entry.", out);
+        let help =
+            server_error_help(fetched).unwrap_or("Publish it at this URL, correct the URL, or remove the entry.");
+        report_failed_request(failed, message, help, out);
+    }
+}
+
+/// The help for a request that ended in a server error, whose cause only the server knows.
+pub(super) fn server_error_help(fetched: &Fetched) -> Option<&'static str> {
+    match fetched.status()? {
+        502..=504 => Some("A proxy answers, and the service behind it does not. Look in the logs of both."),
+        500.. => Some("The route fails while it answers. Look in the server's log for this request."),
+        _ => None,
     }
 }
 
@@ -87,33 +101,37 @@ pub fn media_type_generic(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
 /// `artifact-is-web-page`
 pub fn artifact_is_web_page(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
     if failed.cause == FailureCause::WebPage && failed.purpose.is_skill() {
-        let help = match raw_url(&failed.fetched.url) {
-            Some(raw) => format!("Use the raw file: {raw}"),
-            None => "Point to the raw SKILL.md or to an archive of the skill.".into(),
-        };
-        report_failed_request(
-            failed,
-            "the skill's URL gives a web page, which agents cannot install".into(),
-            help,
-            out,
-        )
-        .of_kind("web page");
+        let message = "the skill's URL gives a web page, which agents cannot install";
+        report_failed_request(failed, message.into(), raw_skill_help(&failed.fetched.url), out).of_kind("web page");
     }
 }
 
-/// The URL of the raw file that a page on a code host, such as GitHub, displays.
-fn raw_url(url: &Url) -> Option<String> {
-    let (repository, file) = match url.path().split_once("/blob/") {
-        Some((repository, file)) => (repository, file.to_owned()),
-        None => {
-            let (repository, folder) = url.path().split_once("/tree/")?;
-            (repository, format!("{}/SKILL.md", folder.trim_end_matches('/')))
-        }
-    };
-    Some(match url.host_str()? {
-        "github.com" => format!("https://raw.githubusercontent.com{repository}/{file}"),
-        _ => format!("{}{repository}/raw/{file}", url.origin().ascii_serialization()),
-    })
+/// `artifact-is-web-page`, for a link that was not followed.
+pub fn artifact_is_web_page_by_its_url(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
+    let Some(link) = entry.link().filter(|link| code_hosts::is_repository_page(link.text())) else { return };
+    let Ok(url) = Url::parse(link.text()) else { return };
+    let kind = entry.kind();
+    if facts.site.artifact_of(entry.index).is_some() || !(kind.is_skill() || kind.is_parsed()) {
+        return;
+    }
+    let help = if kind.is_skill() { raw_skill_help(&url) } else { raw_file_help(&url) };
+    out.report(link, format!("the URL is a repository's web page, and not the {}", kind.noun()), help)
+        .of_kind("web page");
+}
+
+fn raw_skill_help(page: &Url) -> String {
+    match code_hosts::raw_file(page).or_else(|| code_hosts::raw_file_in_folder(page, "SKILL.md")) {
+        Some(raw) => format!("Use the raw file: {raw}"),
+        None => "Point to the raw SKILL.md or to an archive of the skill.".into(),
+    }
+}
+
+/// The help for a code host's page that is given as a document.
+pub(super) fn raw_file_help(page: &Url) -> String {
+    match code_hosts::raw_file(page) {
+        Some(raw) => format!("Use the raw file: {raw}"),
+        None => "Point to the raw file.".into(),
+    }
 }
 
 /// `endpoint-unreachable`
@@ -134,12 +152,20 @@ pub fn endpoint_unreachable(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
 /// `not-checked`
 pub fn not_checked(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     let Some(reason) = facts.why_unchecked(entry.index) else { return };
-    let help = if reason.contains("authoriz") || reason.contains("401") {
-        "Get a token with --client-credentials SERVER=ISSUER, or give one with --header 'https://HOST Authorization: Bearer TOKEN' or in ARD_LINT_HEADERS."
-    } else if !facts.site.live && !facts.options.online {
-        "Pass --online, or --map to a local server. If this entry cannot be checked, ignore the finding for it."
-    } else {
-        "Remove the cause. If this entry cannot be checked, ignore the finding for it."
+    let help = match next_step::for_entry(facts, entry.index) {
+        Some(NextStep::GoOnline) => "Pass --online, or --map to a local server.",
+        Some(NextStep::Probe) => "Leave out --no-probe, or pass --probe if the configuration sets it.",
+        Some(NextStep::RaiseLimit) => "Raise the limit that ended the run.",
+        Some(NextStep::GiveCredentials) => {
+            "Give credentials with --header 'https://HOST Authorization: Bearer TOKEN', or in ARD_LINT_HEADERS."
+        }
+        Some(NextStep::LintRunningSite) => "Lint the running site, or reach its server with --map.",
+        None => "Remove the cause.",
     };
-    out.report(entry.identifier.unwrap_or(entry.node), format!("the entry was not checked: {reason}"), help);
+    let help = format!("{help} If this entry cannot be checked, ignore the finding for it.");
+    let finding =
+        out.report(entry.identifier.unwrap_or(entry.node), format!("the entry was not checked: {reason}"), help);
+    if let Some((identifier, version)) = entry.key() {
+        finding.once_per(format!("{identifier} {}", version.unwrap_or_default()));
+    }
 }

@@ -7,10 +7,11 @@ use crate::document::{Document, Language};
 use crate::facts::Facts;
 use crate::facts::deploy::{DeployMismatch, LiveDifference};
 use crate::facts::privacy::may_quote;
-use crate::facts::unlisted;
+use crate::facts::{standard_paths, unlisted};
 use crate::site::Site;
 use crate::site::artifact::recognise;
-use crate::text;
+use crate::site::standard_paths::StandardPath;
+use crate::text::{self, quote};
 
 /// A larger document is compared as it is written, without being reformatted.
 const MAX_REFORMATTED_BYTES: usize = 1 << 20;
@@ -45,17 +46,34 @@ pub fn deploy_mismatch(site: &Site, facts: &Facts, out: &mut Sink) {
 
 /// `artifact-unlisted`
 pub fn artifact_unlisted(site: &Site, _: &Facts, out: &mut Sink) {
+    let at_standard_paths = standard_paths::unlisted(site);
+    for document in unlisted::find(site) {
+        let name = &document.address.uri;
+        let recognised = document.root().and_then(recognise);
+        let standard = at_standard_paths.iter().find(|standard| Arc::ptr_eq(standard.document, &document));
+        let (what, help) = match (recognised, standard) {
+            (Some(found), _) if !site.live => (found.name, list_with_init(site, name)),
+            (_, Some(standard)) => (standard.answer.at.name, list_by_hand(site, standard.answer.at)),
+            _ => continue,
+        };
+        let message = format!("{name} is {what} that no catalog lists");
+        let finding = out.report(document.place(0..0), message, format!("If agents should find it, {help}."));
+        if let Some(standard) = standard {
+            finding.about(standard.subject);
+        }
+    }
+}
+
+fn list_with_init(site: &Site, file: &str) -> String {
     let public = match &site.scope.base {
         Some(base) if site.scope.host().is_some() => base.as_str().trim_start_matches("https://").trim_end_matches('/'),
         _ => "DOMAIN",
     };
-    for file in unlisted::find(site) {
-        let Some(found) = file.root().and_then(recognise) else { continue };
-        let folder = &site.address.uri;
-        let name = &file.address.uri;
-        let help = format!("If agents should find it, list it: `ard-lint init {folder} --as {public} --from {name}`.");
-        out.report(file.place(0..0), format!("{name} is {} that no catalog lists", found.name), help);
-    }
+    format!("list it: `ard-lint init {} --as {public} --from {file}`", site.address.uri)
+}
+
+fn list_by_hand(site: &Site, at: &StandardPath) -> String {
+    format!("add an entry with the `type` {} and the `url` {}", quote(at.media_type), site.scope.example(at.path))
 }
 
 fn describe(DeployMismatch { file, live, how, .. }: &DeployMismatch) -> (String, &'static str) {

@@ -173,12 +173,15 @@ rules! {
         entry_with_artifact => artifacts::artifact_wrong_kind,
         failed_link => artifacts::artifact_wrong_kind_as_stream,
     ] cites "aic-served-type";
-    ArtifactIsWebPage "artifact-is-web-page" Warning [failed_link => artifacts::artifact_is_web_page]
-        cites "aic-served-type";
+    ArtifactIsWebPage "artifact-is-web-page" Warning [
+        failed_link => artifacts::artifact_is_web_page,
+        entry => artifacts::artifact_is_web_page_by_its_url,
+    ] cites "aic-served-type";
     MediaTypeGeneric "media-type-generic" Note [entry_with_artifact => artifacts::media_type_generic] cites "aic-known-type";
     McpEndpointAsCard "mcp-endpoint-as-card" Error [failed_link => mcp::card::mcp_endpoint_as_card] when(may_probe);
     McpCardInvalid "mcp-card-invalid" Error [content => mcp_card::mcp_card_invalid];
-    McpCardNonstandard "mcp-card-nonstandard" Warning [content => mcp_card::mcp_card_nonstandard];
+    McpCardNonstandard "mcp-card-nonstandard" Warning [content => mcp_card::mcp_card_nonstandard]
+        hidden_by(OnSameSubject(&[McpCardInvalid]));
     McpUnreachable "mcp-unreachable" Error [remote => mcp::connection::mcp_unreachable];
     McpProtocol "mcp-protocol" Error [remote => mcp::connection::mcp_protocol];
     McpRedirect "mcp-redirect" Error [remote => mcp::connection::mcp_redirect];
@@ -218,6 +221,7 @@ rules! {
     OpenapiUnusable "openapi-unusable" Warning [content => openapi::openapi_unusable]
         hidden_by(OnSameSubject(&[OpenapiInvalid]));
     A2aCardInvalid "a2a-card-invalid" Error [content => a2a::a2a_card_invalid];
+    A2aCardOldPath "a2a-card-old-path" Note [site => a2a::a2a_card_old_path] when(asked_for_standard_paths);
     EndpointUnreachable "endpoint-unreachable" Error [failed_probe => artifacts::endpoint_unreachable];
     A2aProtocol "a2a-protocol" Error [agent => a2a::a2a_protocol];
     A2aRedirect "a2a-redirect" Warning [agent => a2a::a2a_redirect];
@@ -239,7 +243,8 @@ rules! {
         cites "ard-4.5.2-signing";
 
     DeployMismatch "deploy-mismatch" Error [site => deploy::deploy_mismatch] when(has_build);
-    ArtifactUnlisted "artifact-unlisted" Note [site => deploy::artifact_unlisted] when(is_directory);
+    ArtifactUnlisted "artifact-unlisted" Note [site => deploy::artifact_unlisted] when(asked_for_standard_paths)
+        hidden_by(OnSameSubject(&[A2aCardInvalid, McpCardInvalid, SkillInvalid, ApiCatalogInvalid]));
     CallFailed "call-failed" Error [site => calls::call_failed] when(has_calls);
     CallResultInvalid "call-result-invalid" Error [site => calls::call_result_invalid] when(has_calls);
     BreakingChange "breaking-change" Error [site => releases::breaking_change] when(has_earlier_release);
@@ -294,6 +299,10 @@ fn is_directory(facts: &Facts) -> bool {
 
 fn has_calls(facts: &Facts) -> bool {
     !facts.calls.is_empty()
+}
+
+fn asked_for_standard_paths(facts: &Facts) -> bool {
+    !facts.site.standard_answers.is_empty()
 }
 
 fn has_earlier_release(facts: &Facts) -> bool {

@@ -2,15 +2,18 @@
 
 use std::sync::LazyLock;
 
-use super::Sink;
+use super::{Sink, server_json};
 use crate::document::{Edit, Node};
 use crate::facts::Facts;
 use crate::facts::artifacts::ArtifactDocument;
 use crate::schema::Schema;
 use crate::site::artifact::ArtifactKind;
-use crate::site::artifact::mcp_card::{McpCardShape, SCHEMA_URL, shape};
+use crate::site::artifact::mcp_card::{McpCardShape, SCHEMA_URL, is_local_only, shape};
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(|| Schema::new(include_str!("../../schemas/mcp-card.json")));
+
+const LOCAL_ONLY_HELP: &str = "A current card describes only a server on the network. Clients find one that runs \
+    locally through its server.json in the MCP Registry. Once it is published there, ignore this finding.";
 
 fn current_shape() -> String {
     format!(
@@ -23,20 +26,27 @@ fn claims_current_schema(card: Node) -> bool {
 }
 
 /// `mcp-card-invalid`
-pub fn mcp_card_invalid(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
+pub fn mcp_card_invalid(content: &ArtifactDocument, facts: &Facts, out: &mut Sink) {
     let ArtifactDocument { kind: ArtifactKind::McpCard, root: card, .. } = *content else { return };
+    if server_json::is_for_the_registry(card, facts.site) {
+        return server_json::report_publishing_faults(card, out);
+    }
     match shape(card) {
         McpCardShape::NoCard => {
             out.report(card, "the document is no MCP server card of any known shape", current_shape());
         }
         McpCardShape::Current if claims_current_schema(card) => out.violations(&SCHEMA, card, "the card"),
+        McpCardShape::Registry => server_json::report_schema_faults(card, out),
         _ => {}
     }
 }
 
 /// `mcp-card-nonstandard`
-pub fn mcp_card_nonstandard(content: &ArtifactDocument, _: &Facts, out: &mut Sink) {
+pub fn mcp_card_nonstandard(content: &ArtifactDocument, facts: &Facts, out: &mut Sink) {
     let ArtifactDocument { kind: ArtifactKind::McpCard, root: card, .. } = *content else { return };
+    if server_json::is_for_the_registry(card, facts.site) {
+        return;
+    }
     let how = match shape(card) {
         McpCardShape::NoCard => return,
         McpCardShape::Current if claims_current_schema(card) => return,
@@ -44,13 +54,16 @@ pub fn mcp_card_nonstandard(content: &ArtifactDocument, _: &Facts, out: &mut Sin
             let faults = SCHEMA.violations(card, "it").into_iter().map(|violation| violation.sentence);
             format!("does not declare the current schema ({})", faults.take(3).collect::<Vec<_>>().join("; "))
         }
+        // The standard path comes from SEP-1649, so the clients that ask there expect this shape.
+        McpCardShape::Superseded if content.artifact.entries.is_empty() => return,
         McpCardShape::Superseded => "has the superseded shape of SEP-1649".into(),
         McpCardShape::Registry => "is the MCP Registry's server.json".into(),
         McpCardShape::HomeMade => "has a shape of its own".into(),
     };
     let lacks_only_schema =
         shape(card) == McpCardShape::Current && !card.has("$schema") && SCHEMA.violations(card, "it").len() == 1;
-    let finding = out.report(card, format!("the card {how}, so current clients may not read it"), current_shape());
+    let help = if is_local_only(card) { LOCAL_ONLY_HELP.into() } else { current_shape() };
+    let finding = out.report(card, format!("the card {how}, so current clients may not read it"), help);
     if lacks_only_schema {
         finding.fix(Edit::prepend_member(card, "$schema", SCHEMA_URL)).needing_consent();
     }

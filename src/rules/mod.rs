@@ -31,6 +31,7 @@ mod requests;
 mod robots;
 mod rule;
 mod sealed;
+mod server_json;
 mod serving;
 mod shape;
 mod sink;

@@ -84,6 +84,14 @@ impl Rule {
         self.info().hidden_by
     }
 
+    /// Whether the rule's errors about an entry change with `--spec`. Such errors have no say in the entry's status.
+    pub fn depends_on_spec(self) -> bool {
+        use Rule::*;
+        let of_schema = [MissingField, RenamedField, WrongType, UrlOrData, UrlInvalid, DateInvalid, Schema];
+        let of_identifier = [UrnSyntax, UrnOutdatedPrefix, UrnExtraSegments, UrnIdMismatch, DuplicateIdentifier];
+        of_schema.contains(&self) || of_identifier.contains(&self) || self == MediaTypeInvalid
+    }
+
     pub fn requirements(self) -> impl Iterator<Item = &'static str> {
         self.info().cites.split_whitespace()
     }

@@ -87,6 +87,8 @@ fn response_needing<'a>(serving: &ServedRequest<'a>, need: RequiredHeader) -> Op
 }
 
 fn skip_unknown_headers(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
-    let doubt = facts.hosting.as_ref().and_then(|hosting| hosting.reply(serving.fetched)?.headers.doubt.clone());
+    // A file that is checked by itself has no host yet.
+    let Some(hosting) = &facts.hosting else { return };
+    let doubt = hosting.reply(serving.fetched).and_then(|reply| reply.headers.doubt.clone());
     out.skip("headers", &facts.site.address.uri, doubt.unwrap_or_default());
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Finding, Rule};
+use super::{Finding, Rule, Severity};
 use crate::document::{Node, Place};
 use crate::facts::{SkippedCheck, Subject};
 use crate::schema::{Problem, Schema, Violation};
@@ -37,7 +37,12 @@ impl<'o> Sink<'o> {
         message: impl Into<String>,
         help: impl Into<Cow<'static, str>>,
     ) -> &mut Finding {
-        self.output.findings.push_mut(Finding::new(self.rule, place, message, help)).about(self.subject)
+        let mut finding = Finding::new(self.rule, place, message, help);
+        // The catalog works without a document that it does not list.
+        if matches!(self.subject, Subject::Unlisted(_)) {
+            finding.severity = finding.severity.min(Severity::Warning);
+        }
+        self.output.findings.push_mut(finding).about(self.subject)
     }
 
     /// Says that the rule could not check something, so that its silence proves nothing.

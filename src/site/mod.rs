@@ -11,6 +11,7 @@ pub mod mcp;
 pub mod media_type;
 pub mod probe;
 mod scope;
+pub mod standard_paths;
 pub mod token;
 pub mod urn;
 
@@ -77,7 +78,7 @@ pub struct Site {
     pub live: bool,
     /// The files, host and build, if the target is a directory.
     pub folder: Option<Arc<HostedFolder>>,
-    /// Why no endpoint was probed, if none was.
+    /// Why endpoints were left unprobed, if the kind of run is the reason.
     pub unprobed: Option<&'static str>,
     pub discovery: Discovery,
     pub catalogs: Vec<Catalog>,
@@ -86,6 +87,8 @@ pub struct Site {
     /// A catalog's entries were left out, because there are too many.
     pub truncated: bool,
     pub artifacts: Vec<Artifact>,
+    /// What the site gave at each path where clients ask for a document directly.
+    pub standard_answers: Vec<standard_paths::StandardAnswer>,
     /// Each URL that was requested as a catalog, with the request and the index of the catalog that it gave.
     pub catalog_urls: HashMap<Url, (Arc<Fetched>, Option<usize>)>,
     /// What artifacts and trust members refer to: a skill in an index, a key, an attestation.
@@ -98,6 +101,8 @@ pub struct Site {
     pub certificates: BTreeMap<Url, CertificateValidity>,
     /// The cards, OpenAPI documents and skills in a directory, whether or not they are listed.
     pub published: Vec<Arc<Document>>,
+    /// The public side of each `--map` that no request matched.
+    pub unused_maps: Vec<Url>,
     /// The budget that ran out, if one did.
     pub exhausted: Option<Skip>,
 }
@@ -116,6 +121,7 @@ impl Site {
             entries: Vec::new(),
             truncated: false,
             artifacts: Vec::new(),
+            standard_answers: Vec::new(),
             catalog_urls: HashMap::default(),
             referenced: HashMap::default(),
             probes: probe::Probes::default(),
@@ -123,6 +129,7 @@ impl Site {
             expected: ExpectedBuild::default(),
             certificates: BTreeMap::new(),
             published: Vec::new(),
+            unused_maps: Vec::new(),
             exhausted: None,
         }
     }

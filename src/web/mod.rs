@@ -1,6 +1,7 @@
 //! What URLs, host names and addresses mean, from their text alone.
 
 pub mod address;
+pub mod code_hosts;
 pub mod hosts;
 pub mod robots;
 

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use url::Url;
 
 use super::fetch::{ACCEPT_CATALOG, ReadMode};
+use super::standard_paths::ACCEPT_STANDARD;
 use super::{SiteBuilder, site_base};
 use crate::document::{Document, decode};
 use crate::profiles::specs::WELL_KNOWN_PATHS;
@@ -156,8 +157,12 @@ impl SiteBuilder<'_> {
             return;
         }
         let urls = MISTAKEN_PATHS.map(|path| under(base, path));
-        let requests = urls.iter().map(|url| (url, ReadMode::IfSmall, ACCEPT_CATALOG)).collect();
+        let mut requests: Vec<_> = urls.iter().map(|url| (url, ReadMode::IfSmall, ACCEPT_CATALOG)).collect();
+        // With no catalog there are no links to fetch, so the standard paths join this round, and are cached for later.
+        let standard_urls = self.standard_urls(base);
+        requests.extend(standard_urls.iter().map(|url| (url, ReadMode::IfSmall, ACCEPT_STANDARD)));
         let mut answers = self.fetcher.get_all(requests).await;
+        answers.truncate(urls.len());
         answers.retain(|fetched| looks_like_a_catalog(fetched));
         self.site.discovery.misplaced_catalogs = answers;
     }

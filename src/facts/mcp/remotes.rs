@@ -142,7 +142,10 @@ pub fn observe<'a>(
     let remotes = mcp_card::remotes(content.artifact, card, &site.scope);
     let mut unprobed = Vec::new();
     let mut has_live_server = false;
-    if remotes.is_empty() {
+    if mcp_card::has_packages(card) {
+        let reason = "no package is installed or started; `ard-lint probe -- COMMAND` checks the server in one";
+        unprobed.push((card.document().address.uri.clone(), reason.to_owned()));
+    } else if remotes.is_empty() {
         unprobed.push((card.document().address.uri.clone(), "the card names no remote endpoint".to_owned()));
     }
     for remote in remotes {

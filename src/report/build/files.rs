@@ -9,7 +9,8 @@ use crate::web::below;
 /// With `--source`, a URL also stands for its file in that folder.
 pub fn files_read(site: &Site, source: Option<&Path>) -> Vec<PathBuf> {
     let catalogs = site.catalog_urls.values().map(|(fetched, _)| fetched);
-    let artifacts = site.artifacts.iter().filter_map(|artifact| artifact.fetched());
+    let at_standard_paths = site.standard_answers.iter().map(|answer| &answer.artifact);
+    let artifacts = site.artifacts.iter().chain(at_standard_paths).filter_map(|artifact| artifact.fetched());
     let others = site.referenced.values().chain(site.expected.documents.iter().map(|(built, _)| built));
     let requests =
         catalogs.chain(artifacts).chain(&site.discovery.sources).chain(others.map(|resource| &resource.fetched));

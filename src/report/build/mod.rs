@@ -16,9 +16,10 @@ use foldhash::HashSet;
 
 pub use files::files_read;
 
-use super::{Call, Counts, Host, Metadata, Report, Skipped};
+use super::{Call, Counts, EntryTotals, Host, Metadata, Report, Skipped};
+use crate::facts::artifacts::HealthStatus;
 use crate::facts::calls::CallFacts;
-use crate::facts::{Facts, SkippedCheck};
+use crate::facts::{Facts, SkippedCheck, next_step};
 use crate::hosting::HostChoice;
 use crate::named::Named;
 use crate::policy::{PolicyOutcome, fingerprint};
@@ -120,6 +121,7 @@ pub fn build(
         rules_reported: outcome.findings.iter().map(|finding| finding.rule).collect(),
         groups,
         entry_counts: overview::count_by_status(&rows),
+        entry_totals: entry_totals(facts, &rows),
         graph: options.graph.then(|| builder.graph(&mechanisms, &rows)),
         uri,
         site_name: fingerprint::site_name(site),
@@ -142,6 +144,15 @@ pub fn build(
         suppressed: outcome.suppressed,
         host: site.folder.as_ref().map(|folder| builder.host(folder)),
         metadata,
+    }
+}
+
+fn entry_totals(facts: &Facts, rows: &[overview::DistinctEntry]) -> EntryTotals {
+    let unchecked = rows.iter().filter(|row| row.status == HealthStatus::Unchecked).map(|row| row.entry);
+    EntryTotals {
+        entries: rows.len(),
+        unchecked: unchecked.clone().count(),
+        next_steps: next_step::count(facts, unchecked),
     }
 }
 

@@ -55,7 +55,7 @@ impl Writer for Json {
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "\n  ],\n  \"summary\": {}\n}}", encode_pretty(&summary.counts)?.replace('\n', "\n  "))
+        writeln!(out, "\n  ],\n  \"summary\": {}\n}}", encode_pretty(summary)?.replace('\n', "\n  "))
     }
 }
 

@@ -45,6 +45,21 @@ pub fn shape(card: Node) -> McpCardShape {
     }
 }
 
+/// Whether the document lists packages that a user installs and runs, as a `server.json` does.
+pub fn has_packages(card: Node) -> bool {
+    card.list("packages").next().is_some()
+}
+
+/// Whether the server runs only on its user's machine, and so has no endpoint for a card to name.
+pub fn is_local_only(card: Node) -> bool {
+    let is_local = has_packages(card) || card.get("transport").is_some_and(is_local_transport);
+    is_local && addresses(card).is_empty()
+}
+
+fn is_local_transport(transport: Node) -> bool {
+    matches!(transport.str("type").or(transport.as_str()), Some("stdio" | "webmcp"))
+}
+
 /// An MCP endpoint that a card names, with what the card says about it.
 pub struct McpRemote<'a> {
     pub endpoint: Endpoint<'a>,
@@ -85,8 +100,7 @@ fn older_address_lists<'a>(card: Node<'a>) -> Vec<Vec<Node<'a>>> {
         card.get("mcp").into_iter().collect(),
     ];
     // Beside a local transport, the card's own `url` is the project's home page.
-    let is_local = |transport: Node| matches!(transport.str("type").or(transport.as_str()), Some("stdio" | "webmcp"));
-    if !card.get("transport").is_some_and(is_local) {
+    if !card.get("transport").is_some_and(is_local_transport) {
         lists.push(vec![card]);
     }
     lists

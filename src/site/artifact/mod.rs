@@ -40,7 +40,7 @@ pub struct Artifact {
     /// The kind that the entry's `type` claims.
     pub kind: ArtifactKind,
     pub content: ArtifactSource,
-    /// The indexes of the entries that lead to it. There is at least one.
+    /// The indexes of the entries that lead to it. Only the answer at a standard path has none.
     pub entries: Vec<usize>,
     /// Whether placeholder URLs in it are expected, as they are in a sample catalog.
     pub placeholders: Placeholders,

@@ -8,6 +8,9 @@ use crate::site::{SiteScope, UrlRefusal};
 
 pub const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 
+/// How many skills are fetched from an index that no entry lists.
+pub const MAX_IN_UNLISTED_INDEX: usize = 100;
+
 /// An index without `$schema` is of the first draft. Clients stop at a `$schema` that they do not know.
 pub fn is_known_version(index: Node) -> bool {
     index.get("$schema").is_none_or(|schema| schema.text() == SCHEMA)

@@ -107,7 +107,11 @@ impl Human {
     fn brief(&self, report: &Report) -> String {
         let counts = report.metadata.counts;
         let outcome = if counts.fails(self.style.fail_on) { "fail" } else { "pass" };
-        let text = format!("{}: {}, {counts}", line(&report.target), text::count(report.entry_count(), "entry"));
+        let mut entries = text::count(report.entry_count(), "entry");
+        if report.metadata.entry_totals.unchecked > 0 {
+            entries += &format!(" ({} unchecked)", thousands(report.metadata.entry_totals.unchecked));
+        }
+        let text = format!("{}: {entries}, {counts}", line(&report.target));
         let mut shown = self.layout.paragraph(
             &format!("{} ", self.layout.paint(Tone::of(outcome), outcome)),
             "     ",
@@ -158,12 +162,14 @@ impl Writer for Human {
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         let commonest = summary.commonest_rules().map(|line| self.layout.paragraph("", "  ", Tone::Plain, &line));
-        let outcome = self.layout.paragraph(
-            "",
-            "  ",
-            if summary.failed > 0 { Tone::Bad } else { Tone::Good },
-            &summary.to_string(),
-        );
+        let tone = if summary.failed > 0 {
+            Tone::Bad
+        } else if summary.entry_totals.unchecked > 0 {
+            Tone::Doubtful
+        } else {
+            Tone::Good
+        };
+        let outcome = self.layout.paragraph("", "  ", tone, &summary.to_string());
         write!(out, "{}{}{outcome}", if self.style.is_brief { "\n" } else { "" }, commonest.unwrap_or_default())
     }
 }
