@@ -64,6 +64,14 @@ pub struct Options {
     pub network: NetworkOptions,
 }
 
+impl Options {
+    /// The value of each `--header`. The first release masked them all, in its baselines and snapshots too.
+    pub fn header_values(&self) -> Vec<String> {
+        let maps = self.network.origin_headers.iter().map(|(_, map)| map).chain([&self.network.headers]);
+        maps.flat_map(|map| map.values()).map(|value| String::from_utf8_lossy(value.as_bytes()).into()).collect()
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {

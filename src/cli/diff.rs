@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 
 use super::{CommandError, print, tell};
 use crate::author::Change;
+use crate::hosting::is_fixable_config;
 use crate::secrets::Secrets;
 use crate::text;
 
@@ -12,10 +13,10 @@ pub fn show(changes: &[Change], secrets: &Secrets) -> Result<(), CommandError> {
     for change in changes {
         let diff = change.diff();
         if change.path.is_none() || std::io::stdout().is_terminal() {
-            print(&escape(&secrets.mask_source(&diff)))?;
+            print(&escape(&masked(&diff, change, secrets)))?;
             continue;
         }
-        let has_secret = |diff: &str| secrets.mask_source(diff) != diff;
+        let has_secret = |diff: &str| masked(diff, change, secrets) != diff;
         // Less context may leave the secret out. Git needs at least one line on each side.
         let diff = if has_secret(&diff) { change.diff_with_context(1) } else { diff };
         if has_secret(&diff) {
@@ -27,6 +28,12 @@ pub fn show(changes: &[Change], secrets: &Secrets) -> Result<(), CommandError> {
         print(&diff)?;
     }
     Ok(())
+}
+
+fn masked(diff: &str, change: &Change, secrets: &Secrets) -> String {
+    let (names, hunks) = diff.split_at(diff.find("\n@@").unwrap_or(0));
+    let hunks = if is_fixable_config(&change.name) { secrets.mask_settings(hunks) } else { secrets.mask_source(hunks) };
+    format!("{}{hunks}", secrets.mask(names))
 }
 
 /// Keeps a terminal and a CI runner from acting on the text. Tabs are kept.

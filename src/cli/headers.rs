@@ -3,6 +3,7 @@
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use url::Origin;
 
+use crate::secrets::is_secret_header;
 use crate::target::web_address;
 use crate::text::strip_prefix_ignoring_case;
 
@@ -55,8 +56,16 @@ impl Headers {
         }
     }
 
-    pub fn values(&self) -> Vec<String> {
+    /// The values that are secrets, by their header's name or by their look.
+    pub fn secrets(&self) -> Vec<String> {
         let maps = self.by_origin.iter().map(|(_, map)| map).chain([&self.for_target]);
-        maps.flat_map(HeaderMap::values).map(|value| String::from_utf8_lossy(value.as_bytes()).into()).collect()
+        let mut secrets = Vec::new();
+        for (name, value) in maps.flatten() {
+            let value = String::from_utf8_lossy(value.as_bytes());
+            if is_secret_header(name.as_str(), &value) {
+                secrets.push(value.into());
+            }
+        }
+        secrets
     }
 }

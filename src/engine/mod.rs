@@ -166,16 +166,12 @@ impl Engine {
         let mut facts = Facts::new(site, &self.options, &clock, &self.pool);
         facts.calls = calls;
         let secrets = self.secrets_in(&facts, target);
-        let mut surface_to_record = None;
-        if report_options.surface || self.earlier.is_some() {
-            let current = surface::read(site, &|text| secrets.mask(text).into());
-            if let Some(earlier) = &self.earlier {
-                facts.release = Some(surface::compare(&earlier.surface, &current, &|| clock.is_late()));
-            }
-            if report_options.surface {
-                surface_to_record = Some(current);
-            }
+        if let Some(earlier) = &self.earlier {
+            let current = self.surface_to_compare(&facts, target, earlier);
+            facts.release = Some(surface::compare(&earlier.surface, &current, &|| clock.is_late()));
         }
+        let surface_to_record =
+            report_options.surface.then(|| surface::read(site, &|text| secrets.mask_data(text).into()));
         let results = rules::run(&facts);
         let outcome = self.policy.apply(results.findings, &results.coverage, &facts, self.baseline.as_ref());
         let mut report =
@@ -184,9 +180,19 @@ impl Engine {
         Checked { report, usages: outcome.usages, secrets, surface: surface_to_record }
     }
 
+    /// The values that must not be shown: those that the user gave, and those that either release exposes.
+    fn secret_values(&self, facts: &Facts, target: &Target) -> Vec<String> {
+        let mut values = self.options.secrets.clone();
+        values.extend_from_slice(&facts.observations.secrets);
+        values.extend(target.secrets().map(String::from));
+        if let Some(earlier) = &self.earlier {
+            values.extend_from_slice(&earlier.secrets);
+        }
+        values
+    }
+
     fn secrets_in(&self, facts: &Facts, target: &Target) -> Secrets {
-        let known = self.options.secrets.iter().chain(&facts.observations.secrets).map(String::as_str);
-        Secrets::new(known.chain(target.secrets()))
+        Secrets::new(self.secret_values(facts, target).iter().map(String::as_str))
     }
 
     /// The findings that a repair works from. A baseline hides none of them.

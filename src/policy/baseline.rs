@@ -149,7 +149,8 @@ impl Baseline {
         let Some(items) = self.items_for(facts) else { return Vec::new() };
         let mut unmatched = Unmatched::new(items);
         let fingerprints = Fingerprints::new(facts.site);
-        let legacy = |finding: &Finding| fingerprints.legacy(finding, &facts.options.secrets);
+        let header_values = facts.options.header_values();
+        let legacy = |finding: &Finding| fingerprints.legacy(finding, &header_values);
 
         // Today's fingerprints go first, so that no legacy one takes an item that is another finding's own.
         let mut is_known: Vec<bool> =

@@ -7,6 +7,8 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::appearance::is_ordinary;
+
 /// Shorter values, such as the `1` of a debugging header, would blot out ordinary text.
 const MIN_LENGTH: usize = 5;
 /// This much of either end of a secret is enough to know it, and all that goes on matching is masked.
@@ -19,6 +21,8 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 pub struct KnownSecrets {
     /// Short secrets and URLs must match in full, since harmless text can start or end as they do.
     whole: AhoCorasick,
+    /// Secrets that are ordinary words, such as the password `admin`.
+    words: AhoCorasick,
     prefixes: PrefixMatcher,
     /// This one holds the secrets reversed, and searches reversed text.
     suffixes: PrefixMatcher,
@@ -34,25 +38,42 @@ impl KnownSecrets {
     /// Returns `None` if no value is long enough to mask.
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> Option<Self> {
         let mut whole = Vec::new();
+        let mut words = Vec::new();
         let mut long = Vec::new();
         for part in values.into_iter().flat_map(credentials_in).filter(|part| part.len() >= MIN_LENGTH) {
             let is_url = part.contains("://") && part.len() <= MAX_AFFIX;
             for form in spellings(&part).into_iter().filter(|form| form.len() >= MIN_LENGTH) {
-                if is_url || form.len() < MIN_AFFIX { whole.push(form) } else { long.push(form) }
+                if is_ordinary(&part) && form.to_lowercase() == part.to_lowercase() {
+                    words.push(form);
+                } else if is_url || form.len() < MIN_AFFIX {
+                    whole.push(form);
+                } else {
+                    long.push(form);
+                }
             }
         }
-        if whole.is_empty() && long.is_empty() {
+        if whole.is_empty() && words.is_empty() && long.is_empty() {
             return None;
         }
         whole.sort();
         whole.dedup();
         Some(Self {
             whole: AhoCorasick::new(whole).ok()?,
+            words: AhoCorasick::new(words).ok()?,
             prefixes: PrefixMatcher::new(long.iter().map(|form| form.bytes().take(MAX_AFFIX).collect()))?,
             suffixes: PrefixMatcher::new(long.iter().map(|form| form.bytes().rev().take(MAX_AFFIX).collect()))?,
         })
     }
 
+    /// Finds the secrets that are ordinary words, except within a longer word, a name, a host or a path.
+    pub fn find_words_in(&self, text: &str) -> Vec<Range<usize>> {
+        let stands_alone = |span: &Range<usize>| {
+            !continues_name(text[..span.start].chars().rev()) && !continues_name(text[span.end..].chars())
+        };
+        self.words.find_overlapping_iter(text).map(|found| found.range()).filter(stands_alone).collect()
+    }
+
+    /// Finds every other secret.
     pub fn find_in(&self, text: &str) -> Vec<Range<usize>> {
         let mut spans: Vec<_> = self.whole.find_overlapping_iter(text).map(|found| found.range()).collect();
         if !self.prefixes.sorted.is_empty() && text.len() >= MIN_AFFIX {
@@ -90,6 +111,16 @@ impl PrefixMatcher {
             from = end - MIN_AFFIX + 1;
         }
         spans
+    }
+}
+
+/// Whether the characters on one side of a word, nearest first, make it part of a longer name.
+fn continues_name(mut neighbours: impl Iterator<Item = char>) -> bool {
+    match neighbours.next() {
+        Some('_' | '-' | '/') => true,
+        Some('.') => neighbours.next().is_some_and(char::is_alphanumeric),
+        Some(next) => next.is_alphanumeric(),
+        None => false,
     }
 }
 

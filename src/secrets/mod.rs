@@ -1,11 +1,13 @@
 //! Keeps secrets out of everything that is printed. Masks have the byte length of what they hide, so spans survive.
 
+mod appearance;
 mod known;
 mod shapes;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use appearance::is_secret_header;
 pub use shapes::{find_token, in_target, is_credential, is_credential_header, is_placeholder};
 
 use known::KnownSecrets;
@@ -50,12 +52,36 @@ impl Secrets {
         let mut spans = shapes::in_text(text);
         if let Some(known) = &self.0 {
             spans.extend(known.find_in(text));
+            spans.extend(known.find_words_in(text));
         }
         spans
     }
 
+    /// Masks text that is to be shown.
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
         mask_spans(text, self.spans(text))
+    }
+
+    /// Masks a name, or text that is to be stored or published. An ordinary word stays, even if it is also a password,
+    /// and so does a placeholder such as `?token=YOUR_TOKEN`.
+    pub fn mask_data<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut spans = shapes::in_text(text);
+        spans.retain(|span| {
+            let value = &text[span.clone()];
+            !is_placeholder(value) && !appearance::is_ordinary(value)
+        });
+        if let Some(known) = &self.0 {
+            spans.extend(known.find_in(text));
+        }
+        mask_spans(text, spans)
+    }
+
+    /// Masks a piece of a file of settings. These are private, so any value that may be a secret is taken for one.
+    pub fn mask_settings<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut spans = self.spans(text);
+        spans.extend(shapes::in_members(text));
+        spans.extend(shapes::in_settings(text));
+        mask_spans(text, spans)
     }
 
     /// Masks a piece of a document, which may not parse. There, a member's name can also mark its value as a secret.
@@ -105,6 +131,42 @@ mod tests {
             assert_eq!(secrets.mask(&format!("saw {shown}…")), format!("saw {}…", "*".repeat(shown.len())));
         }
         assert_eq!(secrets.mask("the session has a Basic theme"), "the session has a Basic theme");
+    }
+
+    #[test]
+    fn a_secret_that_is_a_word_is_masked_only_where_it_stands_alone() {
+        let secrets = Secrets::new(["admin"]);
+        let names = "list_admins at https://admin.a.test/admin/";
+        assert_eq!(secrets.mask(names), names);
+        assert_eq!(secrets.mask("not admin:Admin."), "not *****:Admin.");
+        assert_eq!(secrets.mask_data("for the admin"), "for the admin");
+    }
+
+    #[test]
+    fn a_header_is_a_secret_by_its_name_or_its_look() {
+        for header in
+            ["x-api-key: a", "cookie: a=b", "x-bypass: yes", "x-a: Bearer b", "x-a: k7Qp2mZx", "x-a: kQzPxWmRtYvB"]
+        {
+            let (name, value) = header.split_once(": ").unwrap();
+            assert!(is_secret_header(name, value), "{header}");
+        }
+        for header in ["x-env: staging", "x-author: Ann Lee", "x-region: eu-west-1", "x-version: 2025-11-25"] {
+            let (name, value) = header.split_once(": ").unwrap();
+            assert!(!is_secret_header(name, value), "{header}");
+        }
+    }
+
+    #[test]
+    fn settings_lose_their_secrets_and_keep_the_rest() {
+        assert_eq!(Secrets::default().mask_settings("  Basic-Auth: me:pw\nA = 1"), "  Basic-Auth: *****\nA = 1");
+        for line in [
+            "/auth/* /login 302",
+            "Access-Control-Allow-Credentials: true",
+            r#"{"key": "Strict-Transport-Security", "value": "max-age=31536000"}"#,
+            "token: ${{ secrets.DEPLOY }}",
+        ] {
+            assert_eq!(Secrets::default().mask_settings(line), line);
+        }
     }
 
     #[test]

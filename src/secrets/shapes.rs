@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::appearance::{looks_generated, names_secret};
+
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
@@ -32,6 +34,10 @@ static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
         r#"([A-Za-z_-]+)["'“”‘’]?\s*:\s*(?:"((?:[^"\\\r\n]|\\.)*)|['“”‘’]([^'“”‘’\r\n]*)|([A-Za-z0-9+/=_.~-]{8,}))"#,
     )
 });
+
+/// A name, a value or a path in a file of settings.
+static SETTINGS_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9+/_.-]+"));
+const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
 
 /// Text that tells the reader to put a secret of their own there.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
@@ -90,6 +96,34 @@ pub(super) fn in_members(text: &str) -> Vec<Range<usize>> {
         }
     }
     spans
+}
+
+/// Values that look generated, and those that follow the name of a secret. The text need not parse in any language.
+pub(super) fn in_settings(text: &str) -> Vec<Range<usize>> {
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    for word in SETTINGS_WORD.find_iter(text) {
+        if spans.last().is_some_and(|last| word.end() <= last.end) {
+            continue;
+        }
+        if looks_generated(word.as_str()) {
+            spans.push(word.range());
+        }
+        if !word.as_str().contains('/') && names_secret(word.as_str()) {
+            spans.extend(value_from(text, word.end()));
+        }
+    }
+    spans
+}
+
+/// The literal value after a name that ends at `name_end`, whatever stands between the two.
+fn value_from(text: &str, name_end: usize) -> Option<Range<usize>> {
+    let rest = text[name_end..].trim_start_matches(|c| " \t:=".contains(c) || QUOTES.contains(&c));
+    if rest.starts_with(['$', '{', '[']) {
+        return None;
+    }
+    let value = rest.split(|c| ",}\r\n".contains(c) || QUOTES.contains(&c)).next()?.trim_end();
+    let start = text.len() - rest.len();
+    if matches!(value, "" | "true" | "false") { None } else { Some(start..start + value.len()) }
 }
 
 /// The password and the keys in a target. It is read as text, since it may be no valid URL.

@@ -2,6 +2,7 @@
 
 mod change;
 mod compare;
+mod masked;
 mod model;
 mod read;
 mod schemas;
@@ -9,5 +10,6 @@ pub mod snapshot;
 
 pub use change::{Change, Effect};
 pub use compare::{Comparison, Difference, DifferenceKind, SkipCause, compare};
+pub use masked::MaskedTexts;
 pub use model::{Surface, UnreadReason};
 pub use read::{read, unread_catalogs};

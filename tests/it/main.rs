@@ -19,6 +19,7 @@ mod hosts;
 mod init;
 mod library;
 mod limits;
+mod masking;
 mod mcp;
 mod network;
 mod openapi;

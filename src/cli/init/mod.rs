@@ -40,7 +40,7 @@ pub fn run(mut args: InitArgs, runtime: &Handle) -> CommandResult {
         sources: sources.map_err(|error| format!("{}; nothing was written", secrets.mask(&error.to_string())))?,
         cards_elsewhere: Default::default(),
         limits: &options.limits,
-        mask: &|text| secrets.mask(text).into(),
+        mask: &|text| secrets.mask_data(text).into(),
     };
     request.cards_elsewhere =
         runtime.block_on(engine.read_cards(init::cards_elsewhere(&request)?, &request.sources))?;

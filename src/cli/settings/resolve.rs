@@ -27,7 +27,7 @@ impl Settings {
         }
         let headers = Headers::gather(&self.header)?;
         let client_credentials = credentials::gather(&self.client_credentials)?;
-        let mut secrets = headers.values();
+        let mut secrets = headers.secrets();
         for credentials in &client_credentials {
             secrets.extend([credentials.client_secret.clone(), form_encode(&credentials.client_secret)]);
         }

@@ -1,6 +1,6 @@
 //! The source line of a finding: masked, then clipped, and harmless.
 
-use crate::document::{BOM, Place};
+use crate::document::{BOM, Document, Language, Place};
 use crate::report::Excerpt;
 use crate::secrets::Secrets;
 use crate::text::{clip, printable};
@@ -12,6 +12,11 @@ const MAX_BEFORE: usize = 50;
 const MAX_MARKED: usize = 100;
 const MAX_AFTER: usize = 40;
 
+/// Whether this is a hosting file or a configuration, which is read from the repository and never served.
+fn holds_settings(document: &Document) -> bool {
+    document.language == Language::Text && document.address.path.is_some() && document.address.url.is_none()
+}
+
 pub fn of(place: &Place, secrets: &Secrets) -> Option<Excerpt> {
     let text = place.document.text();
     let at = place.span.start;
@@ -20,7 +25,9 @@ pub fn of(place: &Place, secrets: &Secrets) -> Option<Excerpt> {
     }
     let from = text.floor_char_boundary(at.saturating_sub(WINDOW));
     let to = text.floor_char_boundary(at + WINDOW);
-    let window = secrets.mask_source(&text[from..to]);
+    let window = &text[from..to];
+    let window =
+        if holds_settings(&place.document) { secrets.mask_settings(window) } else { secrets.mask_source(window) };
     let (earlier, later) = window.split_at_checked(at - from)?;
     let before = earlier.rsplit(['\r', '\n']).next().unwrap_or_default();
     let rest = later.split(['\r', '\n']).next().unwrap_or_default();

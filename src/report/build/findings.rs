@@ -107,7 +107,7 @@ impl<'b, 'a> Locator<'b, 'a> {
             column: start.column,
             end_line: end.line,
             end_column: end.column,
-            pointer: place.node().map(|node| self.builder.masked(&node.pointer())),
+            pointer: place.node().map(|node| self.builder.masked_name(&node.pointer())),
             message: None,
             excerpt: None,
             in_repository: None,

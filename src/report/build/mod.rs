@@ -56,6 +56,10 @@ impl Builder<'_, '_> {
         self.secrets.mask(text).into()
     }
 
+    fn masked_name(&self, name: &str) -> String {
+        self.secrets.mask_data(name).into()
+    }
+
     fn host(&self, folder: &HostedFolder) -> Host {
         let deployment = &folder.deployment;
         let mut host = deployment.host();

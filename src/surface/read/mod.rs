@@ -20,7 +20,7 @@ use crate::transport::{Failure, Skip};
 use crate::web::hosts;
 use copy::Copier;
 
-/// Reads what agents can call on a site. `mask` takes the secrets out of a text.
+/// Reads what agents can call on a site. Each text is recorded as `mask` gives it.
 pub fn read(site: &Site, mask: &dyn Fn(&str) -> String) -> Surface {
     let mut reader =
         Reader { site, copier: Copier::new(mask), by_artifact: HashMap::default(), by_servers: HashMap::default() };
