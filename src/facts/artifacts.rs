@@ -38,6 +38,8 @@ pub struct ArtifactFacts<'a> {
     pub mistyped: Option<DetectedKind>,
     /// The names of its live MCP tools, or its OpenAPI operation ids. Cards that share a server share the list.
     pub tools: Arc<[&'a str]>,
+    /// About how many tokens its longest live tool list takes in a model's context.
+    pub tool_tokens: Option<usize>,
     /// An MCP card's live servers.
     pub servers: Vec<&'a McpServer>,
     /// The status of each chosen client, if the artifact is an MCP card.

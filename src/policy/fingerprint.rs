@@ -106,7 +106,7 @@ impl<'a> Fingerprints<'a> {
         let rule = finding.rule;
         let place = &finding.place;
         if let Some(SharedCause::AnyPlace(cause)) = &finding.attachments().shared_cause {
-            return hash(&[rule.id(), &mask_patterns(cause)]);
+            return hash_cause(rule, cause);
         }
         let stable = match self.entry_holding(finding.subject, place) {
             Some(stable) => stable,
@@ -117,12 +117,15 @@ impl<'a> Fingerprints<'a> {
         hash_place(rule, &relative_name(self.site, address), &stable, &finding.attachments().key)
     }
 
-    /// The fingerprints that the first release could have given this finding, in any order of the entries.
-    /// That release masked the `secrets` in the names of documents.
+    /// The fingerprints that earlier releases could have given this finding, in any order of the entries.
+    /// The first release masked the `secrets` in the names of documents.
     pub fn legacy(&self, finding: &Finding, secrets: &[String]) -> Vec<String> {
         let attached = finding.attachments();
         let earlier = attached.legacy_identities.iter().map(|legacy| (legacy.rule, &legacy.place, &legacy.key));
         let mut hashes = Vec::new();
+        if let Some(SharedCause::AnyPlace(cause)) = &attached.shared_cause {
+            hashes.extend(attached.legacy_identities.iter().map(|legacy| hash_cause(legacy.rule, cause)));
+        }
         for (rule, place, key) in [(finding.rule, &finding.place, &attached.key)].into_iter().chain(earlier) {
             let stable = self.entry_holding(finding.subject, place).unwrap_or_else(|| from_root(place));
             let address = &place.document.address;
@@ -154,6 +157,10 @@ impl<'a> Fingerprints<'a> {
 
 fn identity(document: &Arc<Document>) -> usize {
     Arc::as_ptr(document) as usize
+}
+
+fn hash_cause(rule: Rule, cause: &str) -> String {
+    hash(&[rule.id(), &mask_patterns(cause)])
 }
 
 fn hash_place(rule: Rule, document: &str, stable: &StablePlace, key: &str) -> String {

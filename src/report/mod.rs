@@ -3,6 +3,7 @@
 mod build;
 mod calls;
 mod entry_totals;
+mod clients;
 mod finding;
 pub mod formats;
 mod overview;

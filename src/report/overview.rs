@@ -30,6 +30,9 @@ pub struct Entry {
     pub found_via: MechanismSet,
     pub status: HealthStatus,
     pub tools: Arc<[String]>,
+    /// About how many tokens its live MCP tools take in a model's context.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_tokens: Option<usize>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub clients: BTreeMap<Client, ClientStatus>,
 }
@@ -42,11 +45,6 @@ impl Entry {
             Some(version) => text::line(&format!("{identifier} {version}")),
             None => text::line(identifier),
         }
-    }
-
-    /// A client's status with this entry, which is empty if there is none.
-    pub fn status_in(&self, client: Client) -> &'static str {
-        self.clients.get(&client).map_or("", |status| status.id())
     }
 
     pub fn mechanisms(&self) -> String {
@@ -249,13 +247,4 @@ impl Report {
         };
         text::line(&format!("{}: {}{place}", checks.join(", "), group[0].reason))
     }
-}
-
-/// The clients that these entries have a status for.
-pub fn clients_of(entries: &[&Entry]) -> Vec<Client> {
-    Client::ALL
-        .iter()
-        .copied()
-        .filter(|client| entries.iter().any(|entry| entry.clients.contains_key(client)))
-        .collect()
 }

@@ -1,9 +1,9 @@
 //! Valid MCP that a chosen client refuses.
 
-use super::{Finding, Sink, tools};
+use super::{Finding, Rule, Sink, tools};
 use crate::document::Node;
 use crate::facts::Facts;
-use crate::facts::tools::{ServerTools, ToolFault, ToolFaultKind};
+use crate::facts::tools::{ServerTools, ToolFault, missing_annotations};
 use crate::named::Named;
 use crate::profiles::clients::{Effect, Evidence, Feature, Impact, Impacts};
 use crate::schema::pattern::refused_by_javascript;
@@ -11,28 +11,41 @@ use crate::text::{self, quote};
 
 /// `mcp-client-limit`
 pub fn mcp_client_limit(listing: &ServerTools, _: &Facts, out: &mut Sink) {
-    for &(feature, impacts) in &listing.limits {
-        let (predicate, help) = describe_server_limit(feature, listing, impacts);
-        let message = format!("the server at {} {predicate}{}", listing.url, consequence(impacts));
-        let finding = out.report(listing.endpoint, message, help).key(format!("{feature:?}"));
-        name_clients(finding, impacts);
-    }
-    report_tools(listing, |effect| effect > Effect::Note, out);
+    report_limits(listing, Rule::McpClientLimit, out);
 }
 
 /// `mcp-client-caveat`
 pub fn mcp_client_caveat(listing: &ServerTools, _: &Facts, out: &mut Sink) {
-    report_tools(listing, |effect| effect == Effect::Note, out);
+    report_limits(listing, Rule::McpClientCaveat, out);
 }
 
-/// Reports each client limit that a tool exceeds, if `is_reported` accepts its worst effect on any client.
-fn report_tools(listing: &ServerTools, is_reported: fn(Effect) -> bool, out: &mut Sink) {
+/// Which of the two rules reports a feature that has these effects on the chosen clients.
+pub(super) fn rule_for(feature: Feature, impacts: Impacts) -> Rule {
+    if impacts.is_harmful() && !feature.is_deliberate() { Rule::McpClientLimit } else { Rule::McpClientCaveat }
+}
+
+/// A finding moves between the two rules as the clients or their profiles change, and a baseline must still match it.
+pub(super) fn other_rule(rule: Rule) -> Rule {
+    if rule == Rule::McpClientLimit { Rule::McpClientCaveat } else { Rule::McpClientLimit }
+}
+
+fn report_limits(listing: &ServerTools, rule: Rule, out: &mut Sink) {
+    for &(feature, impacts) in &listing.limits {
+        if rule_for(feature, impacts) == rule {
+            let (predicate, help) = describe_server_limit(feature, listing, impacts);
+            let message = format!("the server at {} {predicate}{}", listing.url, consequence(impacts));
+            let key = format!("{feature:?}");
+            let finding = out.report(listing.endpoint, message, help).key(&key);
+            name_clients(finding, impacts).formerly(other_rule(rule), listing.endpoint, key);
+        }
+    }
     for found in listing.faults() {
-        let ToolFaultKind::Limit(feature) = found.fault else { continue };
-        if found.impacts.worst_effect().is_some_and(is_reported) {
+        if let Some(feature) = found.fault.feature()
+            && rule_for(feature, found.impacts) == rule
+        {
             let (predicate, help) =
-                describe_name_limit(feature, found).unwrap_or_else(|| describe_schema_limit(feature, found));
-            tools::report(listing, found, &predicate, help, out);
+                describe_member_limit(feature, found).unwrap_or_else(|| describe_schema_limit(feature, found));
+            tools::report(listing, found, &predicate, help, out).formerly(other_rule(rule), found.node, "");
         }
     }
     tools::skip_unreported_faults(listing, out);
@@ -41,13 +54,18 @@ fn report_tools(listing: &ServerTools, is_reported: fn(Effect) -> bool, out: &mu
 /// The end of a message, which says what each client loses: "; tools are lost in claude and vscode".
 pub(super) fn consequence(impacts: Impacts) -> String {
     let mut clauses = String::new();
-    for (effect, loss) in [(Effect::Fails, "the whole server fails in"), (Effect::Limited, "tools are lost in")] {
-        let affected = impacts.iter().filter(|impact| impact.limit.effect == effect);
-        let clients = text::join(affected.map(|impact| impact.client.id()), "and");
-        if !clients.is_empty() {
-            clauses += &format!("; {loss} {clients}");
+    let (directories, clients): (Vec<Impact>, Vec<Impact>) =
+        impacts.iter().partition(|impact| impact.client.is_directory());
+    let mut add = |loss: &str, group: &[Impact], effects: &[Effect]| {
+        let affected = group.iter().filter(|impact| effects.contains(&impact.limit.effect));
+        let names = text::join(affected.map(|impact| impact.client.id()), "and");
+        if !names.is_empty() {
+            clauses += &format!("; {loss} {names}");
         }
-    }
+    };
+    add("the whole server fails in", &clients, &[Effect::Fails]);
+    add("tools are lost in", &clients, &[Effect::Limited]);
+    add("a listing would be refused by", &directories, &[Effect::Fails, Effect::Limited]);
     clauses
 }
 
@@ -87,6 +105,10 @@ fn describe_server_limit(feature: Feature, listing: &ServerTools, impacts: Impac
             "has only the deprecated HTTP+SSE transport".into(),
             "Serve Streamable HTTP too, and list it first in the card.",
         ),
+        Feature::SeveralPages => (
+            "lists its tools on several pages, and some clients read only the first".into(),
+            "List every tool on one page. In most SDKs that is the default, so remove the page size.",
+        ),
         _ => (
             format!(
                 "has {}, past the limit of {}",
@@ -98,8 +120,8 @@ fn describe_server_limit(feature: Feature, listing: &ServerTools, impacts: Impac
     }
 }
 
-/// Gives the rest of a sentence that starts with the tool, and the help. It is `None` unless the limit is on names.
-fn describe_name_limit(feature: Feature, found: &ToolFault) -> Option<(String, String)> {
+/// Gives the rest of a sentence that starts with the tool, and the help. It is `None` for a limit on schemas.
+fn describe_member_limit(feature: Feature, found: &ToolFault) -> Option<(String, String)> {
     let name = found.name();
     Some(match feature {
         Feature::LongName => (
@@ -120,6 +142,40 @@ fn describe_name_limit(feature: Feature, found: &ToolFault) -> Option<(String, S
         Feature::NameStart => {
             ("has a name that starts with neither a letter nor `_`".into(), "Start it with a letter.".into())
         }
+        Feature::CollidingNames => (
+            format!("gets the same name as {} when a client renames it", quote(found.also.first()?.text())),
+            "Use only ASCII letters, digits, `_` and `-`, and let long names differ near their start or end.".into(),
+        ),
+        Feature::LongDescription => (
+            format!(
+                "has a description of {} characters, which {} cuts short at {}",
+                text::thousands(found.node.text().chars().count()),
+                text::join(found.impacts.iter().map(|impact| impact.client.id()), "or"),
+                text::thousands(strictest_bound(found.impacts))
+            ),
+            "Say first what it does and when to use it. Move details into the arguments' descriptions.".into(),
+        ),
+        Feature::TaskRequired => (
+            "can be called only as a task".into(),
+            "If clients without tasks should call it too, set `taskSupport` to \"optional\".".into(),
+        ),
+        Feature::HiddenFromModel => (
+            "is hidden from the model".into(),
+            "That is right for a tool that only an app calls. Otherwise add \"model\" to `visibility`.".into(),
+        ),
+        Feature::UnreadableVisibility => {
+            ("has a `visibility` that is no list".into(), "Write a list, such as [\"model\", \"app\"].".into())
+        }
+        Feature::MissingAnnotations => {
+            let mut missing: Vec<&str> = Vec::new();
+            for name in found.impacts.iter().flat_map(|impact| missing_annotations(found.tool, impact.limit)) {
+                if !missing.contains(&name) {
+                    missing.push(name);
+                }
+            }
+            let help = "Give every tool a `title`, and set each hint under `annotations`, even where it is false.";
+            (format!("lacks {}", text::join(missing.into_iter().map(quote), "and")), help.into())
+        }
         _ => return None,
     })
 }
@@ -136,7 +192,7 @@ fn describe_schema_limit(feature: Feature, found: &ToolFault) -> (String, String
             "List every argument under `properties`, and say in the description which go together. Nested alternatives are fine.",
         ),
         Feature::NoProperties => (
-            "an `inputSchema` without `properties`, which the OpenAI API refuses unless the client adds it".into(),
+            "an `inputSchema` without `properties`, which some models' APIs refuse unless the client adds it".into(),
             "Add \"properties\": {}.",
         ),
         Feature::ExternalReference => (
@@ -157,6 +213,10 @@ fn describe_schema_limit(feature: Feature, found: &ToolFault) -> (String, String
                 refused_by_javascript(found.node.text()).unwrap_or_default()
             ),
             "Close every bracket, escape only characters that have a meaning, and use no inline flags or Python-style groups.",
+        ),
+        Feature::JavaScriptOutputPattern => (
+            "an output `pattern` that only JavaScript understands".into(),
+            "Write it without `\\p`, `\\k`, `\\u{…}` and named groups, which Python's `re` lacks, or leave it out.",
         ),
         Feature::OutputKeyword => (
             format!(
@@ -181,6 +241,9 @@ fn describe_argument_limit(feature: Feature) -> (&'static str, &'static str) {
             "an array without an `items` schema",
             "Add `items`; {} allows anything. For a tuple, use a list of one type with `minItems` and `maxItems`.",
         ),
+        Feature::MisshapenInput => {
+            ("a keyword of a type that some clients cannot parse", "Give it the type that JSON Schema 2020-12 states.")
+        }
         Feature::TupleItems => ("a list under `items`", TUPLE),
         Feature::BooleanBound => {
             ("a boolean exclusive bound", "Move to JSON Schema 2020-12, where the keyword holds the bound itself.")
@@ -205,7 +268,7 @@ fn describe_argument_limit(feature: Feature) -> (&'static str, &'static str) {
 }
 
 /// The nearest property that contains the fault, as " at `name`". It is empty if there is none.
-fn at_property(found: &ToolFault) -> String {
+pub(super) fn at_property(found: &ToolFault) -> String {
     let ancestors = std::iter::successors(Some(found.node), |node| node.parent());
     let mut within_tool = ancestors.take_while(|&node| node != found.tool);
     let is_property = |node: &Node| node.parent().and_then(Node::own_key).is_some_and(|key| key.text() == "properties");

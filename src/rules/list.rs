@@ -203,6 +203,7 @@ rules! {
     McpToolSchema "mcp-tool-schema" Error [tools => tools::mcp_tool_schema];
     McpToolDuplicate "mcp-tool-duplicate" Error [tools => tools::mcp_tool_duplicate];
     McpToolUndescribed "mcp-tool-undescribed" Warning [tools => tools::mcp_tool_undescribed];
+    McpToolUnusable "mcp-tool-unusable" Warning [tools => tools::mcp_tool_unusable];
     McpNoTools "mcp-no-tools" Warning [tools => tools::mcp_no_tools];
     McpClientLimit "mcp-client-limit" Warning [
         tools => client_limits::mcp_client_limit,

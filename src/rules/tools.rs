@@ -1,7 +1,7 @@
 //! A server's live tools.
 
-use super::client_limits::{consequence, name_clients};
-use super::{Finding, Rule, Sink};
+use super::client_limits::{at_property, consequence, name_clients};
+use super::{Finding, Rule, Severity, Sink};
 use crate::document::{Node, Place};
 use crate::facts::Facts;
 use crate::facts::entries::EntryFacts;
@@ -31,6 +31,9 @@ pub fn mcp_tool_invalid(listing: &ServerTools, _: &Facts, out: &mut Sink) {
             _ => continue,
         };
         let finding = report(listing, found, &predicate, help, out);
+        if !found.is_harmful {
+            finding.severity = Severity::Warning;
+        }
         match &found.fault {
             ToolFaultKind::Nameless => {
                 finding.formerly(Rule::McpToolInvalid, listing.endpoint, found.position.to_string())
@@ -108,6 +111,25 @@ pub fn mcp_tool_undescribed(listing: &ServerTools, _: &Facts, out: &mut Sink) {
     skip_unreported_faults(listing, out);
 }
 
+/// `mcp-tool-unusable`
+pub fn mcp_tool_unusable(listing: &ServerTools, _: &Facts, out: &mut Sink) {
+    for found in listing.faults() {
+        let (predicate, help) = match found.fault {
+            ToolFaultKind::OnlyEmptyObject => (
+                format!("takes only an empty object{}", at_property(found)),
+                "List its members under `properties`. For a map of free names, make `additionalProperties` true or a schema, and see that no later step closes every object.",
+            ),
+            ToolFaultKind::ForbiddenMember => (
+                format!("requires {}{}, which its schema forbids", quote(found.node.text()), at_property(found)),
+                "Describe the member under `properties`, or take it out of `required`. As it is, no value is valid.",
+            ),
+            _ => continue,
+        };
+        report(listing, found, &predicate, help.into(), out);
+    }
+    skip_unreported_faults(listing, out);
+}
+
 /// `mcp-no-tools`
 pub fn mcp_no_tools(listing: &ServerTools, _: &Facts, out: &mut Sink) {
     if listing.server.offers_nothing() {
@@ -147,7 +169,7 @@ pub(super) fn report<'o>(
         name => format!("the live tool {}", quote(name)),
     };
     let message = format!("{tool} {predicate}{}", consequence(found.impacts));
-    let feature = if let ToolFaultKind::Limit(feature) = found.fault { format!("{feature:?}") } else { String::new() };
+    let feature = found.fault.feature().map(|feature| format!("{feature:?}")).unwrap_or_default();
     let cause = format!("{} {} {} {feature}", listing.url, found.name(), found.node.pointer_from(Some(found.tool)));
     let finding = out.report(found.node, message, help).shared_cause(cause);
     for &node in &found.also {

@@ -13,7 +13,7 @@ use crate::document::{Kind, Node};
 use crate::text::quote;
 
 const MAX_VIOLATIONS: usize = 20;
-const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "object", "array", "null"];
+pub const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "object", "array", "null"];
 
 /// A version of JSON Schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

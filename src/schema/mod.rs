@@ -15,7 +15,7 @@ use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::{Value, json};
 
 pub use bounded::{CheckError, check_within_limit};
-pub use dialect::Dialect;
+pub use dialect::{Dialect, TYPES};
 pub use violation::{Problem, Violation};
 
 use crate::document::Node;

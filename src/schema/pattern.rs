@@ -27,6 +27,26 @@ pub fn refused_by_javascript(pattern: &str) -> Option<String> {
     Some(error.text.to_lowercase())
 }
 
+/// Whether a pattern uses a part of JavaScript's syntax that Python's `re` does not have.
+pub fn is_unknown_to_python(pattern: &str) -> bool {
+    let mut characters = pattern.chars();
+    while let Some(character) = characters.next() {
+        let rest = characters.as_str();
+        let is_unknown = match character {
+            '\\' => rest.starts_with(['p', 'P', 'k', 'c']) || rest.starts_with("u{"),
+            '(' => rest.strip_prefix("?<").is_some_and(|name| !name.starts_with(['=', '!'])),
+            _ => false,
+        };
+        if is_unknown {
+            return true;
+        }
+        if character == '\\' {
+            characters.next();
+        }
+    }
+    false
+}
+
 /// Escaped brackets and bars are counted too, which errs on the safe side.
 fn is_safe_to_parse(pattern: &str) -> bool {
     pattern.len() <= MAX_LENGTH
@@ -134,6 +154,12 @@ mod tests {
         {
             assert_eq!(refused_by_javascript(sound), None, "{sound}");
         }
+    }
+
+    #[test]
+    fn only_what_python_lacks_is_named() {
+        assert_eq!([r"^\p{L}+$", r"(?<row>a)", r"\u{61}"].map(is_unknown_to_python), [true; 3]);
+        assert_eq!([r"\\p", r"(?<=a)(?<!b)", r"\(?<a", r"\u0061"].map(is_unknown_to_python), [false; 4]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Where the references of a stranger's schema lead. Nothing is fetched.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 
 use super::walk::{Subschema, each_subschema};
@@ -72,6 +72,48 @@ pub fn unresolved(root: Node<'_>) -> Unresolved<'_> {
         }
     }
     found
+}
+
+/// The definitions at the root of a schema that no chain of references from its body leads to.
+pub struct UnusedDefinitions<'a> {
+    root: Node<'a>,
+    /// The identities of the definitions that are used.
+    used: HashSet<(usize, u32)>,
+}
+
+impl<'a> UnusedDefinitions<'a> {
+    pub fn of(root: Node<'a>) -> Self {
+        // The definitions that each definition refers to. The key `None` is the schema's body.
+        let mut referred_to: HashMap<_, Vec<Node>> = HashMap::default();
+        each_subschema(root, |schema| {
+            let Some(reference) = schema.node.str("$ref") else { return };
+            let targets = referred_to.entry(definition_around(root, schema.node).map(Node::identity)).or_default();
+            match reference.strip_prefix('#').filter(|fragment| fragment.is_empty() || fragment.starts_with('/')) {
+                Some(pointer) => targets.extend(local_target(root, pointer).and_then(|at| definition_around(root, at))),
+                // An anchor or an identifier is not resolved here, so it may lead to any definition.
+                None => targets.push(root),
+            }
+        });
+        let mut used = HashSet::default();
+        let mut pending = referred_to.remove(&None).unwrap_or_default();
+        while let Some(definition) = pending.pop() {
+            used.insert(definition.identity());
+            pending.extend(referred_to.remove(&Some(definition.identity())).unwrap_or_default());
+        }
+        Self { root, used }
+    }
+
+    pub fn contain(&self, node: Node<'a>) -> bool {
+        let may_all_be_used = self.used.contains(&self.root.identity());
+        !may_all_be_used && definition_around(self.root, node).is_some_and(|own| !self.used.contains(&own.identity()))
+    }
+}
+
+/// The member of the root's `$defs` or `definitions` in which a node lies.
+fn definition_around<'a>(root: Node<'a>, node: Node<'a>) -> Option<Node<'a>> {
+    let tables = [root.get("$defs"), root.get("definitions")];
+    let mut ancestors = std::iter::successors(Some(node), |node| node.parent());
+    ancestors.find(|ancestor| ancestor.parent().is_some() && tables.contains(&ancestor.parent()))
 }
 
 #[cfg(test)]

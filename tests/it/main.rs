@@ -7,6 +7,7 @@ mod artifacts;
 mod baselines;
 mod calls;
 mod checkouts;
+mod clients;
 mod command_line;
 mod deploys;
 mod discovery;

@@ -49,6 +49,7 @@ fn every_era_lists_its_tools_across_pages_and_ends_its_sessions() {
             let tool =
                 |name| json!({"name": name, "description": name, "inputSchema": {"type": "object", "properties": {}}});
             let mut server = Server::with_tools(protocol, ["a", "b", "c"].map(tool).into());
+            server.page_size = 1;
             server.replies_as_events = replies_as_events;
             let transport = if protocol == Protocol::Sse { "sse" } else { "streamable-http" };
             let mut site = site_with(server);

@@ -238,11 +238,14 @@ impl<'a> Channel<'a> {
         for _ in 0..MAX_RESUMPTIONS {
             let is_closed_early = exchange.is_success() && exchange.reply.is_none() && exchange.interruption.is_none();
             if !is_closed_early || !self.is_streamable() {
-                return;
+                break;
             }
             let Some(stream) = self.resume(&events, exchange).await else { return };
             events = EventReader::new(self.fetcher, stream);
             events.read_reply(exchange).await;
+        }
+        if exchange.result().is_some() {
+            events.finish(exchange).await;
         }
     }
 

@@ -1,19 +1,26 @@
 //! Server-sent events, within the size and time limits.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
-use futures_util::stream::{self, LocalBoxStream, StreamExt};
+use futures_util::stream::{self, LocalBoxStream, StreamExt, TryStreamExt};
 use sse_stream::{Sse, SseByteStream};
 use tokio::time::Instant;
 
 use crate::collect::Fetcher;
 use crate::collect::fetch::EventStream;
 use crate::document::{Document, Node};
-use crate::site::mcp::McpExchange;
+use crate::site::mcp::{McpExchange, StreamOddity};
 use crate::transport::Failure;
 
 /// A stream that has sent this many sound messages of the server's own is read no further.
 const MAX_SERVER_MESSAGES: usize = 32;
+/// How much of a stream's start is kept, to see how its lines are written.
+const OPENING_BYTES: usize = 1024;
+/// A request's stream ends with the reply, or just after it. One that stays open is waited on for this long.
+const WAIT_FOR_END: Duration = Duration::from_millis(50);
 
 /// Reads the events of one open stream.
 pub struct EventReader<'a> {
@@ -24,6 +31,9 @@ pub struct EventReader<'a> {
     /// The last event's id, from which a closed stream can be resumed.
     pub last_id: Option<String>,
     pub retry_ms: Option<u64>,
+    opening: Rc<RefCell<Vec<u8>>>,
+    /// What was passed over on the way to a reply, with each kind once.
+    passed_over: Vec<StreamOddity>,
 }
 
 /// What an event's data is to the client that waits for a reply.
@@ -44,12 +54,21 @@ impl<'a> EventReader<'a> {
             let room = room.checked_sub(chunk.len()).ok_or(std::io::Error::from(std::io::ErrorKind::FileTooLarge))?;
             Ok::<_, std::io::Error>(Some((chunk, (body, room))))
         });
+        let opening = Rc::new(RefCell::new(Vec::new()));
+        let kept = opening.clone();
+        let chunks = chunks.inspect_ok(move |chunk| {
+            let mut kept = kept.borrow_mut();
+            let room = OPENING_BYTES - kept.len();
+            kept.extend(chunk.iter().take(room));
+        });
         Self {
             fetcher,
             events: SseByteStream::new(chunks).boxed_local(),
             until: stream.until,
             last_id: None,
             retry_ms: None,
+            opening,
+            passed_over: Vec::new(),
         }
     }
 
@@ -103,7 +122,10 @@ impl<'a> EventReader<'a> {
                 exchange.event_name = name;
                 return;
             }
-            // Clients pass over events of other names, which servers use to keep a stream alive.
+            if !is_json_rpc(&message) {
+                self.pass_over(name.as_deref(), &kind);
+            }
+            // Most clients pass over events of other names, which servers use to keep a stream alive.
             if name.is_some() {
                 continue;
             }
@@ -117,15 +139,38 @@ impl<'a> EventReader<'a> {
         }
     }
 
+    fn pass_over(&mut self, event_name: Option<&str>, kind: &MessageKind) {
+        let oddity = match (event_name, kind) {
+            (Some(_), _) => StreamOddity::NamedEvent,
+            (None, MessageKind::Unexpected) => StreamOddity::OtherJson,
+            (None, _) => return,
+        };
+        if !self.passed_over.contains(&oddity) {
+            self.passed_over.push(oddity);
+        }
+    }
+
+    /// Reads a request's own stream on from the reply, and notes what is unusual about it.
+    pub async fn finish(mut self, exchange: &mut McpExchange) {
+        exchange.oddities = opening_oddities(&self.opening.borrow());
+        exchange.oddities.append(&mut self.passed_over);
+        self.until = self.until.min(Instant::now() + WAIT_FOR_END);
+        for _ in 0..MAX_SERVER_MESSAGES {
+            let Ok(Some(event)) = self.next().await else { return };
+            if let Some(data) = message_data(event)
+                && !is_json_rpc(&self.fetcher.parse_json(&exchange.fetched, data.into()))
+            {
+                exchange.oddities.push(StreamOddity::TrailingText);
+                return;
+            }
+        }
+    }
+
     /// Reads a stream on which no reply is due, as far as the first message that is not a request or a notification.
     pub async fn read_stray_message(&mut self, exchange: &mut McpExchange) {
         for _ in 0..MAX_SERVER_MESSAGES {
             let Ok(Some(event)) = self.next().await else { return };
-            let is_message = event.event.is_none_or(|name| name.is_empty() || name == "message");
-            let data = event.data.unwrap_or_default();
-            if !is_message || data.is_empty() {
-                continue;
-            }
+            let Some(data) = message_data(event) else { continue };
             let message = self.fetcher.parse_json(&exchange.fetched, data.into());
             match message.root().map(|root| root.has("jsonrpc") && root.has("method")) {
                 Some(true) => continue,
@@ -156,6 +201,35 @@ impl<'a> EventReader<'a> {
         }
         Ok(event)
     }
+}
+
+/// The data of an event, if it is a `message` and has any.
+fn message_data(event: Sse) -> Option<String> {
+    let is_message = event.event.is_none_or(|name| name.is_empty() || name == "message");
+    if is_message { event.data.filter(|data| !data.is_empty()) } else { None }
+}
+
+fn is_json_rpc(message: &Arc<Document>) -> bool {
+    message.root().is_some_and(|root| root.has("jsonrpc"))
+}
+
+/// What the first bytes of a stream show of how its lines are written.
+fn opening_oddities(opening: &[u8]) -> Vec<StreamOddity> {
+    let text = String::from_utf8_lossy(opening);
+    let mut oddities = Vec::new();
+    if text.starts_with('\u{feff}') {
+        oddities.push(StreamOddity::ByteOrderMark);
+    }
+    if opening.windows(2).any(|pair| pair[0] == b'\r' && pair[1] != b'\n') {
+        oddities.push(StreamOddity::CarriageReturn);
+    }
+    // The last line may have been cut anywhere, so only a field that has its colon counts.
+    let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']);
+    let mut fields = lines.filter_map(|line| line.split_once(':')).map(|(field, _)| field);
+    if fields.any(|field| !["", "event", "data", "id", "retry"].contains(&field)) {
+        oddities.push(StreamOddity::UnknownField);
+    }
+    oddities
 }
 
 pub fn classify(message: &Arc<Document>, id: Option<u64>) -> MessageKind {

@@ -1,6 +1,8 @@
 //! From a 401 to the authorization server's metadata, by GET alone: RFC 9728, then RFC 8414 or OpenID Discovery.
 
-use futures_util::future::join_all;
+use std::sync::Arc;
+
+use futures_util::future::{join, join_all};
 use reqwest::Method;
 use url::Url;
 
@@ -10,7 +12,7 @@ use crate::site::mcp::{
     AuthorizationServer, ENDPOINTS, MAX_ISSUERS, McpExchange, MetadataLookup, NamedMetadata, OauthDiscovery,
     OauthEndpoint, SentCredentials,
 };
-use crate::site::{Placeholders, UrlRefusal};
+use crate::site::{Fetched, Placeholders, UrlRefusal};
 use crate::transport::Request;
 
 const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
@@ -51,7 +53,15 @@ pub async fn follow(fetcher: &Fetcher, endpoint: &Url, challenge: &McpExchange) 
     };
     let resource = metadata.str("resource").and_then(|resource| Url::parse(resource).ok());
     let listed = metadata.list("authorization_servers").filter(|item| item.as_str().is_some()).take(MAX_ISSUERS);
-    found.issuers = join_all(listed.map(|listed| issuer(fetcher, listed))).await;
+    let issuers = join_all(listed.map(|listed| issuer(fetcher, listed)));
+    // A client that signs in before it has seen a 401 looks only at the well-known locations.
+    let mut unasked = resource_locations(endpoint);
+    if found.lookups().any(|lookup| unasked.contains(&lookup.fetched.url)) {
+        unasked.clear();
+    }
+    let (issuers, well_known) = join(issuers, look_up_all(fetcher, unasked)).await;
+    found.issuers = issuers;
+    found.well_known.extend(well_known);
     found.resource = resource.map(|resource| fetcher.router.to_public(resource));
     found
 }
@@ -69,25 +79,30 @@ async fn named_metadata(fetcher: &Fetcher, challenge: &McpExchange) -> Option<Na
 async fn issuer(fetcher: &Fetcher, listed: Node<'_>) -> AuthorizationServer {
     let url = check_absolute_url(fetcher, listed.text());
     let lookups = look_up_all(fetcher, url.iter().flat_map(issuer_locations).collect()).await;
-    let mut issuer = AuthorizationServer { listed: listed.handle(), url, lookups, endpoints: Vec::new() };
+    let mut issuer =
+        AuthorizationServer { listed: listed.handle(), url, lookups, endpoints: Vec::new(), guessed_login_page: None };
     if let Some((_, metadata)) = issuer.metadata() {
         let named = ENDPOINTS.iter().filter_map(|name| metadata.string(name));
         issuer.endpoints = join_all(named.map(|node| endpoint(fetcher, node))).await;
+    } else if let Ok(url) = &issuer.url {
+        issuer.guessed_login_page = Some(get_without_parameters(fetcher, &at_origin(url, "/authorize")).await);
     }
     issuer
 }
 
-/// A GET without parameters does nothing at any of these endpoints, and shows whether a server is behind it.
 async fn endpoint(fetcher: &Fetcher, named: Node<'_>) -> OauthEndpoint {
     let url = check_absolute_url(fetcher, named.text());
     let answer = match &url {
-        Ok(url) => {
-            let request = Request::new(Method::GET, url).without_redirects().without_authorization();
-            Some(fetcher.get_as(request, ReadMode::Start).await)
-        }
+        Ok(url) => Some(get_without_parameters(fetcher, url).await),
         Err(_) => None,
     };
     OauthEndpoint { named: named.handle(), url, answer }
+}
+
+/// A GET without parameters does nothing at any OAuth endpoint, and shows whether a server is behind it.
+async fn get_without_parameters(fetcher: &Fetcher, url: &Url) -> Arc<Fetched> {
+    let request = Request::new(Method::GET, url).without_redirects().without_authorization();
+    fetcher.get_as(request, ReadMode::Start).await
 }
 
 /// A preview may name itself by its own address, which stands for the public one.

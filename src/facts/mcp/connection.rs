@@ -10,8 +10,8 @@ use super::{
 use crate::document::Place;
 use crate::profiles::clients::{Client, Feature, Impacts};
 use crate::site::mcp::{
-    DISCOVER, HANDSHAKE_VERSIONS, HEADER_MISMATCH, Handshake, ListEnd, McpConversation, McpExchange, McpTransport,
-    SseAttempt, ToolPages, UNSUPPORTED_VERSION, VersionFamily, VersionSupport,
+    HANDSHAKE_VERSIONS, HEADER_MISMATCH, Handshake, ListEnd, McpConversation, McpExchange, McpTransport, SseAttempt,
+    ToolPages, UNSUPPORTED_VERSION, VersionFamily, VersionSupport,
 };
 use crate::transport::Failure;
 use crate::web::hosts;

@@ -1,7 +1,7 @@
 //! Whether the members of a result keep to MCP's schema.
 
-use super::ProtocolViolation;
 use super::reply::ReplyFault;
+use super::{ConnectionCause, ProtocolViolation};
 use crate::document::{Kind, Node};
 use crate::profiles::clients::{Feature, Impacts};
 use crate::site::mcp::{DISCOVER, INITIALIZE, VersionFamily};
@@ -20,7 +20,7 @@ const DISCOVER_REQUIRES: [Member; 2] = [("supportedVersions", Kind::Array), ("ca
 const LIST_REQUIRES: [Member; 1] = [("tools", Kind::Array)];
 const MODERN_REQUIRES: [Member; 3] =
     [("resultType", Kind::String), ("ttlMs", Kind::Number), ("cacheScope", Kind::String)];
-const INTRODUCTION_ALLOWS: [Member; 17] = [
+const INTRODUCTION_ALLOWS: [Member; 18] = [
     ("_meta", Kind::Object),
     ("instructions", Kind::String),
     ("serverInfo/title", Kind::String),
@@ -37,10 +37,14 @@ const INTRODUCTION_ALLOWS: [Member; 17] = [
     ("capabilities/logging", Kind::Object),
     ("capabilities/completions", Kind::Object),
     ("capabilities/experimental", Kind::Object),
+    ("capabilities/extensions", Kind::Object),
     ("capabilities/tasks", Kind::Object),
 ];
 const LIST_ALLOWS: [Member; 2] = [("_meta", Kind::Object), ("nextCursor", Kind::String)];
 const MEMBERLESS_CAPABILITIES: [&str; 2] = ["capabilities/logging", "capabilities/completions"];
+// What the two caching members must be.
+const TTL: &str = "a whole number of 0 or more";
+const CACHE_SCOPE: &str = "\"public\" or \"private\"";
 
 /// The faults in the result of this method.
 pub fn faults(method: &str, version_family: VersionFamily, result: Node) -> Vec<ReplyFault> {
@@ -54,6 +58,9 @@ pub fn faults(method: &str, version_family: VersionFamily, result: Node) -> Vec<
         required.extend(MODERN_REQUIRES);
     }
     let mut found = type_faults(result, &required, optional);
+    if method == DISCOVER {
+        found.iter_mut().for_each(spare_missing_caching);
+    }
     if matches!(method, INITIALIZE | DISCOVER) {
         found.extend(icon_fault(result));
         found.extend(experimental_fault(result));
@@ -79,7 +86,8 @@ fn type_faults(result: Node, required: &[Member], optional: &[Member]) -> Vec<Re
         match holder.get(name) {
             None if is_required => missing.push(member),
             Some(value) if value.kind() != expected => {
-                let impacts = if is_required { Impacts::everyone() } else { mistyped(member, expected, value) };
+                let impacts =
+                    if is_required { mistyped_required(member, value) } else { mistyped(member, expected, value) };
                 let violation = ProtocolViolation::WrongType { member, expected, found: value.kind() };
                 found.push(ReplyFault::at(value, violation, impacts));
             }
@@ -87,12 +95,34 @@ fn type_faults(result: Node, required: &[Member], optional: &[Member]) -> Vec<Re
         }
     }
     if !missing.is_empty() {
-        let is_about_caching = |member: &&str| MODERN_REQUIRES.iter().any(|(name, _)| name == member);
-        let lacks_only_caching = missing.iter().all(is_about_caching);
-        let impacts = if lacks_only_caching { Impacts::of(Feature::MissingCaching) } else { Impacts::everyone() };
+        let impacts =
+            if is_about_caching(&missing) { Impacts::of(Feature::MissingCaching) } else { Impacts::everyone() };
         found.push(ReplyFault::at(result, ProtocolViolation::Missing(missing), impacts));
     }
     found
+}
+
+fn is_about_caching(members: &[&str]) -> bool {
+    members.iter().all(|member| MODERN_REQUIRES.iter().any(|(name, _)| name == member))
+}
+
+/// Clients have defaults for these members in the answer to `server/discover`.
+fn spare_missing_caching(fault: &mut ReplyFault) {
+    if let ConnectionCause::Violation(ProtocolViolation::Missing(members)) = &fault.cause
+        && is_about_caching(members)
+    {
+        fault.impacts = Impacts::NONE;
+    }
+}
+
+fn mistyped_required(member: &str, value: Node) -> Impacts {
+    if member == "ttlMs" && value.text().parse::<u64>().is_ok() {
+        Impacts::of(Feature::LooseTtl)
+    } else if is_about_caching(&[member]) {
+        Impacts::of(Feature::InvalidCaching)
+    } else {
+        Impacts::everyone()
+    }
 }
 
 /// Who minds an optional member of the wrong type. Some parsers read null as absent, or convert what they can.
@@ -102,13 +132,14 @@ fn mistyped(member: &str, expected: Kind, value: Node) -> Impacts {
         Kind::Null => Feature::NullInResult,
         Kind::Array if MEMBERLESS_CAPABILITIES.contains(&member) => Feature::ArrayCapability,
         Kind::String | Kind::Number if expected == Kind::Boolean && reads_as_boolean(value) => Feature::QuotedFlag,
+        Kind::Boolean | Kind::Number | Kind::String if member == "capabilities/tasks" => Feature::MistypedTasks,
         _ => Feature::Unusable,
     };
     Impacts::of(feature)
 }
 
 /// Whether a lenient parser takes this string or number for a boolean.
-fn reads_as_boolean(value: Node) -> bool {
+pub fn reads_as_boolean(value: Node) -> bool {
     const SPELLINGS: [&str; 12] = ["true", "false", "yes", "no", "on", "off", "t", "f", "y", "n", "1", "0"];
     SPELLINGS.iter().any(|spelling| value.text().eq_ignore_ascii_case(spelling))
 }
@@ -164,23 +195,25 @@ fn caching_faults(result: Node) -> Vec<ReplyFault> {
         found.push(wrong_value(result_type, "resultType", "\"complete\"", Feature::UnknownResultType));
     }
     if let Some(scope) = result.string("cacheScope").filter(|&scope| !is_cache_scope(scope)) {
-        found.push(wrong_value(scope, "cacheScope", "\"public\" or \"private\"", Feature::InvalidCaching));
+        found.push(wrong_value(scope, "cacheScope", CACHE_SCOPE, Feature::InvalidCaching));
     }
     if let Some(ttl) = result.get("ttlMs")
         && let Some(milliseconds) = ttl.as_number().and_then(|number| number.as_f64())
     {
-        const EXPECTED: &str = "a whole number of 0 or more";
         if milliseconds.fract() != 0.0 {
-            found.push(wrong_value(ttl, "ttlMs", EXPECTED, Feature::InvalidCaching));
+            found.push(wrong_value(ttl, "ttlMs", TTL, Feature::InvalidCaching));
         } else if milliseconds < 0.0 {
-            found.push(wrong_value(ttl, "ttlMs", EXPECTED, Feature::NegativeTtl));
+            found.push(wrong_value(ttl, "ttlMs", TTL, Feature::LooseTtl));
         }
     }
     found
 }
 
-/// Earlier versions do not have `cacheScope`, but a client that knows it may parse it in their lists too.
+/// Earlier versions do not have the caching members, but a client that knows them may parse them in their lists too.
 fn early_caching_fault(result: Node) -> Option<ReplyFault> {
+    if let Some(ttl) = result.get("ttlMs").filter(|ttl| !matches!(ttl.kind(), Kind::Number | Kind::Null)) {
+        return Some(wrong_value(ttl, "ttlMs", TTL, Feature::EarlyInvalidCaching));
+    }
     let scope = result.string("cacheScope").filter(|&scope| !is_cache_scope(scope))?;
-    Some(wrong_value(scope, "cacheScope", "\"public\" or \"private\"", Feature::EarlyInvalidCaching))
+    Some(wrong_value(scope, "cacheScope", CACHE_SCOPE, Feature::EarlyInvalidCaching))
 }

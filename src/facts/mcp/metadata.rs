@@ -62,6 +62,7 @@ pub fn resource_faults<'a>(
 ) -> Vec<SignInFault<'a>> {
     let mut faults =
         wrong_types(OauthMetadataKind::Resource, document, RESOURCE_REQUIRES.iter().chain(&RESOURCE_ALLOWS));
+    faults.extend(invalid_url(OauthMetadataKind::Resource, document));
     let mut missing = missing(document, &RESOURCE_REQUIRES);
     if document.get("authorization_servers").is_some_and(Node::is_array) && found.issuers.is_empty() {
         missing.push("authorization_servers");
@@ -116,7 +117,9 @@ fn issuer_faults(issuer: &AuthorizationServer) -> Vec<SignInFault<'_>> {
     let Some((reached, document)) = issuer.metadata() else {
         let mut fault = not_found(OauthMetadataKind::Issuer, issuer.lookups.iter(), Some(listed.into()));
         // Where there is plainly no metadata, some clients guess the endpoints.
-        if issuer.lookups.iter().all(|lookup| matches!(lookup.fetched.status(), Some(400..500))) {
+        let guessed_status = issuer.guessed_login_page.as_ref().and_then(|page| page.status());
+        let may_guess_right = guessed_status.is_some_and(|status| status < 500 && !matches!(status, 404 | 410));
+        if may_guess_right && issuer.lookups.iter().all(|lookup| matches!(lookup.fetched.status(), Some(400..500))) {
             fault.impacts = Impacts::of(Feature::NoIssuerMetadata);
         }
         return vec![fault];
@@ -124,10 +127,9 @@ fn issuer_faults(issuer: &AuthorizationServer) -> Vec<SignInFault<'_>> {
     let mut faults = Vec::new();
     let mut earlier = issuer.lookups.iter().take_while(|lookup| !std::ptr::eq(*lookup, reached));
     if let Some(lookup) = earlier.find(|lookup| is_misleading(lookup)) {
-        let mut fault = misleading(OauthMetadataKind::Issuer, lookup, reached, Feature::MisleadingLocation);
-        if lookup.fetched.status() != Some(200) {
-            fault.impacts = fault.impacts.or(Impacts::of(Feature::FailingIssuerLocation));
-        }
+        let is_page = lookup.fetched.status() == Some(200);
+        let feature = if is_page { Feature::MisleadingLocation } else { Feature::FailingIssuerLocation };
+        let fault = misleading(OauthMetadataKind::Issuer, lookup, reached, feature);
         faults.push(SignInFault { at: Some(listed.into()), ..fault });
     }
     faults.extend(issuer_shape_faults(reached, document));
@@ -189,6 +191,7 @@ fn issuer_shape_faults(lookup: &MetadataLookup, document: Node) -> Vec<SignInFau
         document,
         ISSUER_REQUIRES.iter().chain(&also_required).chain(&ISSUER_ALLOWS),
     );
+    faults.extend(invalid_url(OauthMetadataKind::Issuer, document));
     let essential = missing(document, &ISSUER_REQUIRES);
     let impacts = Impacts::of(match essential[..] {
         [] => Feature::IncompleteIssuer,
@@ -217,6 +220,10 @@ fn flow_faults(document: Node) -> Vec<SignInFault<'static>> {
     }
     match document.get("code_challenge_methods_supported") {
         Some(methods) if lists(methods, "S256") => {}
+        Some(methods) if methods.kind() == Kind::Null => {
+            let impacts = Impacts::of(Feature::PkceUnlisted).or(Impacts::of(Feature::NullInMetadata));
+            faults.push(fault(SignInCause::NoS256, methods, impacts));
+        }
         Some(methods) => faults.push(fault(SignInCause::NoS256, methods, Impacts::of(Feature::NoS256))),
         None => faults.push(fault(SignInCause::NoS256, document, Impacts::of(Feature::PkceUnlisted))),
     }
@@ -263,6 +270,20 @@ fn endpoint_fault(endpoint: &OauthEndpoint) -> Option<SignInFault<'_>> {
     if is_insecure(url) { found(SignInCause::Insecure(url), Impacts::NONE) } else { None }
 }
 
+/// The first optional member that no client requests, but that some parse as a URL.
+fn invalid_url(metadata: OauthMetadataKind, document: Node) -> Option<SignInFault<'static>> {
+    let (members, feature) = match metadata {
+        OauthMetadataKind::Resource => {
+            (&["resource_documentation", "resource_policy_uri", "resource_tos_uri"][..], Feature::InvalidResourceUrl)
+        }
+        OauthMetadataKind::Issuer => (&["revocation_endpoint", "service_documentation"][..], Feature::InvalidIssuerUrl),
+    };
+    members.iter().find_map(|&member| {
+        let value = document.string(member).filter(|value| Url::parse(value.text()).is_err())?;
+        Some(fault(SignInCause::NotAUrl { metadata, member }, value, Impacts::of(feature)))
+    })
+}
+
 fn missing(document: Node, required: &[Member]) -> Vec<&'static str> {
     required.iter().map(|(name, _)| *name).filter(|name| !document.has(name)).collect()
 }
@@ -280,8 +301,12 @@ fn wrong_types<'a>(
             Impacts::everyone()
         } else if value.kind() == Kind::Null {
             Impacts::of(Feature::NullInMetadata)
-        } else {
+        } else if member != "scopes_supported" {
             Impacts::of(Feature::MistypedMetadata)
+        } else if metadata == OauthMetadataKind::Resource {
+            Impacts::of(Feature::MistypedScopes)
+        } else {
+            Impacts::everyone()
         };
         faults.push(fault(SignInCause::WrongType { metadata, member, expected }, value, impacts));
     }

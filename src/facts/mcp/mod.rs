@@ -14,6 +14,7 @@ mod sign_in;
 
 pub use connection::{ConnectionCause, ConnectionFault};
 pub use diagnosis::McpDiagnosis;
+pub(super) use members::reads_as_boolean;
 pub use other_lists::ListDefect;
 pub use refusal::{NoServerCause, RefusalReason, UnfollowedRedirect};
 pub use remotes::ProbedRemote;

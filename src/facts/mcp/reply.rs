@@ -3,7 +3,7 @@
 use super::{ConnectionCause, ListDefect, RefusalReason, members};
 use crate::document::{Kind, Node, Place};
 use crate::profiles::clients::{Feature, Impacts};
-use crate::site::mcp::{McpExchange, VersionFamily};
+use crate::site::mcp::{McpExchange, StreamOddity, VersionFamily};
 use crate::site::media_type;
 
 const JSON: &str = "application/json";
@@ -31,7 +31,7 @@ pub enum ProtocolViolation {
     ByteOrderMark,
     Batch,
     EventName(String),
-    /// A message that was not JSON came before the reply.
+    /// A message that was not JSON-RPC came beside the reply.
     NonJsonMessage,
     JsonRpcVersion,
     WrongId,
@@ -139,6 +139,19 @@ fn check_framing(exchange: &McpExchange, message: Node, found: &mut Vec<ReplyFau
     if let Some(non_json_message) = &exchange.non_json_message {
         let fault = ReplyFault::unplaced(ProtocolViolation::NonJsonMessage, Impacts::of(Feature::TextBeforeReply));
         found.push(ReplyFault { at: Some(non_json_message.place(0..non_json_message.text().len())), ..fault });
+    }
+    found.extend(exchange.oddities.iter().copied().map(oddity_fault));
+}
+
+fn oddity_fault(oddity: StreamOddity) -> ReplyFault {
+    let stray_message = |feature| ReplyFault::unplaced(ProtocolViolation::NonJsonMessage, Impacts::of(feature));
+    match oddity {
+        StreamOddity::ByteOrderMark => ReplyFault::limit(Feature::MarkedStream, None),
+        StreamOddity::CarriageReturn => ReplyFault::limit(Feature::CarriageReturnLines, None),
+        StreamOddity::UnknownField => ReplyFault::limit(Feature::UnknownEventField, None),
+        StreamOddity::NamedEvent => ReplyFault::limit(Feature::NamedEventBeforeReply, None),
+        StreamOddity::OtherJson => stray_message(Feature::OtherJsonBeforeReply),
+        StreamOddity::TrailingText => stray_message(Feature::TextAfterReply),
     }
 }
 

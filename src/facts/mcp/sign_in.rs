@@ -50,6 +50,11 @@ pub enum SignInCause<'a> {
         member: &'static str,
         expected: Kind,
     },
+    /// An optional member that must be an absolute URL is not one.
+    NotAUrl {
+        metadata: OauthMetadataKind,
+        member: &'static str,
+    },
     OtherResource {
         endpoint: &'a Url,
     },
@@ -124,6 +129,8 @@ pub fn faults<'a>(
     if let Some((lookup, document)) = found.metadata() {
         if let Some(fault) = fault_before_metadata(found, lookup) {
             faults.push(fault);
+        } else {
+            faults.extend(only_challenge_leads(found, lookup, &conversation.url));
         }
         faults.extend(metadata::resource_faults(document, found, &conversation.url, challenge.fetched.final_url()));
     } else {
@@ -155,6 +162,7 @@ fn is_waived_by_a_key(cause: &SignInCause) -> bool {
         SignInCause::NotFound { metadata, .. }
         | SignInCause::Misleading { metadata, .. }
         | SignInCause::Incomplete { metadata, .. }
+        | SignInCause::NotAUrl { metadata, .. }
         | SignInCause::WrongType { metadata, .. } => *metadata == OauthMetadataKind::Resource,
         SignInCause::OnlyOlderDiscovery
         | SignInCause::PasswordGate
@@ -195,13 +203,40 @@ fn fault_before_metadata<'a>(found: &'a OauthDiscovery, reached: &'a MetadataLoo
     }
     let first = found.lookups().next().filter(|first| !std::ptr::eq(*first, reached))?;
     if is_misleading(first) {
-        return Some(misleading(OauthMetadataKind::Resource, first, reached, Feature::MisleadingLocation));
+        let is_page = first.fetched.status() == Some(200);
+        let feature = if is_page { Feature::MisleadingLocation } else { Feature::FailingResourceLocation };
+        return Some(misleading(OauthMetadataKind::Resource, first, reached, feature));
     }
     // Some clients look nowhere else if the challenge names a place.
     if found.named.is_some() {
         return Some(misleading(OauthMetadataKind::Resource, first, reached, Feature::MisleadingChallenge));
     }
     None
+}
+
+/// The fault of a server whose metadata no client finds without the challenge.
+fn only_challenge_leads<'a>(
+    found: &OauthDiscovery,
+    reached: &MetadataLookup,
+    endpoint: &Url,
+) -> Option<SignInFault<'a>> {
+    let may_have_metadata = |lookup: &MetadataLookup| {
+        lookup.root().is_some_and(|root| root.has("resource")) || is_general_failure(&lookup.fetched)
+    };
+    let is_named_elsewhere = found.named.is_some() && !found.well_known.is_empty() && may_have_metadata(reached);
+    if !is_named_elsewhere || found.well_known.iter().any(may_have_metadata) {
+        return None;
+    }
+    let mut impacts = Impacts::NONE;
+    // A client that finds no metadata takes the endpoint's origin for the issuer.
+    let issuer = found.issuers.first()?.url.as_ref().ok()?;
+    if issuer.origin() != endpoint.origin() || issuer.path() != "/" {
+        impacts = Impacts::of(Feature::OnlyChallengeLeads);
+    }
+    if reached.fetched.url.origin() != endpoint.origin() {
+        impacts = impacts.or(Impacts::of(Feature::ForeignMetadata));
+    }
+    Some(SignInFault::new(SignInCause::Limit(Feature::OnlyChallengeLeads), None, impacts))
 }
 
 /// A client moves on from a 3xx or 4xx, but not from a page that claims success, or from a server's error.

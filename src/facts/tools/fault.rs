@@ -1,7 +1,7 @@
 //! What can be wrong with a live tool.
 
 use crate::document::Node;
-use crate::profiles::clients::{Feature, Impacts};
+use crate::profiles::clients::{Feature, Impacts, Limit};
 use crate::schema::{Dialect, Violation};
 
 /// How many further places are kept for one fault.
@@ -47,23 +47,39 @@ pub enum ToolFaultKind<'a> {
     /// An earlier tool has the same name, at this node.
     Duplicate(Node<'a>),
     Undescribed,
+    /// An argument is an object that may have no members.
+    OnlyEmptyObject,
+    /// The schema forbids a member that it requires.
+    ForbiddenMember,
     /// The feature is valid MCP, but a client refuses it.
     Limit(Feature),
 }
 
-/// A fault in a tool, before it is known which clients it affects.
+impl ToolFaultKind<'_> {
+    /// The feature, if the only fault is that some client refuses it.
+    pub fn feature(&self) -> Option<Feature> {
+        if let Self::Limit(feature) = self { Some(*feature) } else { None }
+    }
+}
+
+/// A fault in a tool, with its effect on every known client.
 pub(super) struct DetectedFault<'a> {
     pub fault: ToolFaultKind<'a>,
     pub node: Node<'a>,
     /// Further places where the same tool has the same fault.
     pub also: Vec<Node<'a>>,
-    /// The features that the fault amounts to, which are looked up in each client's limits.
-    pub features: Vec<Feature>,
+    pub impacts: Impacts,
 }
 
 impl<'a> DetectedFault<'a> {
+    /// `features` are what the fault amounts to. They are looked up in each client's limits.
     pub fn new(fault: ToolFaultKind<'a>, node: Node<'a>, features: impl IntoIterator<Item = Feature>) -> Self {
-        Self { fault, node, also: Vec::new(), features: features.into_iter().collect() }
+        let impacts = features.into_iter().map(Impacts::of).fold(Impacts::NONE, Impacts::or);
+        Self { fault, node, also: Vec::new(), impacts }
+    }
+
+    pub fn add_feature(&mut self, feature: Feature) {
+        self.impacts = self.impacts.or(Impacts::of(feature));
     }
 
     pub fn add_place(&mut self, node: Node<'a>) {
@@ -75,9 +91,16 @@ impl<'a> DetectedFault<'a> {
     pub fn limit(feature: Feature, node: Node<'a>) -> Self {
         Self::new(ToolFaultKind::Limit(feature), node, [feature])
     }
+
+    /// The fault for a feature whose limits have bounds, if the node exceeds any.
+    pub fn past_limit(feature: Feature, node: Node<'a>, is_exceeded: impl Fn(&Limit) -> bool) -> Option<Self> {
+        let impacts = Impacts::exceeding(feature, is_exceeded);
+        impacts.worst_effect()?;
+        Some(Self { fault: ToolFaultKind::Limit(feature), node, also: Vec::new(), impacts })
+    }
 }
 
-/// A fault in a live tool, with its effect on each known client.
+/// A fault in a live tool, with its effect on each chosen client.
 pub struct ToolFault<'a> {
     pub tool: Node<'a>,
     /// The tool's position in the whole list, from 0.
@@ -87,6 +110,8 @@ pub struct ToolFault<'a> {
     /// The next few places where the same tool has the same feature.
     pub also: Vec<Node<'a>>,
     pub impacts: Impacts,
+    /// Whether it costs any known client something, chosen or not.
+    pub is_harmful: bool,
     pub(super) is_first_of_kind: bool,
 }
 

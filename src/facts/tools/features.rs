@@ -2,10 +2,10 @@
 
 use crate::document::{Kind, Node};
 use crate::profiles::clients::Feature;
-use crate::schema::pattern::refused_by_javascript;
+use crate::schema::pattern::{is_unknown_to_python, refused_by_javascript};
 use crate::schema::walk::{Route, Subschema, each_subschema};
 
-const COMBINATORS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
+pub const COMBINATORS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 const MAX_ARGUMENT_NAME: usize = 64;
 
 /// A callback that is given each feature and the node that has it.
@@ -34,8 +34,12 @@ pub fn of_output<'a>(root: Node<'a>, note: FeatureCallback<'_, 'a>) {
     }
     note_boolean_properties(root, note);
     each_subschema(root, |Subschema { node: schema, .. }| {
-        if let Some(pattern) = schema.string("pattern").filter(|own| refused_by_javascript(own.text()).is_some()) {
-            note(Feature::OutputPattern, pattern);
+        if let Some(pattern) = schema.string("pattern") {
+            if refused_by_javascript(pattern.text()).is_some() {
+                note(Feature::OutputPattern, pattern);
+            } else if is_unknown_to_python(pattern.text()) {
+                note(Feature::JavaScriptOutputPattern, pattern);
+            }
         }
         if let Some(id) = schema.get("id") {
             note(Feature::OutputKeyword, id);

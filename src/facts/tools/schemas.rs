@@ -1,9 +1,9 @@
 //! A tool's input or output schema: whether it is valid, and which features of it some client refuses.
 
 use super::fault::{DetectedFault, ToolFaultKind, ToolSchemaRole};
-use super::{VersionFamily, features};
+use super::{VersionFamily, features, shape};
 use crate::document::{Kind, Node};
-use crate::profiles::clients::Feature;
+use crate::profiles::clients::{Feature, Impacts};
 use crate::schema::{Dialect, Problem, Violation, references};
 
 const MAX_DANGLING: usize = 20;
@@ -26,8 +26,8 @@ pub fn examine(schema: Node<'_>, role: ToolSchemaRole, version_family: VersionFa
         let (invalid, limits) = found.split_at_mut(invalid_count);
         // An invalid value already has a fault, which then also names the clients that refuse this feature.
         if let Some(fault) = invalid.iter_mut().find(|fault| fault.node == node) {
-            fault.features.push(feature);
-        } else if let Some(first) = limits.iter_mut().find(|earlier| earlier.features[0] == feature) {
+            fault.add_feature(feature);
+        } else if let Some(first) = limits.iter_mut().find(|earlier| is_about(earlier, feature)) {
             first.add_place(node);
         } else {
             found.push(valid_or_too_new(feature, node, version_family));
@@ -46,7 +46,43 @@ pub fn examine(schema: Node<'_>, role: ToolSchemaRole, version_family: VersionFa
     for reference in unresolved.external {
         note(external, reference);
     }
+    match role {
+        ToolSchemaRole::Input => note_misshapen(schema, &mut found),
+        ToolSchemaRole::Output => spare_unused_definitions(schema, &mut found),
+    }
     found
+}
+
+fn is_about(detected: &DetectedFault, feature: Feature) -> bool {
+    matches!(detected.fault, ToolFaultKind::Limit(own) | ToolFaultKind::TooNew(own) if own == feature)
+}
+
+/// A misshapen value is nearly always invalid or a tuple, and then the fault that it has names these clients too.
+fn note_misshapen<'a>(input: Node<'a>, found: &mut Vec<DetectedFault<'a>>) {
+    let Some(node) = shape::first_misshapen(input) else { return };
+    let is_invalid = |detected: &DetectedFault| matches!(detected.fault, ToolFaultKind::InvalidSchema(..));
+    let at_node = found.iter().position(|detected| detected.node == node || detected.also.contains(&node));
+    let nearest = at_node
+        .or_else(|| found.iter().position(is_invalid))
+        .or_else(|| found.iter().position(|detected| is_about(detected, Feature::TupleItems)));
+    match nearest {
+        Some(index) => found[index].add_feature(Feature::MisshapenInput),
+        None => found.push(DetectedFault::limit(Feature::MisshapenInput, node)),
+    }
+}
+
+/// No validator compiles a definition that nothing refers to, though one may check it against the meta-schema.
+fn spare_unused_definitions<'a>(output: Node<'a>, found: &mut [DetectedFault<'a>]) {
+    if found.is_empty() {
+        return;
+    }
+    let unused = references::UnusedDefinitions::of(output);
+    for detected in found {
+        if unused.contain(detected.node) && detected.also.iter().all(|&node| unused.contain(node)) {
+            let is_invalid = matches!(detected.fault, ToolFaultKind::InvalidSchema(..));
+            detected.impacts = if is_invalid { Impacts::of(Feature::InvalidOutput) } else { Impacts::NONE };
+        }
+    }
 }
 
 fn valid_or_too_new(feature: Feature, node: Node<'_>, version_family: VersionFamily) -> DetectedFault<'_> {
@@ -78,34 +114,74 @@ fn invalid_values(schema: Node<'_>, role: ToolSchemaRole, version_family: Versio
     let mut found = Vec::new();
     for violation in dialect.violations(schema) {
         let node = violation.node;
-        let mut features =
-            vec![if role == ToolSchemaRole::Input { Feature::InvalidInput } else { Feature::InvalidOutput }];
-        if role == ToolSchemaRole::Output && stops_compiling(&violation) {
-            features.push(Feature::UncompilableOutput);
-        }
-        if violation.problem == Problem::Type && is_in_outline(schema, node) {
-            features.push(Feature::Outline);
-            let is_unset = node.kind() == Kind::Null && node.parent() == Some(schema);
-            if version_family == VersionFamily::Handshake && !is_unset {
-                features.push(Feature::LegacyOutline);
+        let mut features = match role {
+            ToolSchemaRole::Input => invalid_input_features(schema, dialect, node),
+            ToolSchemaRole::Output if stops_compiling(&violation) => {
+                vec![Feature::InvalidOutput, Feature::UncompilableOutput]
             }
+            ToolSchemaRole::Output => vec![Feature::InvalidOutput],
+        };
+        if violation.problem == Problem::Type {
+            features.extend(outline_features(schema, node, version_family));
         }
         found.push(DetectedFault::new(ToolFaultKind::InvalidSchema(role, dialect, violation), node, features));
     }
     found
 }
 
-/// Whether the TypeScript SDK's validator cannot compile a schema with this violation.
+fn invalid_input_features(input: Node, dialect: Dialect, value: Node) -> Vec<Feature> {
+    let mut features = vec![Feature::InvalidInput];
+    if !is_tuple(value) {
+        features.push(Feature::InvalidDraft7Input);
+    }
+    if dialect == Dialect::Draft2020 && !is_dropped_from_root(input, value) {
+        features.push(Feature::InvalidCurrentInput);
+    }
+    features
+}
+
+fn is_tuple(value: Node) -> bool {
+    value.is_array() && value.own_key().is_some_and(|key| key.text() == "items")
+}
+
+fn is_unset_keyword(schema: Node, value: Node) -> bool {
+    value.kind() == Kind::Null && value.parent() == Some(schema)
+}
+
+/// A client that tidies the root removes its nulls, and keeps only the properties of its alternatives.
+fn is_dropped_from_root(input: Node, value: Node) -> bool {
+    let pointer = value.pointer_from(Some(input));
+    match pointer.split('/').collect::<Vec<_>>()[..] {
+        ["", "anyOf" | "oneOf" | "allOf", _, keyword, ..] => keyword != "properties",
+        _ => is_unset_keyword(input, value),
+    }
+}
+
+/// Whether a validator that reads every schema as draft 7, which has tuples, cannot compile one with this violation.
 fn stops_compiling(violation: &Violation) -> bool {
     let key = violation.node.own_key().or_else(|| violation.node.parent()?.own_key());
     let keyword = key.map_or("", Node::text);
-    // That validator reads every schema as draft 7, which has tuples.
-    let is_tuple = keyword == "items" && violation.node.is_array();
-    keyword == "type" || (violation.problem == Problem::Type && !is_tuple && !ANNOTATIONS.contains(&keyword))
+    let is_mistyped = violation.problem == Problem::Type && !is_tuple(violation.node);
+    keyword == "type" || (is_mistyped && !ANNOTATIONS.contains(&keyword))
 }
 
-/// Whether a node is in `properties` or `required`. MCP's own schema describes those two, so the SDKs parse them.
-fn is_in_outline(schema: Node, node: Node) -> bool {
+/// MCP's own schema describes `$schema`, `properties` and `required`, so the SDKs parse those with the tool.
+fn outline_features(schema: Node, mistyped: Node, version_family: VersionFamily) -> Vec<Feature> {
+    let is_unset = is_unset_keyword(schema, mistyped);
+    if schema.get("$schema") == Some(mistyped) && !is_unset {
+        return vec![Feature::MistypedDialect];
+    }
     let mut outline = ["properties", "required"].into_iter().filter_map(|member| schema.get(member));
-    outline.any(|member| member == node || Some(member) == node.parent())
+    if !outline.any(|member| member == mistyped || Some(member) == mistyped.parent()) {
+        return Vec::new();
+    }
+    let mut features = Vec::new();
+    // In JavaScript an array passes for an object.
+    if !(mistyped.is_array() && mistyped.parent() == schema.get("properties")) {
+        features.push(Feature::Outline);
+    }
+    if version_family == VersionFamily::Handshake && !is_unset {
+        features.push(Feature::LegacyOutline);
+    }
+    features
 }

@@ -13,7 +13,7 @@ use crate::facts::mcp::ProbedRemote;
 use crate::facts::{FactInputs, Observations, Subject};
 use crate::profiles::clients::{Client, ClientStatus, Feature, Impacts, Limit};
 use crate::site::artifact::ArtifactKind;
-use crate::site::mcp::{McpServer, McpTransport, VersionSupport};
+use crate::site::mcp::{McpServer, McpTransport, ToolPages, VersionSupport};
 
 /// This many of the cards that name a server get all its faults, so that ignoring one entry does not hide them.
 const CARDS_WITH_EVERY_FAULT: usize = 16;
@@ -86,6 +86,8 @@ pub fn observe<'a>(
             remotes.iter().map(|remote| cache.listing(inputs, remote, &remotes)).collect();
         all_artifact_facts[index].clients = statuses(clients, &remotes, &listings);
         all_artifact_facts[index].servers = listings.iter().flatten().map(|listing| listing.server).collect();
+        let listing_tools = listings.iter().flatten().filter(|listing| !listing.server.tools.is_empty());
+        all_artifact_facts[index].tool_tokens = listing_tools.map(|listing| listing.tools.tokens()).max();
         all_artifact_facts[index].tools = cache.tool_names(listings.iter().flatten());
         observations.listings.extend(listings.into_iter().flatten().map(|listing| (subject, listing)));
     }
@@ -118,26 +120,37 @@ impl<'a> ServerCache<'a> {
         let url = &conversation.url;
         let server = conversation.server.as_ref()?;
         let clients = &inputs.options.clients;
+        let (_, handshake) = conversation.handshake();
+        let older_listing = handshake.and_then(|handshake| handshake.listing.as_ref());
+        let first_page_length = older_listing.and_then(|listing| first_page_length(listing, server));
         let (tools, cards) = self.lists.entry(url).or_insert_with(|| {
             let until_deadline = server.tools.iter().map(Handle::node).take_while(|_| !inputs.clock.is_late());
-            let older_listing = conversation.streamable.as_ref().and_then(|handshake| handshake.listing.as_ref());
             let older_tools = older_listing.into_iter().flat_map(|listing| listing.tools());
             let for_older_clients = older_tools.filter_map(|tool| Some((tool.str("name")?, tool))).collect();
             let listed = ListingContext {
                 version_family: server.version_family,
                 is_whole: server.tools_are_whole,
+                first_page_length,
                 for_older_clients,
             };
             (Arc::new(CheckedTools::examine(until_deadline, &listed, clients)), 0)
         });
         let earlier_cards = *cards;
         *cards += 1;
+        let mut limits = server_limits(server, of_card);
+        if first_page_length.is_some() {
+            limits.push((Feature::SeveralPages, Impacts::of(Feature::SeveralPages)));
+        }
+        for (_, impacts) in &mut limits {
+            *impacts = impacts.among(clients);
+        }
+        limits.retain(|(_, impacts)| impacts.worst_effect().is_some());
         Some(ServerTools {
             endpoint: probed.remote.endpoint.node,
             url,
             server,
             tools: tools.clone(),
-            limits: server_limits(server, of_card, clients),
+            limits,
             earlier_cards,
         })
     }
@@ -154,18 +167,24 @@ impl<'a> ServerCache<'a> {
     }
 }
 
+/// How many tools the first page has, if later pages have more.
+fn first_page_length(listing: &ToolPages, server: &McpServer) -> Option<usize> {
+    let first_page = listing.pages.first()?.result()?;
+    let length = first_page.get("tools")?.len();
+    (first_page.string("nextCursor").is_some() && length < server.tools.len()).then_some(length)
+}
+
 /// The client limits that a server as a whole goes past. A protocol version or a transport that one endpoint lacks
 /// shuts no client out, if the card has another endpoint that offers it.
-fn server_limits(server: &McpServer, of_card: &[&ProbedRemote], clients: &[Client]) -> Vec<(Feature, Impacts)> {
+fn server_limits(server: &McpServer, of_card: &[&ProbedRemote]) -> Vec<(Feature, Impacts)> {
     let all = |test: fn(&McpServer) -> bool| {
         of_card.iter().filter_map(|remote| remote.conversation.server.as_ref()).all(test)
     };
     let is_hit = |limit: &Limit| match limit.feature {
         Feature::ModernOnly => all(|server| server.initialize == VersionSupport::Refused),
         Feature::SseOnly => all(|server| server.transport == McpTransport::Sse),
-        _ => limit.max.is_some_and(|max| server.distinct_names.len() > max),
+        _ => limit.is_exceeded_by(server.distinct_names.len()),
     };
-    let of_feature = |feature| (feature, Impacts::exceeding(feature, is_hit).among(clients));
-    let found = [Feature::ModernOnly, Feature::SseOnly, Feature::ManyTools].map(of_feature);
-    found.into_iter().filter(|(_, impacts)| impacts.worst_effect().is_some()).collect()
+    let features = [Feature::ModernOnly, Feature::SseOnly, Feature::ManyTools];
+    features.into_iter().map(|feature| (feature, Impacts::exceeding(feature, is_hit))).collect()
 }

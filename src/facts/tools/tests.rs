@@ -28,7 +28,12 @@ fn examined<T>(
     read: impl Fn(&CheckedTools) -> T,
 ) -> T {
     let document = Document::of_json("tools", tools.to_string());
-    let listed = ListingContext { version_family, is_whole: true, for_older_clients: HashMap::default() };
+    let listed = ListingContext {
+        version_family,
+        is_whole: true,
+        first_page_length: None,
+        for_older_clients: HashMap::default(),
+    };
     read(&CheckedTools::examine(document.root().unwrap().items(), &listed, clients))
 }
 
@@ -72,7 +77,8 @@ fn the_two_sdks_fare_as_they_did_when_run() {
         (giving(&json!({"items": [{}]})), Modern, [Limited, Works]),
         (giving(&json!({"enum": []})), Modern, [Works, Fails]),
     ] {
-        let statuses = examined(&json!([tool]), version_family, &SDKS, |list| SDKS.map(|client| list.status(client)));
+        let tools = json!([tool, {"name": "sound", "inputSchema": {"type": "object"}}]);
+        let statuses = examined(&tools, version_family, &SDKS, |list| SDKS.map(|client| list.status(client)));
         assert_eq!(statuses, expected, "{tool}");
     }
 }
@@ -107,9 +113,13 @@ fn what_generators_ordinarily_write_is_clean() {
 #[test]
 fn one_cause_is_one_fault_that_names_every_client() {
     let at = |rest: &str| [format!("/0/inputSchema/properties/a{rest}")];
-    let all = |tool: Value| faults(&tool, Client::ALL);
+    let products: Vec<Client> = Client::ALL.iter().copied().filter(|client| !client.is_directory()).collect();
+    let all = |tool: Value| faults(&tool, &products);
     assert_eq!(all(taking(&json!({"type": "array"}))), at(" openai vscode"));
-    assert_eq!(all(taking(&json!({"type": "array", "items": [{}]}))), at("/items claude openai vscode gemini"));
+    assert_eq!(
+        all(taking(&json!({"type": "array", "items": [{}]}))),
+        at("/items claude-code codex claude openai gemini")
+    );
     assert_eq!(all(tool(&json!({"name": "a.b"}))), ["/0/name claude openai bedrock"]);
     assert_eq!(all(tool(&json!({"name": "a".repeat(65)}))), ["/0/name claude openai bedrock"]);
     assert_eq!(all(tool(&json!({"name": "a".repeat(64)}))), [""; 0]);

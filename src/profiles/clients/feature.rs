@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 /// A trait of a server or a tool that some client refuses.
 ///
-/// Each variant's one-line comment is its text in `docs/clients.md`, where MAX and ALLOWS stand for a limit's own values.
-/// Fingerprints hold the variants' names, so do not rename one.
+/// Each variant's one-line comment is its text in `docs/clients.md`, where MAX, ALLOWS and REQUIRES stand for a
+/// limit's own values. Fingerprints hold the variants' names, so do not rename one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Feature {
@@ -46,12 +46,18 @@ pub enum Feature {
     OtherIdInStream,
     /// A message that is not JSON, before the reply
     TextBeforeReply,
+    /// JSON that is not JSON-RPC, before the reply
+    OtherJsonBeforeReply,
     /// A message that is not JSON, after the reply
     TextAfterReply,
-    /// An event of another name that is not JSON, before the reply
+    /// An event of another name that has data, before the reply
     NamedEventBeforeReply,
     /// A field that event streams do not have
     UnknownEventField,
+    /// A byte order mark before an event stream
+    MarkedStream,
+    /// An event stream whose lines end in a carriage return alone
+    CarriageReturnLines,
 
     // These are traits of the handshake, and of the members of a result.
     /// A dropped connection in answer to `server/discover`
@@ -74,19 +80,21 @@ pub enum Feature {
     QuotedFlag,
     /// An array for a capability that has no members
     ArrayCapability,
+    /// A `tasks` capability that is no object
+    MistypedTasks,
     /// A `nextCursor` that is `null`
     NullCursor,
     /// A tool list that repeats a cursor or never ends
     EndlessList,
-    /// From 2026-07-28: a result without `resultType`, `ttlMs` or `cacheScope`
+    /// From 2026-07-28: a list without `resultType`, `ttlMs` or `cacheScope`
     MissingCaching,
-    /// From 2026-07-28: an unknown `cacheScope`, or a `ttlMs` that is not whole
+    /// From 2026-07-28: an invalid `cacheScope`, or a `ttlMs` that is no whole number
     InvalidCaching,
-    /// From 2026-07-28: a negative `ttlMs`
-    NegativeTtl,
+    /// From 2026-07-28: a `ttlMs` that is negative or in quotes
+    LooseTtl,
     /// From 2026-07-28: an unknown `resultType`
     UnknownResultType,
-    /// Before 2026-07-28: an invalid `cacheScope` all the same
+    /// Before 2026-07-28: an invalid `cacheScope` or `ttlMs` all the same
     EarlyInvalidCaching,
     /// A declared list of prompts or resources that gives an error other than "method not found"
     OtherListFails,
@@ -110,8 +118,14 @@ pub enum Feature {
     RelativeChallenge,
     /// A `resource_metadata` that gives nothing, though a well-known URL does
     MisleadingChallenge,
-    /// A web page or a server error where metadata is looked for first
+    /// Resource metadata at no well-known URL, so that only the challenge leads to it
+    OnlyChallengeLeads,
+    /// Resource metadata that is only on another origin
+    ForeignMetadata,
+    /// A web page where metadata is looked for first
     MisleadingLocation,
+    /// A server error where the resource metadata is looked for first
+    FailingResourceLocation,
     /// A server error where the issuer's metadata is looked for first
     FailingIssuerLocation,
     /// A `resource` that is the endpoint with a slash added
@@ -122,7 +136,13 @@ pub enum Feature {
     NullInMetadata,
     /// An optional member of OAuth metadata of the wrong type
     MistypedMetadata,
-    /// An issuer without metadata
+    /// A `scopes_supported` in the resource metadata that is no list
+    MistypedScopes,
+    /// An optional URL in the resource metadata that is not absolute
+    InvalidResourceUrl,
+    /// An optional URL in an issuer's metadata that is not absolute
+    InvalidIssuerUrl,
+    /// An issuer without metadata, though it has a login page at `/authorize`
     NoIssuerMetadata,
     /// A first issuer without metadata, before one that has it
     FirstIssuerMissing,
@@ -146,7 +166,7 @@ pub enum Feature {
     NoRegistration,
     /// Client ID metadata documents, and no dynamic registration
     OnlyClientDocuments,
-    /// The same, at an issuer that does not list public clients
+    /// Client ID metadata documents alone, at an issuer that does not list public clients
     DocumentsWithoutPublicClients,
 
     // These are traits of a tool.
@@ -158,6 +178,18 @@ pub enum Feature {
     NameStart,
     /// A description that is an empty string
     EmptyDescription,
+    /// A description of more than MAX characters, which is cut short
+    LongDescription,
+    /// Two names that are the same once all but ASCII letters, digits and `ALLOWS` are replaced
+    CollidingNames,
+    /// A tool that can be called only as a task
+    TaskRequired,
+    /// A tool whose `_meta.ui.visibility` leaves the model out
+    HiddenFromModel,
+    /// A `_meta.ui.visibility` that is no list
+    UnreadableVisibility,
+    /// A tool that lacks any of REQUIRES
+    MissingAnnotations,
 
     // These are traits of an input schema.
     /// An argument name other than 1 to 64 ASCII letters, digits and `_.-`
@@ -192,6 +224,8 @@ pub enum Feature {
     Reference,
     /// A `$ref` from an input schema to another document
     ExternalReference,
+    /// A tuple, or a mistyped keyword among those that give an input schema its shape
+    MisshapenInput,
 
     // These are traits of an output schema.
     /// An output schema that is not of type `object`
@@ -200,12 +234,24 @@ pub enum Feature {
     OutputExternalReference,
     /// An output `pattern` that JavaScript refuses in Unicode mode
     OutputPattern,
+    /// An output `pattern` with `\p`, `\k`, `\u{…}` or `(?<name>`, which Python lacks
+    JavaScriptOutputPattern,
     /// An output schema with `id`, an empty `enum`, a boolean bound or untyped `nullable`
     OutputKeyword,
 
     // These are ways in which a tool violates MCP.
     /// A tool without a name or an `inputSchema`, or with a mistyped member
     MalformedTool,
+    /// A name that is an empty string
+    EmptyName,
+    /// An input schema that is not of type `object`
+    InputNotObject,
+    /// A hint in quotes, or as 0 or 1
+    QuotedHint,
+    /// A malformed `execution`
+    MalformedExecution,
+    /// Before 2026-07-28: a malformed `execution`
+    EarlyMalformedExecution,
     /// A member of a tool that is `null`
     NullMember,
     /// Two tools of one name
@@ -214,6 +260,12 @@ pub enum Feature {
     InvalidHeader,
     /// An invalid input schema
     InvalidInput,
+    /// An invalid input schema of the dialect 2020-12, which is the default
+    InvalidCurrentInput,
+    /// An input schema that is invalid in draft 7 too
+    InvalidDraft7Input,
+    /// A `$schema` that is no string
+    MistypedDialect,
     /// An invalid output schema
     InvalidOutput,
     /// An output schema with an unknown type or a mistyped constraint
@@ -224,4 +276,11 @@ pub enum Feature {
     Outline,
     /// Before 2026-07-28: malformed top-level `properties` or `required`, or an output that is no object
     LegacyOutline,
+}
+
+impl Feature {
+    /// Whether a server has it on purpose, as MCP invites it to. Some clients' statuses suffer, but no warning is due.
+    pub fn is_deliberate(self) -> bool {
+        matches!(self, Self::OnlyClientDocuments | Self::HiddenFromModel | Self::TaskRequired)
+    }
 }

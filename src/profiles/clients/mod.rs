@@ -58,6 +58,7 @@ impl From<Effect> for ClientStatus {
 }
 
 static EVERY_CLIENT: LazyLock<Profile> = LazyLock::new(|| Profile::parse(include_str!("every-client.toml")));
+static NOT_RUN: LazyLock<Profile> = LazyLock::new(|| Profile::parse(include_str!("not-run.toml")));
 static PROFILES: LazyLock<Vec<Profile>> =
     LazyLock::new(|| Client::ALL.iter().map(|client| Profile::parse(client.file())).collect());
 
@@ -97,15 +98,21 @@ impl Client {
         &PROFILES[self as usize]
     }
 
-    /// This client's own limits, those of the client that it includes, and those that every client has.
+    /// This client's own limits, those of the client that it includes, and those that it shares with others.
     fn limits(self) -> impl Iterator<Item = &'static Limit> {
         let included = self.profile().includes.into_iter().flat_map(|other| other.profile().limits());
-        self.profile().limits().chain(included).chain(EVERY_CLIENT.limits())
+        let assumed = if self.was_run() { None } else { Some(NOT_RUN.limits()) };
+        self.profile().limits().chain(included).chain(assumed.into_iter().flatten()).chain(EVERY_CLIENT.limits())
     }
 
     /// Whether its profile comes from running it. The others were only read about.
     pub fn was_run(self) -> bool {
         self.profile().limits().any(|limit| limit.source.evidence == Evidence::Run)
+    }
+
+    /// Whether it stands for the review of a directory, which refuses a listing where a client would fail.
+    pub fn is_directory(self) -> bool {
+        self.profile().is_directory
     }
 
     /// Whether it is known to begin with `server/discover`, and to use `initialize` only if that fails.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Client, ClientStatus, EVERY_CLIENT, Effect, Evidence, Feature, Limit, Profile};
+use super::{Client, ClientStatus, EVERY_CLIENT, Effect, Evidence, Feature, Limit, NOT_RUN, Profile};
 use crate::named::Named;
 use crate::text;
 
@@ -13,7 +13,8 @@ fn subject(limit: &Limit) -> String {
     let position = lines.iter().position(|line| *line == variant).unwrap();
     let comment = lines[position - 1].strip_prefix("/// ").unwrap_or_else(|| panic!("{variant} needs a comment"));
     let max = text::thousands(limit.max.unwrap_or_default());
-    let subject = comment.replace("MAX", &max).replace("ALLOWS", &limit.allows);
+    let requires = text::join(limit.requires.iter().map(|name| format!("`{name}`")), "and");
+    let subject = comment.replace("MAX", &max).replace("ALLOWS", &limit.allows).replace("REQUIRES", &requires);
     match &limit.remark {
         Some(remark) => format!("{subject} ({remark})"),
         None => subject,
@@ -49,7 +50,7 @@ fn own_limits() -> impl Iterator<Item = (Client, &'static Limit)> {
 #[test]
 fn the_page_lists_every_limit() {
     const MARK: &str = "<!-- generated -->\n";
-    let mut tables = section("Every client", &EVERY_CLIENT);
+    let mut tables = section("Every client", &EVERY_CLIENT) + &section("Every client that was not run", &NOT_RUN);
     for client in Client::ALL {
         tables += &section(&format!("`{}`", client.id()), client.profile());
     }
@@ -68,8 +69,11 @@ fn each_limit_has_a_source_a_date_and_the_bound_that_its_feature_needs() {
     for (_, limit) in own_limits() {
         let source = &limit.source;
         assert!(source.url.starts_with("https://") && source.checked.parse::<jiff::civil::Date>().is_ok(), "{limit:?}");
-        assert_eq!(limit.max.is_some(), matches!(limit.feature, Feature::LongName | Feature::ManyTools), "{limit:?}");
-        assert_eq!(limit.allows.is_empty(), limit.feature != Feature::NameCharacter, "{limit:?}");
+        let needs_max = matches!(limit.feature, Feature::LongName | Feature::LongDescription | Feature::ManyTools);
+        assert!(limit.max.is_some() == needs_max || limit.feature == Feature::CollidingNames, "{limit:?}");
+        let needs_characters = matches!(limit.feature, Feature::NameCharacter | Feature::CollidingNames);
+        assert_eq!(!limit.allows.is_empty(), needs_characters, "{limit:?}");
+        assert_eq!(!limit.requires.is_empty(), limit.feature == Feature::MissingAnnotations, "{limit:?}");
         assert_eq!(limit.variation.is_some(), source.evidence == Evidence::Run, "{limit:?}");
     }
 }

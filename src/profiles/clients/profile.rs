@@ -56,6 +56,9 @@ pub struct Limit {
     /// What a name may hold besides ASCII letters and digits.
     #[serde(default)]
     pub allows: String,
+    /// The annotations that every tool must have.
+    #[serde(default)]
+    pub requires: Vec<String>,
     /// When the limit applies, if not always.
     pub remark: Option<String>,
     /// The server in `tests/clients` at which the client was seen to have this limit.
@@ -66,6 +69,10 @@ pub struct Limit {
 }
 
 impl Limit {
+    pub fn is_exceeded_by(&self, number: usize) -> bool {
+        self.max.is_some_and(|max| number > max)
+    }
+
     /// Whether a name may hold this character.
     pub fn allows(&self, character: char) -> bool {
         character.is_ascii_alphanumeric() || self.allows.contains(character)
@@ -90,6 +97,9 @@ pub struct Profile {
     pub includes: Option<Client>,
     #[serde(default)]
     pub prefers_discover: bool,
+    /// It is no client, but the review of a directory of servers.
+    #[serde(default)]
+    pub is_directory: bool,
     #[serde(rename = "source")]
     sources: Vec<SourceTable>,
 }

@@ -85,6 +85,7 @@ impl Builder<'_, '_> {
                 found_via: row.via,
                 status: row.status,
                 tools: tools.clone(),
+                tool_tokens: artifact.and_then(|artifact| artifact.tool_tokens),
                 clients: artifact.map(|artifact| artifact.clients.clone()).unwrap_or_default(),
             });
         }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{Verbosity, Writer};
 use crate::named::Named;
-use crate::report::overview::clients_of;
+use crate::report::clients::CLIENT_LEGEND;
 use crate::report::{Entry, Report, Summary};
 use crate::text::{self, Quoted, Segment, thousands};
 
@@ -89,25 +89,27 @@ fn findings(report: &Report) -> String {
 
 fn entries(entries: &[&Entry], more: Option<String>) -> String {
     let row = |entry: &&Entry| {
-        vec![
-            code(&entry.name()),
-            entry.status.id().into(),
-            entry.mechanisms(),
-            text::list_first(entry.tools.iter().map(|tool| code(&text::line(tool))), "and"),
-        ]
+        let mut tools = text::list_first(entry.tools.iter().map(|tool| code(&text::line(tool))), "and");
+        if let Some(size) = entry.tool_list_size() {
+            tools += &escape(&format!(" ({size})"));
+        }
+        vec![code(&entry.name()), entry.status.id().into(), entry.mechanisms(), tools]
     };
     let more = more.map(|more| vec![more, String::new(), String::new(), String::new()]);
     table(&["Entry", "Status", "Found via", "Tools"], entries.iter().map(row).chain(more))
 }
 
-fn clients(entries: &[&Entry]) -> String {
-    let clients = clients_of(entries);
-    let headings: Vec<&str> = ["MCP server"].into_iter().chain(clients.iter().map(|client| client.id())).collect();
-    let row = |entry: &&Entry| {
-        let statuses = clients.iter().map(|client| entry.status_in(*client).to_owned());
-        [code(&entry.name())].into_iter().chain(statuses).collect()
-    };
-    table(&headings, entries.iter().filter(|entry| !entry.clients.is_empty()).map(row))
+fn clients(entries: &[&Entry], verbosity: Verbosity) -> String {
+    let mut rows = Vec::new();
+    for entry in entries {
+        for (status, clients) in entry.clients_by_status(verbosity) {
+            rows.push(vec![code(&entry.name()), status.id().into(), clients]);
+        }
+    }
+    if rows.is_empty() {
+        return String::new();
+    }
+    table(&["MCP server", "Status", "Clients"], rows) + &format!("\n<sub>{CLIENT_LEGEND}</sub>\n")
 }
 
 fn changes(report: &Report) -> String {
@@ -118,7 +120,7 @@ fn changes(report: &Report) -> String {
 fn section(report: &Report, verbosity: Verbosity) -> String {
     let (listed, more) = report.entries_shown(MAX_ROWS);
     let mut shown = format!("\n### {}\n\n{}\n", escape(&text::line(&report.target)), report.metadata.counts);
-    shown.extend([changes(report), findings(report), entries(&listed, more), clients(&listed), "\n".into()]);
+    shown.extend([changes(report), findings(report), entries(&listed, more), clients(&listed, verbosity), "\n".into()]);
     for (spec, verdict) in report.verdicts_shown(verbosity) {
         shown += &format!("- {}: **{}**", verdict.readers(spec), verdict.word());
         let remark = verdict.remark();

@@ -85,7 +85,7 @@ pub fn describe(breach: &ProtocolViolation, exchange: &McpExchange) -> Wording {
         ),
         ProtocolViolation::NonJsonMessage => Wording::new(
             "sends a `message` event that is not JSON-RPC",
-            "To keep a stream alive, send a comment: a line that begins with a colon.",
+            "Send only JSON-RPC as data, with no greeting and no `[DONE]`. To keep a stream alive, send a comment: a line that begins with a colon.",
         ),
         ProtocolViolation::JsonRpcVersion => {
             Wording::new("replies without \"jsonrpc\": \"2.0\"", "Put that member in every response.")

@@ -5,22 +5,18 @@ use super::wording::Wording;
 use crate::document::Place;
 use crate::facts::Facts;
 use crate::facts::mcp::{ConnectionCause, ProbedRemote, SignInCause};
-use crate::profiles::clients::{Effect, Feature, Impacts};
-use crate::rules::Sink;
-use crate::rules::client_limits::{consequence, name_clients};
+use crate::profiles::clients::{Feature, Impacts};
+use crate::rules::client_limits::{consequence, name_clients, other_rule, rule_for};
+use crate::rules::{Rule, Sink};
 
 /// `mcp-client-limit`
 pub fn mcp_client_limit(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    for limit in chosen_limits(probed, facts).filter(|limit| !limit.is_caveat()) {
-        report_limit(probed, &limit, out);
-    }
+    report_limits(probed, Rule::McpClientLimit, facts, out);
 }
 
 /// `mcp-client-caveat`
 pub fn mcp_client_caveat(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
-    for limit in chosen_limits(probed, facts).filter(ExceededLimit::is_caveat) {
-        report_limit(probed, &limit, out);
-    }
+    report_limits(probed, Rule::McpClientCaveat, facts, out);
 }
 
 /// A feature of a server, and what it does to the chosen clients.
@@ -28,13 +24,6 @@ struct ExceededLimit<'a> {
     feature: Feature,
     at: Option<&'a Place>,
     impacts: Impacts,
-}
-
-impl ExceededLimit<'_> {
-    /// MCP deprecates dynamic registration, so a server is not warned for doing without it.
-    fn is_caveat(&self) -> bool {
-        self.impacts.worst_effect() == Some(Effect::Note) || self.feature == Feature::OnlyClientDocuments
-    }
 }
 
 fn chosen_limits<'a>(probed: &'a ProbedRemote, facts: &Facts) -> impl Iterator<Item = ExceededLimit<'a>> + use<'a> {
@@ -55,15 +44,19 @@ fn chosen_limits<'a>(probed: &'a ProbedRemote, facts: &Facts) -> impl Iterator<I
     limits.into_iter().filter(|limit| limit.impacts.worst_effect().is_some())
 }
 
-fn report_limit(probed: &ProbedRemote, limit: &ExceededLimit, out: &mut Sink) {
-    let (predicate, help) = describe(limit.feature);
-    let message = format!("{} {predicate}{}", probed.conversation.uri, consequence(limit.impacts));
-    let finding = report(probed, limit.at, Wording::new(message, help), out);
-    // The first of these features was released without a key, and baselines hold its fingerprint.
-    if limit.feature != Feature::ExtraMember {
-        finding.key(format!("{:?}", limit.feature));
+fn report_limits(probed: &ProbedRemote, rule: Rule, facts: &Facts, out: &mut Sink) {
+    for ExceededLimit { feature, at, impacts } in chosen_limits(probed, facts) {
+        if rule_for(feature, impacts) != rule {
+            continue;
+        }
+        let (predicate, help) = describe(feature);
+        let message = format!("{} {predicate}{}", probed.conversation.uri, consequence(impacts));
+        let finding = report(probed, at, Wording::new(message, help), out);
+        // The first of these features was released without a key, and baselines hold its fingerprint.
+        let key = if feature == Feature::ExtraMember { String::new() } else { format!("{feature:?}") };
+        let place = finding.place.clone();
+        name_clients(finding, impacts).key(&key).formerly(other_rule(rule), place, key);
     }
-    name_clients(finding, limit.impacts);
 }
 
 /// Gives the rest of a sentence that starts with the server's URL, and the help.
@@ -83,6 +76,22 @@ fn describe(feature: Feature) -> (&'static str, &'static str) {
         Feature::FractionalId => (
             "turns a request's whole `id` into a number with a fraction",
             "Copy the `id` into the response as it came, without reading it as a floating-point number.",
+        ),
+        Feature::NamedEventBeforeReply => (
+            "sends an event of another name before its reply",
+            "To keep a stream alive, send a comment: a line that begins with a colon.",
+        ),
+        Feature::UnknownEventField => (
+            "has a line in its event streams that is no `event`, `data`, `id` or `retry`",
+            "Remove the line, or make it a comment by beginning it with a colon.",
+        ),
+        Feature::MarkedStream => ("begins its event streams with a byte order mark", "Write UTF-8 without the mark."),
+        Feature::CarriageReturnLines => {
+            ("ends the lines of its event streams with a carriage return alone", "End each line with a line feed.")
+        }
+        Feature::OnlyChallengeLeads => (
+            "has its protected resource metadata at no well-known URL, so that only its 401 leads there",
+            "Serve the same document at /.well-known/oauth-protected-resource followed by the endpoint's path, on the endpoint's origin.",
         ),
         Feature::DraftVersion => (
             "answers `initialize` with protocol version 2024-10-07, a draft",

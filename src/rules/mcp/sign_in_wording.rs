@@ -31,6 +31,10 @@ pub fn describe_metadata_fault(
         SignInCause::Misleading { metadata, failed, found_at } if *metadata == own => misleading(own, failed, found_at),
         SignInCause::Incomplete { metadata, missing } if *metadata == own => incomplete(own, missing),
         SignInCause::WrongType { metadata, member, expected } if *metadata == own => wrong_type(own, member, *expected),
+        SignInCause::NotAUrl { metadata, member } if *metadata == own => Wording::new(
+            format!("`{member}` in {} must be an absolute URL", noun(own)),
+            "Some clients refuse the whole document otherwise. Write the whole URL, or leave the member out.",
+        ),
         _ => return None,
     })
 }

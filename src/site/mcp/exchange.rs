@@ -35,6 +35,21 @@ static HEADLINES: LazyLock<[Regex; 3]> =
 static CHALLENGE_PARAMETER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"([A-Za-z_]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|"?([^",\s]+))"#));
 
+/// Something unusual about the event stream that brought a reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StreamOddity {
+    ByteOrderMark,
+    /// A line ends in a carriage return alone.
+    CarriageReturn,
+    UnknownField,
+    /// An event that is not named `message` came before the reply, with data that is no JSON-RPC.
+    NamedEvent,
+    /// JSON that is no JSON-RPC came before the reply.
+    OtherJson,
+    /// A message that is no JSON-RPC came after the reply.
+    TrailingText,
+}
+
 /// One request to an MCP endpoint, with its HTTP response and its JSON-RPC reply.
 #[derive(Debug)]
 pub struct McpExchange {
@@ -52,6 +67,8 @@ pub struct McpExchange {
     pub event_name: Option<String>,
     /// The first message before the reply that was not JSON.
     pub non_json_message: Option<Arc<Document>>,
+    /// What was unusual about its own stream, if the reply came on one.
+    pub oddities: Vec<StreamOddity>,
     /// The time-out, if a stream stayed open without giving what we waited for.
     pub interruption: Option<Failure>,
 }
@@ -68,6 +85,7 @@ impl McpExchange {
             is_streamed: false,
             event_name: None,
             non_json_message: None,
+            oddities: Vec::new(),
             interruption: None,
         }
     }

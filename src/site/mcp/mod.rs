@@ -12,7 +12,7 @@ use url::Url;
 
 pub use exchange::{
     DISCOVER, HEADER_MISMATCH, INITIALIZE, INITIALIZED, INVALID_PARAMS, LIST_TEMPLATES, LIST_TOOLS, METHOD_NOT_FOUND,
-    McpExchange, OPEN_STREAM, PARSE_ERROR, UNSUPPORTED_VERSION,
+    McpExchange, OPEN_STREAM, PARSE_ERROR, StreamOddity, UNSUPPORTED_VERSION,
 };
 pub use server::{McpServer, VersionSupport};
 pub use sign_in::{

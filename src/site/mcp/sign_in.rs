@@ -27,7 +27,7 @@ pub struct SentCredentials {
 pub struct OauthDiscovery {
     /// The challenge's `resource_metadata`.
     pub named: Option<NamedMetadata>,
-    /// The well-known locations, in a client's order. Empty if the challenge led to a document.
+    /// The well-known locations, in a client's order. Empty if the challenge named one of them, and it had the document.
     pub well_known: Vec<MetadataLookup>,
     /// The metadata's `resource`, as a public URL.
     pub resource: Option<Url>,
@@ -52,6 +52,8 @@ pub struct AuthorizationServer {
     pub lookups: Vec<MetadataLookup>,
     /// Those of `ENDPOINTS` that its metadata has.
     pub endpoints: Vec<OauthEndpoint>,
+    /// The login page that some clients guess at. It is requested only if there is no metadata.
+    pub guessed_login_page: Option<Arc<Fetched>>,
 }
 
 /// An endpoint that an authorization server's metadata names.

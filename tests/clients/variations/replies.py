@@ -72,8 +72,26 @@ def discover_names_older_versions(request: Request, serve: Handler) -> Response:
     return as_json({"jsonrpc": "2.0", "id": request.message["id"], "result": result})
 
 
+def only_2026(**members: object) -> Variation:
+    """Changes the answer to discovery, where a client has no older version to fall back to."""
+    return Variation(results={"server/discover": members}, versions=(V2026,))
+
+
 HANDSHAKE = {
     "only-2026": Variation(versions=(V2026,)),
+    "only-2026-without-caching": only_2026(ttlMs=ABSENT, cacheScope=ABSENT),
+    "only-2026-instructions-null": only_2026(instructions=None),
+    "version-future": with_result("initialize", protocolVersion="2027-03-01"),
+    "server-info-description-number": with_server_info(description=7),
+    "server-info-icons-null": with_server_info(icons=None),
+    "initialize-meta-null": with_result("initialize", _meta=None),
+    "completions-declared-list": with_capabilities(completions=[]),
+    "experimental-list": with_capabilities(experimental=[]),
+    "experimental-null": with_capabilities(experimental=None),
+    "experimental-member-list": with_capabilities(experimental={"streaming": []}),
+    "extensions-list": with_capabilities(extensions=[]),
+    "tasks-declared-true": with_capabilities(tasks=True),
+    "prompts-declared-list": with_capabilities(prompts=[]),
     "version-2024-11-05": with_result("initialize", protocolVersion="2024-11-05"),
     "version-2024-10-07": with_result("initialize", protocolVersion="2024-10-07"),
     "version-2025-03-26": with_result("initialize", protocolVersion="2025-03-26"),
@@ -121,6 +139,13 @@ LISTS = {
     "cursor-null": with_result("tools/list", nextCursor=None),
     "cursor-empty": with_result("tools/list", nextCursor=""),
     "cursor-never-ends": with_result("tools/list", nextCursor="more"),
+    "list-meta-list": with_result("tools/list", _meta=[]),
+    "list-meta-null-2026": with_2026_list(_meta=None),
+    "ttl-string": with_2026_list(ttlMs="0"),
+    "ttl-null": with_2026_list(ttlMs=None),
+    "ttl-string-2025": with_result("tools/list", ttlMs="0"),
+    "cache-scope-null": with_2026_list(cacheScope=None),
+    "result-type-unknown-2025": with_result("tools/list", resultType="done"),
     "cursor-number": with_result("tools/list", nextCursor=0),
     "list-meta-null": with_result("tools/list", _meta=None),
     "list-unknown-member": with_result("tools/list", total=2),
@@ -180,6 +205,10 @@ MESSAGES = {
     "notification-202-text": with_response(INITIALIZED, as_text("Accepted", 202)),
     "notification-204": with_response(INITIALIZED, Response(204)),
     "notification-400": with_response(INITIALIZED, as_json(error_reply(None, -32600, "Invalid request"), 400)),
+    "notification-400-text": with_response(INITIALIZED, as_text("Bad Request", 400)),
+    "notification-404-error": with_response(INITIALIZED, as_json(error_reply(None, -32601, "Not found"), 404)),
+    "notification-200-events": with_response(INITIALIZED, Response(200, b"", "text/event-stream")),
+    "notification-201": with_response(INITIALIZED, Response(201)),
     "notification-404": with_response(INITIALIZED, as_text("Not Found", 404)),
     "notification-500": with_response(INITIALIZED, as_text("Internal Server Error", 500)),
 }

@@ -1,5 +1,7 @@
 """OAuth chains. A client works if it gets a token with no client identifier given to it."""
 
+from dataclasses import replace
+
 from variation import ABSENT, Login, Variation, with_issuer, with_resource
 from variations.streams import refuses_origins
 from web import Handler, Object, Request, Response, as_text
@@ -21,6 +23,7 @@ ISSUER_ON_SITE: Object = {
 }
 TENANT: Object = {"authorization_servers": ["{issuer}/tenant"]}
 BAD_GATEWAY = as_text("Bad Gateway", 502)
+PAGE = as_text("<!doctype html><p>Library</p>", 200, "text/html")
 
 
 def with_broken(path: str, response: Response) -> Variation:
@@ -33,6 +36,27 @@ def with_tenant_at(url: str) -> Variation:
 
 def issuer_is_down(request: Request, serve: Handler) -> Response:
     return serve(request) if request.path in ("/mcp", f"{RESOURCE_PATH}/mcp") else BAD_GATEWAY
+
+
+def with_copy_at(url: str) -> Variation:
+    """The challenge names a copy of the metadata, and the well-known URL has it too."""
+
+    def serve_copy(request: Request, serve: Handler) -> Response:
+        if request.path != "/copy.json":
+            return serve(request)
+        site = request.host.replace("-id.", ".")
+        return serve(replace(request, host=site, path=f"{RESOURCE_PATH}/mcp"))
+
+    return Variation(login=Login(challenge=f'Bearer resource_metadata="{url}"'), middleware=serve_copy)
+
+
+def with_openid_after(response: Response) -> Variation:
+    return Variation(login=Login(issuer_url=OPENID_URL, issuer=OPENID), responses={ISSUER_PATH: response})
+
+
+def with_root_metadata_after(response: Response) -> Variation:
+    login = Login(challenge="Bearer", resource_url="{site}" + RESOURCE_PATH)
+    return Variation(login=login, responses={f"{RESOURCE_PATH}/mcp": response})
 
 
 CHALLENGES = {
@@ -52,6 +76,10 @@ CHALLENGES = {
     "challenge-names-another-origin": Variation(
         login=Login(challenge='Bearer resource_metadata="{issuer}/resource"', resource_url="{issuer}/resource")
     ),
+    "challenge-names-a-copy": with_copy_at("{site}/copy.json"),
+    "challenge-names-the-only-copy": Variation(
+        login=Login(challenge='Bearer resource_metadata="{site}/resource.json"', resource_url="{site}/resource.json")
+    ),
     "challenge-403": Variation(login=Login(challenge_status=403)),
     "static-key": Variation(login=Login(challenge=None, resource_url=None, issuer_url=None)),
 }
@@ -62,6 +90,15 @@ RESOURCES = {
     "resource-metadata-missing-issuer-on-site": Variation(
         login=Login(challenge="Bearer", resource_url=None, issuer_url="{site}" + ISSUER_PATH, issuer=ISSUER_ON_SITE)
     ),
+    "resource-metadata-after-a-page": with_root_metadata_after(PAGE),
+    "resource-metadata-after-502": with_root_metadata_after(BAD_GATEWAY),
+    "resource-origin-at-root": Variation(
+        login=Login(challenge="Bearer", resource_url="{site}" + RESOURCE_PATH, resource={"resource": "{site}"})
+    ),
+    "resource-name-number": with_resource(resource_name=7),
+    "resource-documentation-relative": with_resource(resource_documentation="/docs"),
+    "issuers-second-is-missing": with_resource(authorization_servers=["{issuer}", "{site}/gone"]),
+    "issuer-without-endpoints": with_resource(authorization_servers=["{site}"]),
     "resource-application-id": with_resource(resource="api://library"),
     "resource-origin": with_resource(resource="{site}"),
     "resource-extra-slash": with_resource(resource="{site}/mcp/"),
@@ -87,6 +124,14 @@ ISSUERS = {
     "issuer-openid-without-pkce": Variation(
         login=Login(issuer_url=OPENID_URL, issuer=OPENID | {"code_challenge_methods_supported": ABSENT})
     ),
+    "issuer-openid-after-a-page": with_openid_after(PAGE),
+    "issuer-openid-after-502": with_openid_after(BAD_GATEWAY),
+    "issuer-scopes-string": with_issuer(scopes_supported="read write"),
+    "issuer-revocation-empty": with_issuer(revocation_endpoint=""),
+    "issuer-revocation-null": with_issuer(revocation_endpoint=None),
+    "pkce-null": with_issuer(code_challenge_methods_supported=None),
+    "pkce-empty": with_issuer(code_challenge_methods_supported=[]),
+    "metadata-documents-without-methods": with_issuer(**DOCUMENTS_ONLY, token_endpoint_auth_methods_supported=ABSENT),
     "issuer-path-inserted": with_tenant_at(f"{{issuer}}{ISSUER_PATH}/tenant"),
     "issuer-path-openid-appended": with_tenant_at("{issuer}/tenant/.well-known/openid-configuration"),
     "issuer-path-oauth-appended": with_tenant_at("{issuer}/tenant" + ISSUER_PATH),

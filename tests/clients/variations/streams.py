@@ -79,6 +79,12 @@ EVENT_STREAMS = {
     "events-small-chunks": Variation(encode=lambda reply: replace(as_event(reply), chunk_size=7)),
     "events-stay-open": Variation(encode=lambda reply: replace(as_event(reply), stays_open=True)),
     "events-buffered": Variation(encode=lambda _: Response(200, b"", EVENTS, stays_open=True)),
+    "events-capitals": with_events("data: REPLY\n\n", "Text/Event-Stream"),
+    "events-json-ping-first": with_events('event: ping\ndata: {"at": 1}\n\ndata: REPLY\n\n'),
+    "events-empty-ping-first": with_events("event: ping\ndata:\n\ndata: REPLY\n\n"),
+    "events-other-json-first": with_events('data: {"type": "ready"}\n\ndata: REPLY\n\n'),
+    "events-named-done-last": with_events("data: REPLY\n\nevent: done\ndata: [DONE]\n\n"),
+    "events-other-id": Variation(encode=lambda reply: as_event(reply | {"id": 77})),
     "events-error-null": Variation(encode=lambda reply: as_event(reply | {"error": None})),
 }
 

@@ -21,6 +21,7 @@ from web import Object
 DRAFT_4: Object = {"$schema": "http://json-schema.org/draft-04/schema#"}
 DRAFT_7: Object = {"$schema": "http://json-schema.org/draft-07/schema#"}
 DRAFT_2020: Object = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+DRAFT_2019: Object = {"$schema": "https://json-schema.org/draft/2019-09/schema"}
 TUPLE = {"type": "array", "items": [STRING, STRING]}
 BOOLEAN_BOUND = {"type": "number", "minimum": 0, "exclusiveMinimum": True}
 TREE: Object = {"$defs": {"Node": object_of(children={"type": "array", "items": {"$ref": "#/$defs/Node"}})}}
@@ -195,5 +196,74 @@ OUTPUTS = {
     "output-reference-external": with_output({"$ref": "https://schemas.servers.test/shelf.json"}),
 }
 
+# These show where each of the limits above ends. Each is served only in both protocol versions.
+BOUNDARIES = {
+    "name-117-characters": with_tool(name="s" * 117),
+    "name-118-characters": with_tool(name="s" * 118),
+    "names-differ-by-colon": with_tool(name="list:books"),
+    "names-differ-by-repeated-underscore": with_tool(name="list__books"),
+    "every-tool-invalid": Variation(tools=[tool("find_shelf") | {"inputSchema": object_of(shelf=TUPLE)}]),
+    "hint-number": with_tool(annotations={"readOnlyHint": 1}),
+    "icon-sizes-null": with_tool(icons=[{"src": "data:image/png;base64,AA==", "sizes": None}]),
+    "execution-string": with_tool(execution="optional"),
+    "task-support-null": with_tool(execution={"taskSupport": None}),
+    "tool-for-model-and-apps": with_tool(_meta={"ui": {"visibility": ["model", "app"]}}),
+    "tool-visibility-string": with_tool(_meta={"ui": {"visibility": "model"}}),
+    "input-type-null": with_tool(inputSchema={"type": "null"}),
+    "input-list": with_tool(inputSchema=[]),
+    "input-description-null": with_input(description=None),
+    "input-title-number": with_input(title=7),
+    "input-definitions-null": with_input(**{"$defs": None}),
+    "input-dialect-number": with_input(**{"$schema": 7}),
+    "input-root-any-of-brackets": with_input(anyOf=[object_of(**{"ids[]": STRING})]),
+    "input-root-any-of-invalid": with_input(anyOf=[{"required": ["query"], "minProperties": "1"}]),
+    "input-root-enum": with_input(enum=[{"query": "a"}]),
+    "properties-list-draft-7": with_input(properties=[], **DRAFT_7),
+    "required-string-draft-7": with_input(required="query", **DRAFT_7),
+    "argument-false": with_argument(False),
+    "argument-string-draft-7": with_argument("string", **DRAFT_7),
+    "argument-name-not-ascii": with_input(properties={"étagère": STRING}),
+    "argument-type-unknown-draft-2019": with_argument({"type": "str"}, **DRAFT_2019),
+    "argument-type-list-unknown": with_argument({"type": ["string", "None"]}),
+    "argument-type-object": with_argument({"type": STRING}),
+    "argument-title-number": with_argument(STRING | {"title": 7}),
+    "argument-format-number": with_argument(STRING | {"format": 7}),
+    "argument-reference-number": with_argument({"$ref": 7}),
+    "argument-enum-null": with_argument(STRING | {"enum": None}),
+    "argument-const-and-enum-string": with_argument({"const": "a", "enum": "a"}),
+    "argument-min-items-negative": with_argument({"type": "array", "items": STRING, "minItems": -1}),
+    "argument-max-items-string": with_argument({"type": "array", "items": STRING, "maxItems": "1"}),
+    "argument-max-length-string": with_argument(STRING | {"maxLength": "1"}),
+    "argument-pattern-unclosed": with_argument(STRING | {"pattern": "(a"}),
+    "argument-one-of-tuple": with_argument({"oneOf": [TUPLE, STRING]}, **DRAFT_7),
+    "argument-all-of-tuple": with_argument({"allOf": [TUPLE, STRING]}, **DRAFT_7),
+    "argument-not-tuple": with_argument(STRING | {"not": TUPLE}, **DRAFT_7),
+    "argument-one-of-strings": with_argument({"oneOf": ["string", "number"]}),
+    "argument-without-type-description-number": with_argument({"description": 7}),
+    "argument-additional-properties-tuple": with_argument({"type": "object", "additionalProperties": TUPLE}, **DRAFT_7),
+    "argument-pattern-properties-tuple": with_argument(object_of() | {"patternProperties": {"a": TUPLE}}, **DRAFT_7),
+    "array-prefix-items-tuple": with_argument({"type": "array", "prefixItems": [TUPLE]}, **DRAFT_7),
+    "tuple-without-type": with_argument({"items": [STRING, STRING]}, **DRAFT_7),
+    "tuple-in-unused-definitions": with_input(definitions={"Pair": TUPLE}, **DRAFT_7),
+    "tuple-in-components": with_argument({"$ref": "#/components/Pair"}, components={"Pair": TUPLE}),
+    "header-repeated": with_input(properties={name: STRING | {"x-mcp-header": "Shelf"} for name in "ab"}),
+    "output-dialect-unknown": with_output(STRING, **{"$schema": "https://schemas.servers.test/dialect"}),
+    "output-properties-list": with_tool(outputSchema={"type": "object", "properties": []}),
+    "output-property-string": with_output("string"),
+    "output-tuple": with_output({"items": [STRING]}),
+    "output-tuple-draft-7": with_output({"items": [STRING]}, **DRAFT_7),
+    "output-description-null": with_output(STRING | {"description": None}),
+    "output-required-true": with_output(STRING | {"required": True}),
+    "output-minimum-string": with_output({"minimum": "0"}),
+    "output-boolean-bound-draft-4": with_output({"minimum": 0, "exclusiveMinimum": True}, **DRAFT_4),
+    "output-nullable": with_output(STRING | {"nullable": True}),
+    "output-pattern-named-group": with_output(STRING | {"pattern": "(?<row>[a-z])"}),
+    "output-pattern-unclosed": with_output(STRING | {"pattern": "(a"}),
+    "output-pattern-inline-flag": with_output(STRING | {"pattern": "(?i)a"}),
+    "output-unused-definition-invalid": with_output(STRING, **{"$defs": {"Row": {"type": "str"}}}),
+    "output-unused-reference-dangling": with_output(STRING, **{"$defs": {"Row": {"$ref": "#/$defs/Gone"}}}),
+}
+
 _IN_BOTH = NAMES | MEMBERS | INPUTS | ARGUMENTS | OUTPUTS
-VARIATIONS = _IN_BOTH | {f"{name}-2025": replace(each, versions=(V2025,)) for name, each in _IN_BOTH.items()}
+_IN_2025 = {f"{name}-2025": replace(each, versions=(V2025,)) for name, each in _IN_BOTH.items()}
+VARIATIONS = _IN_BOTH | _IN_2025 | BOUNDARIES

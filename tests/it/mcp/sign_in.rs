@@ -89,10 +89,12 @@ fn a_fault_in_the_metadata_is_shown_where_it_is() {
 
 #[test]
 fn what_resembles_a_fault_in_the_metadata_is_none() {
-    lint(with_members(&mut protected(), RESOURCE_METADATA, json!({"resource": "https://weather.test"}))).assert_clean();
+    let lint_for_sdks = |site: &Site| lint_with(site, "weather.test --client python-sdk --client typescript-sdk");
+    let origin = json!({"resource": "https://weather.test"});
+    lint_for_sdks(with_members(&mut protected(), RESOURCE_METADATA, origin)).assert_clean();
     // A GET of an endpoint that takes only POSTs may be answered in any way.
     let elsewhere = json!({"token_endpoint": "https://api.weather.test/token"});
-    lint(with_members(&mut protected(), ISSUER_METADATA, elsewhere)).assert_clean();
+    lint_for_sdks(with_members(&mut protected(), ISSUER_METADATA, elsewhere)).assert_clean();
 }
 
 #[test]

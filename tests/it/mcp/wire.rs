@@ -85,7 +85,7 @@ fn a_reply_in_the_wrong_wrapping_is_named_for_what_it_is() {
 fn what_the_transport_allows_is_no_fault() {
     let cases: [Change; 3] = [
         |it| Some(Reply::ok("Application/JSON; charset=utf-8", it.to_string())),
-        |it| events(format!(": hello\r\n\r\nid: 1\r\ndata:\r\n\r\nevent: ping\ndata: x\n\ndata: {it}\n\n")),
+        |it| events(format!(": hello\r\n\r\nid: 1\r\ndata:\r\n\r\nevent: ping\ndata:\n\ndata: {it}\n\n")),
         |it| {
             events(format!("data: {}\n\ndata: {it}\n\n", json!({"jsonrpc": "2.0", "method": "notifications/message"})))
         },
@@ -233,13 +233,16 @@ fn a_legacy_reply_belongs_on_the_stream() {
 }
 
 #[test]
-fn a_member_beside_the_result_is_valid_but_stops_one_sdk() {
+fn a_member_beside_the_result_is_valid_but_stops_some_clients() {
     let site = site_with(Server::new(Protocol::Legacy).altered(|method, reply| match method {
         INITIALIZED => None,
         _ => set(reply, &["took"], json!(3)),
     }));
     let run = lint(&site);
-    assert_eq!(run.only("mcp-client-limit", "beside `result`")["clients"], json!(["typescript-sdk"]));
+    assert_eq!(
+        run.only("mcp-client-limit", "beside `result`")["clients"],
+        json!(["claude-code", "gemini-cli", "typescript-sdk"])
+    );
     assert_eq!(failing_sdks(&run), "typescript");
     lint_with(&site, "weather.test --client python-sdk").assert_clean();
 }

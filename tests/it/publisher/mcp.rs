@@ -32,8 +32,8 @@ type Alteration = dyn Fn(&str, &mut Value) -> Option<Reply> + Send + Sync;
 
 pub struct Server {
     pub protocol: Protocol,
-    /// One to a page.
     pub tools: Vec<Value>,
+    pub page_size: usize,
     pub replies_as_events: bool,
     pub endless_pages: bool,
     /// Its session ids begin with this, which tells replicas apart.
@@ -71,7 +71,16 @@ impl Server {
 
     pub fn with_tools(protocol: Protocol, tools: Vec<Value>) -> Self {
         let (alteration, sessions) = (Box::new(|_: &str, _: &mut Value| None), Mutex::default());
-        Self { protocol, tools, replies_as_events: false, endless_pages: false, name: "s", alteration, sessions }
+        Self {
+            protocol,
+            tools,
+            page_size: 100,
+            replies_as_events: false,
+            endless_pages: false,
+            name: "s",
+            alteration,
+            sessions,
+        }
     }
 
     pub fn named(self, name: &'static str) -> Self {
@@ -156,8 +165,8 @@ impl Server {
             }
             "tools/list" => {
                 let page: usize = params["cursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap_or_default());
-                let mut result = json!({"tools": Vec::from_iter(self.tools.get(page))});
-                if self.endless_pages || page + 1 < self.tools.len() {
+                let mut result = json!({"tools": self.tools.chunks(self.page_size).nth(page).unwrap_or_default()});
+                if self.endless_pages || (page + 1) * self.page_size < self.tools.len() {
                     result["nextCursor"] = (page + 1).to_string().into();
                 }
                 result

@@ -55,11 +55,16 @@ pub fn neglected() -> Site {
     site
 }
 
-/// Its name is valid MCP, but some clients refuse it.
-pub fn add_a_dotted_tool(site: &mut Site) {
+/// It takes a tuple as zod writes one. That is valid MCP, but some clients refuse it.
+pub fn add_a_tool_with_a_tuple(site: &mut Site) {
     let mut server = Server::new(Protocol::Both);
-    let schema = json!({"type": "object", "properties": {"port": {"type": "string"}}});
-    server.tools.push(json!({"name": "tides.get", "description": "The next tides at a port", "inputSchema": schema}));
+    let position = json!({"type": "array", "items": [{"type": "number"}, {"type": "number"}]});
+    let schema = json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "type": "object",
+        "properties": {"position": position},
+    });
+    server.tools.push(json!({"name": "get_tides", "description": "The next tides at a place", "inputSchema": schema}));
     site.set("/mcp", server);
 }
 

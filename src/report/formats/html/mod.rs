@@ -8,7 +8,7 @@ use maud::{Markup, html};
 
 use super::{Verbosity, Writer};
 use crate::named::Named;
-use crate::report::overview::clients_of;
+use crate::report::clients::CLIENT_LEGEND;
 use crate::report::{Entry, Group, Location, Report, Summary};
 use crate::text::{self, Quoted, Segment, line, thousands};
 
@@ -77,20 +77,29 @@ fn status_cell(status: &str) -> Markup {
     html! { td class=(status.replace(' ', "-")) { span.tag { (status) } } }
 }
 
+/// A page has room to name every client.
 fn clients(entries: &[&Entry]) -> Markup {
-    let clients = clients_of(entries);
     html! {
-        @if !clients.is_empty() {
+        @if entries.iter().any(|entry| !entry.clients.is_empty()) {
             h2 { "Which clients can use it" }
             table {
-                tr { th { "MCP server" } @for client in &clients { th { (client.id()) } } }
-                @for entry in entries.iter().filter(|entry| !entry.clients.is_empty()) {
-                    tr {
-                        td { (entry.name()) }
-                        @for client in &clients { (status_cell(entry.status_in(*client))) }
+                tr { th { "MCP server" } th { "Status" } th { "Clients" } }
+                @for entry in entries {
+                    @for (index, (status, clients)) in entry.clients_by_status(Verbosity::Verbose).iter().enumerate() {
+                        tr {
+                            td {
+                                @if index == 0 {
+                                    (entry.name())
+                                    @if let Some(size) = entry.tool_list_size() { " " small { (size) " of tools" } }
+                                }
+                            }
+                            (status_cell(status.id()))
+                            td { (clients) }
+                        }
                     }
                 }
             }
+            p { small { (CLIENT_LEGEND) } }
         }
     }
 }

@@ -129,8 +129,11 @@ impl Layout {
         };
         let others: Vec<String> =
             row.iter().enumerate().skip(1).filter(|(_, cell)| !cell.text.is_empty()).map(labelled).collect();
-        self.paragraph("  ", "  ", Tone::Plain, &row[0].text)
-            + &self.paragraph("    ", "    ", Tone::Plain, &others.join("; "))
+        let below = self.paragraph("    ", "    ", Tone::Plain, &others.join("; "));
+        if row[0].text.is_empty() {
+            return below;
+        }
+        self.paragraph("  ", "  ", Tone::Plain, &row[0].text) + &below
     }
 }
 

@@ -5,7 +5,7 @@ use crate::facts::artifacts::HealthStatus;
 use crate::facts::verdict::VerdictOutcome;
 use crate::named::Named;
 use crate::profiles::clients::ClientStatus;
-use crate::report::overview::clients_of;
+use crate::report::clients::CLIENT_LEGEND;
 use crate::report::{Entry, MechanismStatus, Report, Verbosity};
 use crate::site::Mechanism;
 use crate::text::{self, clip};
@@ -104,27 +104,31 @@ impl Overview<'_> {
         if self.are_clients_summarised() {
             return String::new();
         }
-        let clients = clients_of(entries);
-        let mut headings = vec!["MCP server"];
-        headings.extend(clients.iter().map(|client| client.id()));
         let mut rows = Vec::new();
-        for entry in entries.iter().filter(|entry| !entry.clients.is_empty()) {
-            let mut row = vec![name(entry)];
-            row.extend(clients.iter().map(|&client| Cell::status(entry.status_in(client))));
-            rows.push(row);
+        let mut has_trouble = false;
+        for entry in entries {
+            for (index, (status, clients)) in entry.clients_by_status(self.verbosity).into_iter().enumerate() {
+                let server = if index == 0 { name(entry) } else { Cell::plain("") };
+                rows.push(vec![server, Cell::status(status.id()), Cell::plain(clients)]);
+                has_trouble |= status >= ClientStatus::Limited;
+            }
         }
-        self.layout.table(&headings, &rows)
+        let mut shown = self.layout.table(&["MCP server", "status", "clients"], &rows);
+        if has_trouble {
+            shown += &self.layout.paragraph("  ", "  ", Tone::Dim, CLIENT_LEGEND);
+        }
+        shown
     }
 
     /// The table of mechanisms, verdicts, clients and signatures.
     fn statuses(&self) -> String {
         let mut rows = self.mechanism_rows();
         rows.extend(self.verdict_rows());
-        if self.are_clients_summarised() {
-            let entries: Vec<&Entry> = self.report.entries.iter().collect();
-            let clients: Vec<&str> = clients_of(&entries).iter().map(|client| client.id()).collect();
-            if !clients.is_empty() {
-                rows.push(status_row("MCP", "works", &format!("in {}", clients.join(", "))));
+        if self.are_clients_summarised()
+            && let Some(entry) = self.report.entries.iter().find(|entry| !entry.clients.is_empty())
+        {
+            for (status, clients) in entry.clients_by_status(self.verbosity) {
+                rows.push(status_row("MCP", status.id(), &format!("in {clients}")));
             }
         }
         rows.extend(self.signature_rows());
@@ -224,5 +228,9 @@ fn name(entry: &Entry) -> Cell {
 fn tools(entry: &Entry) -> Cell {
     let first = entry.tools.iter().take(MAX_TOOLS).map(|tool| clip(&text::line(tool), 30).into());
     let more = text::beyond(entry.tools.len(), MAX_TOOLS).map(|more| format!("+{more}"));
-    Cell::plain(first.chain(more).collect::<Vec<String>>().join(", "))
+    let names = first.chain(more).collect::<Vec<String>>().join(", ");
+    match entry.tool_list_size() {
+        Some(size) => Cell::plain(format!("{names} ({size})")),
+        None => Cell::plain(names),
+    }
 }
