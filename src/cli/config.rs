@@ -88,6 +88,8 @@ pub fn load(settings: &mut Settings) -> Result<Policy, CommandError> {
     if let Some(path) = &settings.config {
         let (file, document) = read(path, confined_to.as_ref())?;
         policy = policy_of(&file, &document);
+        settings.has_found_address =
+            confined_to.is_some() && file.public_address.is_some() && settings.public_address.is_none();
         *settings = std::mem::take(settings).merged_with(file);
     }
     for &rule in &settings.disabled_rules {

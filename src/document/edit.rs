@@ -1,46 +1,66 @@
-//! Changes to a document that keep every other byte.
+//! Changes to a document that keep every other byte, and the last check that each must pass.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use serde_json::Value;
 
+use super::intent::{Effect, Intent};
 use super::layout::Layout;
-use super::{Kind, Node};
+use super::{Address, Document, Kind, Node};
 
 /// Replaces a span of a document's bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
     pub span: Range<usize>,
     pub text: String,
+    /// An edit with no intent changes only the spelling, or is part of what another edit intends.
+    intent: Option<Box<Intent>>,
 }
 
 impl Edit {
     pub fn replace(span: Range<usize>, text: impl Into<String>) -> Self {
-        Self { span, text: text.into() }
+        Self { span, text: text.into(), intent: None }
+    }
+
+    pub fn insert(at: usize, text: impl Into<String>) -> Self {
+        Self::replace(at..at, text)
+    }
+
+    /// Says what the edit is meant to do to the value at a JSON Pointer.
+    pub fn intending(self, pointer: impl Into<String>, effect: Effect) -> Self {
+        Self { intent: Some(Box::new(Intent { pointer: pointer.into(), effect })), ..self }
     }
 
     /// Replaces a JSON string or key.
     pub fn replace_string(node: Node, text: &str) -> Self {
-        Self::replace(node.span(), Value::from(text).to_string())
+        let edit = Self::replace(node.span(), Value::from(text).to_string());
+        if node.own_key() == Some(node)
+            && let Some(object) = node.parent()
+        {
+            return edit
+                .intending(object.pointer(), Effect::RenameMember { old: node.text().into(), new: text.into() });
+        }
+        edit.intending(node.pointer(), Effect::Become(text.into()))
     }
 
     /// Adds a string member after the one whose value is `after`, laid out like it.
     pub fn insert_member(after: Node, name: &str, text: &str) -> Option<Self> {
-        let source = after.document().text();
-        let key = after.own_key()?.span();
-        let indent = &source[source[..key.start].trim_ascii_end().len()..key.start];
-        let colon = &source[key.end..after.span().start];
-        let end = after.span().end;
-        Some(Self::replace(end..end, format!(",{indent}{}{colon}{}", Value::from(name), Value::from(text))))
+        let key = after.own_key()?;
+        let colon = after.document().text().get(key.span().end..after.span().start)?;
+        let member = format!(",{}{}{colon}{}", lead(key), Value::from(name), Value::from(text));
+        let effect = Effect::AddMember { name: name.into(), value: text.into() };
+        Some(Self::insert(after.span().end, member).intending(after.parent()?.pointer(), effect))
     }
 
     /// Adds a string member before all others, laid out like the first.
     pub fn prepend_member(object: Node, name: &str, text: &str) -> Option<Self> {
         let (key, value) = object.member(0)?;
-        let source = object.document().text();
-        let start = key.span().start;
-        let colon = &source[key.span().end..value.span().start];
-        Some(Self::replace(start..start, format!("{}{colon}{},{}", Value::from(name), Value::from(text), lead(key))))
+        let colon = object.document().text().get(key.span().end..value.span().start)?;
+        let member = format!("{}{colon}{},{}", Value::from(name), Value::from(text), lead(key));
+        let effect = Effect::AddMember { name: name.into(), value: text.into() };
+        Some(Self::insert(key.span().start, member).intending(object.pointer(), effect))
     }
 
     /// The edits that give a JSON node this content, and touch only what differs. What is new is laid out like its
@@ -48,24 +68,66 @@ impl Edit {
     pub fn to_match(node: Node, wanted: &Value, order: &[&str]) -> Vec<Self> {
         let mut edits = Vec::new();
         Layout::of(node.document().text(), order).edit(node, wanted, &mut edits);
+        if let Some(last) = edits.pop() {
+            edits.push(last.intending(node.pointer(), Effect::Become(wanted.clone())));
+        }
         edits
     }
 
-    /// Applies edits in source order. One that overlaps an earlier one is left for a later round.
+    /// Applies edits without checking the result.
     pub fn apply(source: &str, edits: &[Self]) -> String {
+        let mut result = String::with_capacity(source.len());
+        let mut copied = 0;
+        for edit in Self::applicable(edits) {
+            result.push_str(&source[copied..edit.span.start]);
+            result.push_str(&edit.text);
+            copied = edit.span.end;
+        }
+        result + &source[copied..]
+    }
+
+    /// Applies edits, and gives the result only if it parses, says what they intend, and differs in nothing else.
+    /// `read` gives the content of a text, or `None` if that does not parse.
+    pub fn apply_checked(source: &str, edits: &[Self], read: impl Fn(&str) -> Option<Value>) -> Option<String> {
+        let result = Self::apply(source, edits);
+        let actual = read(&result)?;
+        let mut intents: Vec<&Intent> =
+            Self::applicable(edits).into_iter().filter_map(|edit| edit.intent.as_deref()).collect();
+        let Some(mut intended) = read(source) else {
+            // A text that does not parse has no content to keep, and only its syntax can be mended.
+            return intents.is_empty().then_some(result);
+        };
+        // The deepest go first, because renaming a member changes the pointers of all that is in it.
+        intents.sort_by_key(|intent| Reverse(intent.pointer.len()));
+        for intent in intents {
+            intent.carry_out(&mut intended)?;
+        }
+        (actual == intended).then_some(result)
+    }
+
+    /// The edits in source order. One that overlaps an earlier one is left for a later round.
+    fn applicable(edits: &[Self]) -> Vec<&Self> {
         let mut ordered: Vec<&Self> = edits.iter().collect();
         ordered.sort_by_key(|edit| (edit.span.start, edit.span.end));
         ordered.dedup();
-        let mut result = String::with_capacity(source.len());
-        let mut copied = 0;
+        let mut applicable: Vec<&Self> = Vec::new();
         for edit in ordered {
-            if edit.span.start >= copied {
-                result.push_str(&source[copied..edit.span.start]);
-                result.push_str(&edit.text);
-                copied = edit.span.end;
+            if applicable.last().is_none_or(|earlier| earlier.span.end <= edit.span.start) {
+                applicable.push(edit);
             }
         }
-        result + &source[copied..]
+        applicable
+    }
+}
+
+impl Document {
+    /// The text of a JSON or YAML document after these edits, if they pass [`Edit::apply_checked`].
+    pub fn edited(&self, edits: &[Edit]) -> Option<String> {
+        let read = |text: &str| {
+            let parsed = Self::parse(Address::default(), text.to_owned().into(), self.language, usize::MAX);
+            parsed.root().map(Node::to_value)
+        };
+        Edit::apply_checked(self.text(), edits, read)
     }
 }
 
@@ -83,18 +145,35 @@ impl Layout<'_> {
                     edits.extend(self.append(key, value, added.map(|(name, new)| (Some(name), new))));
                 }
             }
-            (Kind::Array, Value::Array(items)) if (1..=items.len()).contains(&node.len()) => {
-                for (item, wanted) in node.items().zip(items) {
-                    self.edit(item, wanted, edits);
-                }
-                let added = items[node.len()..].iter().map(|new| (None, new));
-                if let Some(last) = node.item(node.len() - 1) {
-                    edits.extend(self.append(last, last, added));
-                }
+            (Kind::Array, Value::Array(items)) if node.len() > 0 && !items.is_empty() => {
+                self.edit_items(node, items, edits);
             }
             _ if node.to_value() == *wanted => {}
             _ => edits.push(Edit::replace(node.span(), self.render(wanted, indent_of(node.own_key().unwrap_or(node))))),
         }
+    }
+
+    /// Edits each item where it stands. If items are removed or moved, those that stay keep their text.
+    fn edit_items(&self, list: Node, wanted: &[Value], edits: &mut Vec<Edit>) {
+        let (Some(first), Some(last)) = (list.item(0), list.item(list.len() - 1)) else { return };
+        let old: Vec<Value> = list.items().map(Node::to_value).collect();
+        let nodes: HashMap<&Value, Node> = old.iter().zip(list.items()).collect();
+        let has_moved = old.iter().zip(wanted).any(|(old, new)| old != new && nodes.contains_key(new));
+        if has_moved || wanted.len() < old.len() {
+            let text_of = |item: &Value| match nodes.get(item) {
+                Some(kept) => list.document().text()[kept.span()].to_owned(),
+                None => self.render(item, indent_of(last)),
+            };
+            let items: Vec<String> = wanted.iter().map(text_of).collect();
+            edits.push(Edit::replace(first.span().start..last.span().end, items.join(&format!(",{}", lead(last)))));
+            return;
+        }
+        for ((item, old), new) in list.items().zip(&old).zip(wanted) {
+            if old != new {
+                self.edit(item, new, edits);
+            }
+        }
+        edits.extend(self.append(last, last, wanted[old.len()..].iter().map(|new| (None, new))));
     }
 
     /// Adds members or items after the last, which runs from `first` to `last`.
@@ -111,7 +190,7 @@ impl Layout<'_> {
             let name = name.map(|name| format!("{}: ", Value::from(name))).unwrap_or_default();
             text += &format!(",{lead}{name}{}", self.render(value, indent));
         }
-        (!text.is_empty()).then(|| Edit::replace(last.span().end..last.span().end, text))
+        (!text.is_empty()).then(|| Edit::insert(last.span().end, text))
     }
 }
 
@@ -135,11 +214,10 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::document::Document;
 
     fn edited(text: &str, wanted: &Value) -> String {
         let document = Document::of_json("", text.to_owned());
-        Edit::apply(text, &Edit::to_match(document.root().unwrap(), wanted, &["z"]))
+        document.edited(&Edit::to_match(document.root().unwrap(), wanted, &["z"])).unwrap()
     }
 
     #[test]
@@ -151,13 +229,26 @@ mod tests {
     }
 
     #[test]
-    fn any_value_can_be_reached_from_any_other() {
-        let values =
-            [json!({}), json!({"a": [1]}), json!({"a": [2, {}], "b": null}), json!({"b": []}), json!([[1, 2]])];
-        for (from, to) in values.iter().flat_map(|from| values.iter().map(move |to| (from, to))) {
-            for text in [format!("{from}"), format!("{from:#}")] {
-                assert_eq!(serde_json::from_str::<Value>(&edited(&text, to)).unwrap(), *to, "{text}");
-            }
+    fn the_items_that_stay_keep_their_text() {
+        let text = "[\n  {\"b\":1.50,\"a\":1},\n  2,\n  { \"c\": 3 }\n]";
+        assert_eq!(edited(text, &json!([{"a": 1, "b": 1.5}, {"c": 3}])), text.replace("  2,\n", ""));
+    }
+
+    #[test]
+    fn the_check_refuses_all_but_what_was_intended() {
+        let document = Document::of_json("", r#"{"a": "x", "b": "y"}"#);
+        let root = document.root().unwrap();
+        let value = root.get("a").unwrap();
+        let with_text = |text: &str| Edit { text: text.into(), ..Edit::replace_string(value, "z") };
+        assert_eq!(document.edited(&[with_text(r#""\u007a""#)]).unwrap(), r#"{"a": "\u007a", "b": "y"}"#);
+        for wrong in [
+            with_text("z"),
+            with_text(r#""other""#),
+            with_text(r#""z", "c": 1"#),
+            Edit::replace(value.span(), r#""unannounced""#),
+            Edit::replace_string(root.key("a").unwrap(), "b"),
+        ] {
+            assert_eq!(document.edited(std::slice::from_ref(&wrong)), None, "{wrong:?}");
         }
     }
 }

@@ -29,6 +29,11 @@ impl<'a> Layout<'a> {
         Self::of("", order).render(value, Some("")) + "\n"
     }
 
+    /// A value on one line.
+    pub fn line(value: &Value, order: &'a [&'a str]) -> String {
+        Self::of("", order).render(value, None)
+    }
+
     /// Writes a value whose line has this indentation. With `None`, it stays on one line.
     pub(super) fn render(&self, value: &Value, indent: Option<&str>) -> String {
         let deeper = indent.map(|indent| format!("{indent}{}", self.step));

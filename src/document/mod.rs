@@ -1,6 +1,7 @@
 //! Text that findings point into. JSON and YAML share one tree with byte spans.
 
 mod edit;
+mod intent;
 mod json;
 mod layout;
 mod lines;
@@ -19,6 +20,7 @@ use encoding_rs::{Encoding, UTF_8};
 use url::Url;
 
 pub use edit::Edit;
+pub use intent::Effect;
 pub use layout::{Layout, line_end};
 pub use lines::Position;
 pub use node::{Handle, Node};

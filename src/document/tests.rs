@@ -3,20 +3,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::invariants;
-use crate::invariants::generate::{mutated, text};
-
-fn value(rng: &mut Rng, depth: usize) -> Value {
-    match rng.usize(..if depth == 0 { 5 } else { 8 }) {
-        0 => Value::Null,
-        1 => rng.bool().into(),
-        2 => rng.i64(..).into(),
-        3 => (rng.f64() * 1e6).into(),
-        4 => text(rng).into(),
-        5 => (0..rng.usize(..4)).map(|_| value(rng, depth - 1)).collect(),
-        6 => (0..rng.usize(..4)).map(|_| (text(rng), value(rng, depth - 1))).collect(),
-        _ => (0..rng.usize(20..40)).map(|_| (text(rng), value(rng, 0))).collect(),
-    }
-}
+use crate::invariants::generate::{mutated, value};
 
 fn parse(source: &str, language: Language) -> Arc<Document> {
     Document::parse(Address::default(), source.to_owned().into(), language, 10_000)

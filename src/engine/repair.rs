@@ -1,22 +1,28 @@
 //! Repairs: byte edits, tried out in memory one rule at a time until nothing changes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::Instant;
 
-use foldhash::HashMap;
+use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet};
 
 use super::{Checked, Engine, EngineError};
 use crate::author::Change;
 use crate::collect::{Collector, Overlay};
-use crate::document::{Address, Document, Edit};
+use crate::document::{Address, Document, Edit, Language, Node};
 use crate::policy::PolicyOutcome;
 use crate::report::ReportOptions;
-use crate::rules::{Fix, Rule};
+use crate::rules::{Finding, Fix, Rule};
 use crate::site::Site;
 use crate::target::Target;
 
-const MAX_ROUNDS: usize = 32;
+const MAX_ROUNDS: usize = 64;
+/// A rule is given up once its fixes have failed this many trials.
+const MAX_FAILED_TRIALS: usize = 48;
+/// If more fixes than this fail together, the ones at fault are not sought.
+const MAX_SEARCHED_FIXES: usize = 1000;
 
 /// The changed documents, by their `uri`.
 type Changes = BTreeMap<String, Change>;
@@ -51,27 +57,53 @@ struct Trial {
     outcome: PolicyOutcome,
 }
 
+/// Names a finding from one trial to the next, while edits move its place.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct FindingId(u64);
+
+impl FindingId {
+    fn of(finding: &Finding) -> Self {
+        let place = &finding.place;
+        let pointer = place.node().map(Node::pointer);
+        let parts = (finding.rule, &place.document.address.uri, pointer, &finding.attachments().key, &finding.help);
+        Self(FixedState::default().hash_one(parts))
+    }
+}
+
+/// The fixes that failed their trials.
+#[derive(Default)]
+struct Rejections {
+    findings: HashSet<FindingId>,
+    failed_trials: HashMap<Rule, usize>,
+    /// Another repair has been made since, which may have removed the cause.
+    may_be_stale: bool,
+}
+
+impl Rejections {
+    fn covers(&self, finding: &Finding) -> bool {
+        let Some(&failures) = self.failed_trials.get(&finding.rule) else { return false };
+        failures >= MAX_FAILED_TRIALS || self.findings.contains(&FindingId::of(finding))
+    }
+}
+
 impl Engine {
     /// Works the repairs out, and writes nothing.
     pub async fn repair(&self, target: &Target, allowed: AllowedFixes) -> Result<Repair, EngineError> {
         let collector = self.open(target)?;
         let mut current = self.try_out(&collector, Changes::new()).await;
-        let mut rejected = BTreeSet::new();
+        let mut rejections = Rejections::default();
         let mut rounds = 0;
         while rounds < MAX_ROUNDS {
-            let mut pending = current.fixes();
-            pending.retain(|(rule, fix)| allowed.includes(fix) && !rejected.contains(rule));
-            let Some(first_rule) = pending.iter().map(|(rule, _)| *rule).min() else { break };
-            pending.retain(|(rule, _)| *rule == first_rule);
-            let changes = current.changes_with(pending.into_iter().map(|(_, fix)| fix));
-            let next = self.try_out(&collector, changes).await;
-            if next.differs_from(&current) && next.is_no_worse_than(&current, first_rule, allowed) {
+            let batch = current.next_batch(allowed, &rejections);
+            if batch.is_empty() {
+                if !rejections.may_be_stale {
+                    break;
+                }
+                rejections = Rejections::default();
+            } else if let Some(next) = self.try_batch(&collector, &current, batch, allowed, &mut rejections).await {
                 current = next;
                 rounds += 1;
-                // This repair may have removed what made another one fail.
-                rejected.clear();
-            } else {
-                rejected.insert(first_rule);
+                rejections.may_be_stale = !rejections.failed_trials.is_empty();
             }
         }
         let held_back = current.fixes().iter().filter(|(_, fix)| !allowed.includes(fix)).count();
@@ -87,6 +119,36 @@ impl Engine {
         Ok(Repair { changes, held_back, remaining })
     }
 
+    /// Tries the fixes of one rule together. If they fail, it tries the first half, and so on, so that one bad fix does
+    /// not hold back the others. It gives the first trial that passes, or else rejects the first fix.
+    async fn try_batch(
+        &self,
+        collector: &Collector<'_>,
+        current: &Trial,
+        mut batch: Vec<(&Finding, &Fix)>,
+        allowed: AllowedFixes,
+        rejections: &mut Rejections,
+    ) -> Option<Trial> {
+        let (first, _) = *batch.first()?;
+        let rule = first.rule;
+        while !batch.is_empty() {
+            if let Some(changes) = current.changes_with(batch.iter().map(|(_, fix)| *fix)) {
+                let next = self.try_out(collector, changes).await;
+                if next.mends_something_of(current, rule) && next.is_no_worse_than(current, rule, allowed) {
+                    return Some(next);
+                }
+            }
+            if batch.len() > MAX_SEARCHED_FIXES {
+                rejections.failed_trials.insert(rule, MAX_FAILED_TRIALS);
+                return None;
+            }
+            *rejections.failed_trials.entry(rule).or_default() += 1;
+            batch.truncate(batch.len() / 2);
+        }
+        rejections.findings.insert(FindingId::of(first));
+        None
+    }
+
     async fn try_out(&self, collector: &Collector<'_>, changes: Changes) -> Trial {
         let overlay: Overlay = changes.iter().map(|(uri, change)| (uri.clone(), change.after.clone().into())).collect();
         let site = collector.collect_documents(&overlay).await;
@@ -95,31 +157,49 @@ impl Engine {
 }
 
 impl Trial {
-    /// The fixes that the findings offer. Documents that `--online` fetched are not the user's, so they get none.
-    fn fixes(&self) -> Vec<(Rule, &Fix)> {
+    /// The fixes that the findings offer, each once. Documents that `--online` fetched are not the user's, so they get none.
+    fn fixes(&self) -> Vec<(&Finding, &Fix)> {
         let is_users = |address: &Address| self.site.live || address.path.is_some() || address.url.is_none();
         let mut fixes = Vec::new();
+        let mut seen = HashSet::default();
         for finding in &self.outcome.findings {
             if let Some(fix) = &finding.attachments().fix
                 && is_users(&fix.document.address)
+                && seen.insert(fix.edits.as_ptr())
             {
-                fixes.push((finding.rule, fix));
+                fixes.push((finding, fix));
             }
         }
         fixes
     }
 
-    /// Gives this trial's changes, plus `fixes` applied to every copy of each document.
-    fn changes_with<'f>(&self, fixes: impl Iterator<Item = &'f Fix>) -> Changes {
-        let mut edits_by_uri: BTreeMap<&str, (&Arc<Document>, Vec<Edit>)> = BTreeMap::new();
+    /// The fixes of the first rule that has any left to try.
+    fn next_batch(&self, allowed: AllowedFixes, rejections: &Rejections) -> Vec<(&Finding, &Fix)> {
+        let mut batch = self.fixes();
+        batch.retain(|(finding, fix)| allowed.includes(fix) && !rejections.covers(finding));
+        let first_rule = batch.iter().map(|(finding, _)| finding.rule).min();
+        batch.retain(|(finding, _)| Some(finding.rule) == first_rule);
+        batch
+    }
+
+    /// Gives this trial's changes, plus `fixes` applied to every copy of each document. It gives `None` if an edited
+    /// document fails the last check.
+    fn changes_with<'f>(&self, fixes: impl Iterator<Item = &'f Fix>) -> Option<Changes> {
+        let mut fixes_by_uri: BTreeMap<&str, Vec<&Fix>> = BTreeMap::new();
         for fix in fixes {
-            let (_, edits) = edits_by_uri.entry(&fix.document.address.uri).or_insert((&fix.document, Vec::new()));
-            edits.extend(fix.edits.iter().cloned());
+            fixes_by_uri.entry(&fix.document.address.uri).or_default().push(fix);
         }
         let mut changes = self.changes.clone();
         let copies = copies(&self.site);
-        for (document, edits) in edits_by_uri.into_values() {
-            let after = Edit::apply(document.text(), &edits);
+        for fixes in fixes_by_uri.into_values() {
+            let document = &fixes[0].document;
+            let after = if document.language == Language::Text {
+                // A hosting file's fix was checked on its own, so any other waits for the next round.
+                Edit::apply(document.text(), &fixes[0].edits)
+            } else {
+                let edits: Vec<Edit> = fixes.iter().flat_map(|fix| fix.edits.iter().cloned()).collect();
+                document.edited(&edits)?
+            };
             let mut addresses = copies.get(&Arc::as_ptr(document)).cloned().unwrap_or_default();
             // A file and a fetched document are not repaired together, even if they are identical.
             addresses.retain(|copy| copy.path.is_some() == document.address.path.is_some());
@@ -134,11 +214,17 @@ impl Trial {
                 change.after.clone_from(&after);
             }
         }
-        changes
+        Some(changes)
     }
 
-    fn differs_from(&self, before: &Self) -> bool {
-        self.changes.iter().any(|(uri, new)| before.changes.get(uri).is_none_or(|old| old.after != new.after))
+    /// Whether one of a rule's findings is gone. A fix that leaves them all would be made again by every run.
+    fn mends_something_of(&self, before: &Self, rule: Rule) -> bool {
+        let left: HashSet<FindingId> = self.findings_of(rule).collect();
+        before.findings_of(rule).any(|finding| !left.contains(&finding))
+    }
+
+    fn findings_of(&self, rule: Rule) -> impl Iterator<Item = FindingId> {
+        self.outcome.findings.iter().filter(move |finding| finding.rule == rule).map(FindingId::of)
     }
 
     fn is_no_worse_than(&self, before: &Self, repaired: Rule, allowed: AllowedFixes) -> bool {

@@ -295,6 +295,36 @@ impl Setting {
         Self { span: toml.span(), value }
     }
 
+    /// The content as hosts are modelled on it, in which numbers and booleans are text.
+    pub fn to_json(&self) -> serde_json::Value {
+        match &self.value {
+            Value::Text(text) => text.as_str().into(),
+            Value::List(items) => items.iter().map(Self::to_json).collect(),
+            Value::Table(members) => {
+                members.iter().map(|(key, value)| (key.as_text().unwrap_or_default(), value.to_json())).collect()
+            }
+            Value::Other => serde_json::Value::Null,
+        }
+    }
+
+    /// The JSON Pointer from here to a table that was read from the same text.
+    pub fn pointer_to(&self, table: &Self) -> Option<String> {
+        if self.is_table() && self.span == table.span {
+            return Some(String::new());
+        }
+        for (index, item) in self.items().iter().enumerate() {
+            if let Some(rest) = item.pointer_to(table) {
+                return Some(format!("/{index}{rest}"));
+            }
+        }
+        for (key, value) in self.members() {
+            if let Some(rest) = value.pointer_to(table) {
+                return Some(format!("/{}{rest}", key.as_text()?.replace('~', "~0").replace('/', "~1")));
+            }
+        }
+        None
+    }
+
     pub fn as_text(&self) -> Option<&str> {
         if let Value::Text(text) = &self.value { Some(text) } else { None }
     }
@@ -321,7 +351,12 @@ impl Setting {
     }
 
     pub fn get(&self, name: &str) -> Option<&Self> {
-        self.members().iter().find(|(key, _)| key.as_text() == Some(name)).map(|(_, value)| value)
+        self.member(name).map(|(_, value)| value)
+    }
+
+    /// A member's key and value.
+    pub fn member(&self, name: &str) -> Option<&(Self, Self)> {
+        self.members().iter().find(|(key, _)| key.as_text() == Some(name))
     }
 
     pub fn text(&self, name: &str) -> Option<&str> {

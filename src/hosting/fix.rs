@@ -1,69 +1,82 @@
 //! Fixes to hosting files, in the host's own syntax. A fix keeps every other byte of its file.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reqwest::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CONTENT_TYPE, HeaderName};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::CATALOG_PATHS;
 use super::answer::{Reply, UnknownAnswer};
 use super::config::{ConfigFile, Setting, Syntax};
-use crate::document::{Document, Edit, Place, line_end};
+use crate::document::{Document, Edit, Effect, Place, line_end};
 
-/// With more files than this in one folder, a CORS rule names the folder.
-const MAX_NAMED_PER_FOLDER: usize = 8;
-
-/// A change to one hosting file, which may be a new one.
+/// A change to one hosting file, which may be a new one. It is cheap to clone, since many findings share one.
 #[derive(Clone, Debug)]
 pub struct ConfigFix {
     /// The file's path, as the user would type it.
     pub path: PathBuf,
     /// The old text, which is empty for a new file.
-    pub before: String,
-    pub after: String,
-    /// The old text as a document, which `edits` turn into `after`.
     pub document: Arc<Document>,
-    pub edits: Vec<Edit>,
+    pub edits: Arc<[Edit]>,
 }
 
 impl ConfigFix {
-    /// Returns `None` if the file may not be edited, or if the edits change nothing.
-    pub(super) fn edit(file: &ConfigFile, edits: &[Edit]) -> Option<Self> {
+    /// Takes the first of several ways to make one change that passes [`Edit::apply_checked`].
+    pub(super) fn first_sound(
+        file: &ConfigFile,
+        syntax: Syntax,
+        ways: impl IntoIterator<Item = Vec<Edit>>,
+    ) -> Option<Self> {
+        let read = |edited: &ConfigFile| Some(edited.parse(syntax).ok()?.to_json());
+        ways.into_iter().find_map(|edits| Self::checked(file, edits, read))
+    }
+
+    /// Returns `None` if the file may not be edited, or if the edits fail [`Edit::apply_checked`].
+    pub(super) fn checked(
+        file: &ConfigFile,
+        edits: Vec<Edit>,
+        read: impl Fn(&ConfigFile) -> Option<Value>,
+    ) -> Option<Self> {
         let path = file.editable_path()?;
-        let after = Edit::apply(file.text(), edits);
+        let after = Edit::apply_checked(file.text(), &edits, |text| read(&ConfigFile::of_text(path.into(), text)))?;
         if after == file.text() {
             return None;
         }
-        Some(Self {
-            path: path.into(),
-            before: file.text().into(),
-            after,
-            document: file.document(),
-            edits: edits.into(),
-        })
+        Some(Self { path: path.into(), document: file.document(), edits: edits.into() })
     }
 
     pub(super) fn create(path: PathBuf, text: &str) -> Self {
         let document = ConfigFile::of_text(path.clone(), "").document();
-        let edits = vec![Edit::replace(0..0, text)];
-        Self { path, before: String::new(), after: text.into(), document, edits }
+        Self { path, document, edits: [Edit::insert(0, text)].into() }
     }
 
-    /// Returns the fix only if the file still parses afterwards.
-    pub(super) fn if_it_parses(self, syntax: Syntax) -> Option<Self> {
-        ConfigFile::of_text(self.path.clone(), &self.after).parse(syntax).is_ok().then_some(self)
+    pub fn before(&self) -> &str {
+        self.document.text()
+    }
+
+    pub fn after(&self) -> String {
+        Edit::apply(self.before(), &self.edits)
     }
 }
 
-/// Whether a fix could be written to a file of this name.
-pub fn is_fixable_config(name: &str) -> bool {
-    const FILES: [&str; 7] =
-        ["netlify.toml", "vercel.json", "vercel.toml", "firebase.json", "_headers", "_config.yml", ".nojekyll"];
+/// Whether a fix to the file of this name can change what the host answers: it is a hosting file, or a new catalog.
+pub fn is_written_by_fix(name: &str) -> bool {
+    const FILES: [&str; 8] = [
+        "netlify.toml",
+        "vercel.json",
+        "vercel.toml",
+        "firebase.json",
+        "_headers",
+        "_config.yml",
+        "_config.yaml",
+        ".nojekyll",
+    ];
     let path = Path::new(name);
-    FILES.iter().any(|file| path.ends_with(file))
-        || path.parent().is_some_and(|folder| folder.ends_with(".github/workflows"))
+    let is_workflow = path.parent().is_some_and(|folder| folder.ends_with(".github/workflows"));
+    let is_new_catalog = CATALOG_PATHS.iter().any(|catalog| path.ends_with(&catalog[1..])) && !path.exists();
+    FILES.iter().any(|file| path.ends_with(file)) || is_workflow || is_new_catalog
 }
 
 /// A file that the host or the upload step will probably leave out.
@@ -139,34 +152,18 @@ pub enum RuleScope<'a> {
     Folder(&'a str),
 }
 
-impl<'a> RuleScope<'a> {
-    /// Gives each path a rule of its own, except that many paths in one folder share one, because hosts limit the
-    /// number of rules.
-    pub fn of(required: RequiredHeader, paths: &'a [String]) -> Vec<Self> {
-        let mut folders = BTreeMap::<&str, Vec<&str>>::new();
-        for path in paths {
-            let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
-            folders.entry(&path[..name_start]).or_default().push(path);
-        }
-        let mut scopes = Vec::new();
-        for (folder, mut paths) in folders {
-            paths.sort_unstable();
-            paths.dedup();
-            if required == RequiredHeader::Cors && paths.len() > MAX_NAMED_PER_FOLDER && folder != "/" {
-                scopes.push(Self::Folder(folder));
-            } else {
-                scopes.extend(paths.into_iter().map(Self::Path));
-            }
-        }
-        scopes
-    }
-
+impl RuleScope<'_> {
     /// Writes the scope in a host's syntax. `escape` makes a path literal, and `anything` is the widest wildcard.
     pub fn pattern(self, escape: impl Fn(&str) -> String, anything: &str) -> String {
         match self {
             Self::Path(path) => escape(path),
             Self::Folder(folder) => escape(folder) + anything,
         }
+    }
+
+    /// Writes the scope for Netlify or Cloudflare, which would take a `*` or a `:name` in a path for a wildcard.
+    pub fn splat_pattern(self) -> String {
+        self.pattern(|path| path.replace('*', "%2A").replace(':', "%3A"), "*")
     }
 }
 
@@ -189,11 +186,23 @@ pub fn append(text: &str, lines: &str) -> Edit {
     } else {
         "\n\n"
     };
-    Edit::replace(text.len()..text.len(), format!("{gap}{lines}").replace('\n', line_end(text)))
+    Edit::insert(text.len(), format!("{gap}{lines}").replace('\n', line_end(text)))
+}
+
+/// Adds TOML tables at the end of a file. `rules` is what they say.
+pub fn append_header_tables(file: &ConfigFile, tables: &str, rules: Vec<Value>) -> Option<ConfigFix> {
+    let edit = append(file.text(), tables).intending("", Effect::ExtendMember { name: "headers".into(), items: rules });
+    ConfigFix::first_sound(file, Syntax::Toml, [vec![edit]])
+}
+
+/// The content of a header rule of Vercel or Firebase.
+pub fn header_rule(required: RequiredHeader, source: &str) -> Value {
+    let (key, value) = required.name_and_value();
+    json!({"source": source, "headers": [{"key": key, "value": value}]})
 }
 
 /// The blanks between an offset and the start of its line, if nothing else is there.
-pub fn indent_before(text: &str, offset: usize) -> Option<&str> {
+fn indent_before(text: &str, offset: usize) -> Option<&str> {
     let before = text[..offset].trim_end_matches([' ', '\t']);
     before.ends_with(['\r', '\n']).then(|| &text[before.len()..offset])
 }
@@ -206,16 +215,18 @@ pub fn json_header_advice(
     sources: Vec<String>,
 ) -> HeaderAdvice {
     let (key, value) = required.name_and_value();
-    let rule = |source| {
-        format!(r#"{{ "source": {}, "headers": [{{ "key": "{key}", "value": "{value}" }}] }}"#, Value::String(source))
+    let rule = |source: &String| {
+        format!(r#"{{ "source": {}, "headers": [{{ "key": "{key}", "value": "{value}" }}] }}"#, json!(source))
     };
-    let rules: Vec<String> = sources.into_iter().map(rule).collect();
-    let cure = config.and_then(|(file, object)| add_header_rules(file, object, &rules));
+    let rules: Vec<String> = sources.iter().map(rule).collect();
+    let items = sources.iter().map(|source| header_rule(required, source)).collect();
+    let effect = Effect::ExtendMember { name: "headers".into(), items };
+    let cure = config.and_then(|(file, object)| add_header_rules(file, object, &rules, effect));
     let destination = format!("the end of `headers` in {}", config.map_or(name, |(file, _)| file.name()));
     HeaderAdvice { destination, lines: rules.join(",\n"), cure }
 }
 
-fn add_header_rules(file: &ConfigFile, object: &Setting, rules: &[String]) -> Option<ConfigFix> {
+fn add_header_rules(file: &ConfigFile, object: &Setting, rules: &[String], effect: Effect) -> Option<ConfigFix> {
     let edit = match object.get("headers") {
         Some(list) if list.is_list() => {
             let last = list.items().last().map(|item| item.span.clone());
@@ -224,7 +235,8 @@ fn add_header_rules(file: &ConfigFile, object: &Setting, rules: &[String]) -> Op
         None if object.is_table() => new_headers_member(file.text(), object, rules),
         _ => return None,
     };
-    ConfigFix::edit(file, &[edit])?.if_it_parses(Syntax::JsonWithComments)
+    let pointer = file.parse(Syntax::JsonWithComments).ok()?.pointer_to(object)?;
+    ConfigFix::first_sound(file, Syntax::JsonWithComments, [vec![edit.intending(pointer, effect)]])
 }
 
 fn new_headers_member(text: &str, object: &Setting, rules: &[String]) -> Edit {
@@ -243,12 +255,11 @@ fn new_headers_member(text: &str, object: &Setting, rules: &[String]) -> Edit {
 /// Adds to a JSON array or object, laid out like its `last` child.
 fn add_children(text: &str, parent: &Setting, last: Option<Range<usize>>, children: &[String]) -> Edit {
     let Some(last) = last else {
-        let inside = parent.span.start + 1;
-        return Edit::replace(inside..inside, children.join(", "));
+        return Edit::insert(parent.span.start + 1, children.join(", "));
     };
     let separator = match indent_before(text, last.start) {
         Some(indent) => format!(",{}{indent}", line_end(text)),
         None => ", ".into(),
     };
-    Edit::replace(last.end..last.end, format!("{separator}{}", children.join(&separator)))
+    Edit::insert(last.end, format!("{separator}{}", children.join(&separator)))
 }

@@ -89,6 +89,25 @@ impl PublishedFolder {
         matches!(self.look_up(path), FileLookup::File(_) | FileLookup::Hidden)
     }
 
+    /// Whether a new file could go at this path: nothing is there, and the way to it leads through no link that
+    /// [`Self::look_up`] refuses.
+    pub fn is_vacant(&self, path: &str) -> bool {
+        if self.look_up(path) != FileLookup::Nothing {
+            return false;
+        }
+        let mut place = self.root.clone();
+        for name in path.split('/').filter(|name| !name.is_empty()) {
+            place.push(name);
+            let Ok(entry) = place.symlink_metadata() else { return true };
+            let is_folder =
+                if entry.is_symlink() { self.through_link(&place) == Ok(EntryKind::Folder) } else { entry.is_dir() };
+            if !is_folder {
+                return false;
+            }
+        }
+        false
+    }
+
     /// The file that any static server would give: the path itself, its `index.html`, or the path with `.html` added.
     pub fn plain_file(&self, path: &str) -> Option<String> {
         let stem = path.trim_end_matches('/');

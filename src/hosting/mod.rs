@@ -21,10 +21,11 @@ mod routes;
 mod script;
 mod server_routes;
 mod tree;
+mod yaml_edits;
 
 pub use answer::{Content, Reply, ReplyCause, Request, UnknownAnswer, UnknownKind};
-pub use deployment::Deployment;
-pub use fix::{ConfigFix, DroppedFile, HeaderAdvice, RequiredHeader, is_fixable_config};
+pub use deployment::{Deployment, OtherSource};
+pub use fix::{ConfigFix, DroppedFile, HeaderAdvice, RequiredHeader, is_written_by_fix};
 pub use folder::{FileLookup, PublishedFolder};
 pub use tree::Overlay;
 

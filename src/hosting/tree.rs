@@ -174,6 +174,10 @@ impl FileTree {
         (real.starts_with(self.root()) && self.repository.holds(&real)).then_some(real)
     }
 
+    pub fn overlay(&self) -> &Overlay {
+        &self.overlay
+    }
+
     pub fn overlaid(&self, path: &Path) -> Option<&Bytes> {
         if self.overlay.is_empty() { None } else { self.overlay.get(&self.name(path)) }
     }

@@ -1,6 +1,7 @@
 //! Seeded input that is rich in the characters that parsers and reports treat specially.
 
 use fastrand::Rng;
+use serde_json::Value;
 
 const PIECES: &[&str] = &[
     "a",
@@ -58,6 +59,19 @@ const PIECES: &[&str] = &[
 
 pub fn text(rng: &mut Rng) -> String {
     (0..rng.usize(..8)).map(|_| PIECES[rng.usize(..PIECES.len())]).collect()
+}
+
+pub fn value(rng: &mut Rng, depth: usize) -> Value {
+    match rng.usize(..if depth == 0 { 5 } else { 8 }) {
+        0 => Value::Null,
+        1 => rng.bool().into(),
+        2 => rng.i64(..).into(),
+        3 => (rng.f64() * 1e6).into(),
+        4 => text(rng).into(),
+        5 => (0..rng.usize(..4)).map(|_| value(rng, depth - 1)).collect(),
+        6 => (0..rng.usize(..4)).map(|_| (text(rng), value(rng, depth - 1))).collect(),
+        _ => (0..rng.usize(20..40)).map(|_| (text(rng), value(rng, 0))).collect(),
+    }
 }
 
 /// Returns the source with a few bytes cut, changed or added.

@@ -31,7 +31,8 @@ pub fn host_patterns(bytes: &[u8]) {
     }
 }
 
-/// The input is read as each file of each host. Every problem points into it, and a fix adds no problem.
+/// The input is read as each file of each host. Every problem points into it, and the fixes add no problem and
+/// leave nothing to fix.
 pub fn host_files(bytes: &[u8]) {
     static FOLDER: std::sync::LazyLock<tempfile::TempDir> = std::sync::LazyLock::new(|| tempfile::tempdir().unwrap());
     for (host, names) in [
@@ -57,10 +58,12 @@ pub fn host_files(bytes: &[u8]) {
             _ = deployment.answer(&Request::new("a.test", path));
         }
         deployment.domain();
-        for cure in deployment.cures(&[CATALOG]) {
-            overlay.insert(name(&cure.path), cure.after.into());
+        for fix in deployment.fixes_for(&[CATALOG]) {
+            overlay.insert(name(&fix.path), fix.after().into());
         }
-        assert!(deployment.with(overlay).problems().len() <= problems.len());
+        let fixed = deployment.with(overlay);
+        assert!(fixed.problems().len() <= problems.len());
+        assert!(fixed.fixes_for(&[CATALOG]).is_empty());
     }
 }
 

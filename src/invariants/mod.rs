@@ -120,6 +120,8 @@ mod releases;
 pub use releases::snapshot;
 
 #[cfg(test)]
+mod edits;
+#[cfg(test)]
 pub mod generate;
 #[cfg(test)]
 mod tests;

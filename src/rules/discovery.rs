@@ -1,7 +1,7 @@
 //! Whether the site answers, and whether each way to a catalog leads to one.
 
 use super::requests::report_failed_request;
-use super::{Sink, hosting};
+use super::{Sink, guesses, hosting};
 use crate::document::Place;
 use crate::facts::Facts;
 use crate::facts::discovery::well_known;
@@ -145,6 +145,7 @@ pub fn well_known_missing(failed: &FailedRequest, facts: &Facts, out: &mut Sink)
     let finding =
         report_failed_request(failed, format!("agents that read only {path} find nothing: {cause}"), help, out);
     hosting::explain_routing(finding, failed.fetched, facts);
+    guesses::copy_catalog(site, failed.fetched, finding);
 }
 
 /// `pointer-broken`

@@ -1,6 +1,6 @@
 //! What a catalog lists, and the values in each entry.
 
-use super::Sink;
+use super::{Sink, suggestions};
 use crate::document::Edit;
 use crate::facts::Facts;
 use crate::facts::entries::{CatalogFacts, EntryFacts};
@@ -62,8 +62,14 @@ pub fn media_type_invalid(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
         && let Some(cause) = media_type::fault(stated.text())
         && !is_outdated(stated.text())
     {
-        let help = "Use one such as `application/mcp-server-card+json`, `application/a2a-agent-card+json` or `application/openapi+json`.";
-        out.report(stated, format!("{} is not a media type: {cause}", quote(stated.text())), help);
+        let message = format!("{} is not a media type: {cause}", quote(stated.text()));
+        if let Some(meant) = suggestions::media_type(entry, stated.text()) {
+            let help = format!("If the URL gives such a document, use `{meant}`.");
+            out.report(stated, message, help).fix([Edit::replace_string(stated, meant)]).needing_consent();
+        } else {
+            let help = "Use one such as `application/mcp-server-card+json`, `application/a2a-agent-card+json` or `application/openapi+json`.";
+            out.report(stated, message, help);
+        }
     }
 }
 

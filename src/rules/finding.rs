@@ -81,7 +81,8 @@ pub struct LegacyIdentity {
 pub struct Fix {
     /// The document to edit, which is usually that of the finding's place.
     pub document: Arc<Document>,
-    pub edits: Vec<Edit>,
+    /// The findings that one change repairs share its edits.
+    pub edits: Arc<[Edit]>,
     /// It needs `--unsafe-fixes`.
     pub is_unsafe: bool,
 }
@@ -214,7 +215,11 @@ impl Finding {
 
     /// Adds a repair in another document. A document with a path and no text is a file to create.
     pub fn fix_in(&mut self, document: Arc<Document>, edits: impl IntoIterator<Item = Edit>) -> &mut Self {
-        let edits: Vec<Edit> = edits.into_iter().collect();
+        self.shared_fix_in(document, edits.into_iter().collect())
+    }
+
+    /// Adds a repair that other findings have too.
+    pub fn shared_fix_in(&mut self, document: Arc<Document>, edits: Arc<[Edit]>) -> &mut Self {
         if edits.is_empty() {
             return self;
         }

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use serde_json::{Value, json};
+
 use super::Finding;
-use crate::document::{Edit, Language, Node, line_end};
+use crate::document::{Address, Document, Edit, Effect, Language, Node, line_end};
 use crate::facts::consistency::ONLY_AI_CATALOG;
 use crate::profiles::specs::{AI_CATALOG_PATH, ARD_PATH};
-use crate::site::{Site, SiteScope};
+use crate::site::{Catalog, CatalogForm, Fetched, Site, SiteScope};
 use crate::web::under;
 
 fn source(node: Node<'_>) -> &str {
@@ -38,7 +40,43 @@ fn copy_over(stale: Node, fresh: Node) -> Option<Edit> {
         return None;
     }
     let text = source(fresh).replace(line_end(fresh.document().text()), line_end(stale.document().text()));
-    Some(Edit::replace(stale.span(), text))
+    Some(Edit::replace(stale.span(), text).intending(stale.pointer(), Effect::Become(fresh.to_value())))
+}
+
+/// Offers a fix for a well-known path that gives no entries: a copy of a catalog that the directory has elsewhere.
+pub fn copy_catalog(site: &Site, well_known: &Fetched, finding: &mut Finding) {
+    let is_own_file = |catalog: &&Catalog| {
+        let is_whole_file = matches!(catalog.form, CatalogForm::Document) && catalog.document.address.path.is_some();
+        is_whole_file && catalog.depth == 0 && catalog.entry_count() > 0
+    };
+    let Some(original) = site.catalogs.iter().find(is_own_file) else { return };
+    match site.catalog_urls.get(&well_known.url).and_then(|(_, catalog)| *catalog) {
+        Some(empty) => {
+            let empty = &site.catalogs[empty];
+            let edit = entry_list(empty).zip(entry_list(original)).and_then(|(stale, fresh)| copy_over(stale, fresh));
+            finding.fix_in(empty.document.clone(), edit).needing_consent();
+        }
+        None => {
+            if let Some(file) = new_file(site, well_known) {
+                finding.fix_in(file, [Edit::insert(0, original.document.text())]).needing_consent();
+            }
+        }
+    }
+}
+
+fn entry_list(catalog: &Catalog) -> Option<Node<'_>> {
+    catalog.root()?.get("entries")
+}
+
+/// The file to create for a request, unless something is in its place or something else answers it.
+fn new_file(site: &Site, request: &Fetched) -> Option<Arc<Document>> {
+    let folder = site.folder.as_ref()?;
+    let path = folder.reference(&request.url)?;
+    let deployment = &folder.deployment;
+    if !deployment.files.is_vacant(path) || deployment.other_source(path).is_some() {
+        return None;
+    }
+    Some(Document::of_text(Address::of_file(deployment.files.shown(path)), ""))
 }
 
 /// The absolute URL that a relative one most likely stands for. `None` if the site's address is not known.
@@ -75,21 +113,21 @@ pub fn as_catalog(root: Node) -> Vec<Edit> {
         ["identifier", "urn", "id"].iter().any(|name| node.str(name).is_some_and(|id| id.starts_with("urn:ai")))
     };
     let holds_entries = |node: Node| node.is_array() && node.len() > 0 && node.items().all(is_entry);
-    let around = |node: Node, open: &str, close: &str| {
-        let span = node.span();
-        vec![Edit::replace(span.start..span.start, open), Edit::replace(span.end..span.end, close)]
+    let around = |node: Node, open: &str, close: &str, wrapped: Value| {
+        let opening = Edit::insert(node.span().start, open).intending(node.pointer(), Effect::Become(wrapped));
+        vec![opening, Edit::insert(node.span().end, close)]
     };
     if let Some(entries) = root.get("entries") {
-        return if is_entry(entries) { around(entries, "[", "]") } else { Vec::new() };
+        return if is_entry(entries) { around(entries, "[", "]", json!([entries.to_value()])) } else { Vec::new() };
     }
     if holds_entries(root) {
-        return around(root, "{\"entries\": ", "}");
+        return around(root, "{\"entries\": ", "}", json!({"entries": root.to_value()}));
     }
     let lists: Vec<(Node, Node)> = root.members().filter(|(_, value)| holds_entries(*value)).take(2).collect();
     let is_single_entry = is_entry(root) && (root.has("url") || root.has("data"));
     match lists[..] {
         [(misnamed_key, _)] => vec![Edit::replace_string(misnamed_key, "entries")],
-        [] if is_single_entry => around(root, "{\"entries\": [", "]}"),
+        [] if is_single_entry => around(root, "{\"entries\": [", "]}", json!({"entries": [root.to_value()]})),
         _ => Vec::new(),
     }
 }

@@ -61,7 +61,7 @@ pub fn site_under_path(site: &Site, facts: &Facts, out: &mut Sink) {
 
 fn offer_fix(finding: &mut Finding, fix: Option<&ConfigFix>) {
     if let Some(fix) = fix {
-        finding.fix_in(fix.document.clone(), fix.edits.iter().cloned()).needing_consent();
+        finding.shared_fix_in(fix.document.clone(), fix.edits.clone()).needing_consent();
     }
 }
 

@@ -1,6 +1,6 @@
 //! The grammar of an entry's identifier.
 
-use super::Sink;
+use super::{Sink, suggestions};
 use crate::document::{Edit, Node};
 use crate::facts::Facts;
 use crate::facts::entries::EntryFacts;
@@ -10,31 +10,37 @@ use crate::text::{quote, strip_prefix_ignoring_case};
 /// `urn-syntax`
 pub fn urn_syntax(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     let Some(identifier) = entry.identifier else { return };
-    let form = || format!("Write it as urn:air:{}:<name>.", facts.site.scope.host().unwrap_or("<your domain>"));
+    let Some(message) = syntax_fault(entry, identifier.text()) else { return };
+    let suggested = suggestions::identifier(entry, facts.site);
+    let example = suggested.as_ref().map(|suggested| format!(", such as {}", quote(suggested))).unwrap_or_default();
+    let mut help =
+        format!("Write it as urn:air:{}:<name>{example}.", facts.site.scope.host().unwrap_or("<your domain>"));
+    if entry.urn.is_some() {
+        help += " Letters, digits, `.`, `_` and `-` pass in every revision.";
+    }
+    let edit = suggested.map(|suggested| Edit::replace_string(identifier, &suggested));
+    out.report(identifier, message, help).fix(edit).needing_consent();
+}
+
+fn syntax_fault(entry: &EntryFacts, identifier: &str) -> Option<String> {
     let Some(urn) = entry.urn else {
-        let case = if strip_prefix_ignoring_case(identifier.text(), PREFIX).is_some() { ", in lower case" } else { "" };
-        out.report(
-            identifier,
-            format!("the identifier {} must start with `{PREFIX}`{case}", quote(identifier.text())),
-            form(),
-        );
-        return;
+        let case = if strip_prefix_ignoring_case(identifier, PREFIX).is_some() { ", in lower case" } else { "" };
+        return Some(format!("the identifier {} must start with `{PREFIX}`{case}", quote(identifier)));
     };
     let shown = |odd: char| quote(&odd.to_string());
-    let cause = match entry.urn_fault {
-        None | Some(UrnFault::ExtraSegments) => return,
-        Some(UrnFault::NoName) => "it has no name after the publisher".into(),
-        Some(UrnFault::EmptySegment) => "it has an empty segment".into(),
-        Some(UrnFault::PublisherCharacter(odd)) => {
+    let cause = match entry.urn_fault? {
+        UrnFault::ExtraSegments => return None,
+        UrnFault::NoName => "it has no name after the publisher".into(),
+        UrnFault::EmptySegment => "it has an empty segment".into(),
+        UrnFault::PublisherCharacter(odd) => {
             format!("its publisher holds {}, but must be a plain ASCII domain name", shown(odd))
         }
-        Some(UrnFault::NameCharacter(odd)) if urn.fault(UrnGrammar::NameAndKind).is_none() => {
+        UrnFault::NameCharacter(odd) if urn.fault(UrnGrammar::NameAndKind).is_none() => {
             format!("ARD 0.9 allows no {} in a name", shown(odd))
         }
-        Some(UrnFault::NameCharacter(odd)) => format!("its name holds {}", shown(odd)),
+        UrnFault::NameCharacter(odd) => format!("its name holds {}", shown(odd)),
     };
-    let help = format!("{} Letters, digits, `.`, `_` and `-` pass in every revision.", form());
-    out.report(identifier, format!("{} is not a valid identifier: {cause}", quote(identifier.text())), help);
+    Some(format!("{} is not a valid identifier: {cause}", quote(identifier)))
 }
 
 /// `urn-outdated-prefix`

@@ -36,6 +36,7 @@ mod serving;
 mod shape;
 mod sink;
 mod skills;
+mod suggestions;
 mod tokens;
 mod tools;
 mod trust;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::urls::PRIVATE_HELP;
-use super::{Finding, Sink, hosting};
+use super::{Finding, Sink, guesses, hosting};
 use crate::facts::Facts;
 use crate::facts::failed_requests::{FailedRequest, FailureCause, RequestPurpose};
 use crate::text::clip;
@@ -90,5 +90,8 @@ pub fn html_instead_of_json(failed: &FailedRequest, facts: &Facts, out: &mut Sin
         let finding = report_failed_request(failed, message, help, out);
         hosting::explain_routing(finding, failed.fetched, facts);
         hosting::match_old_baselines(finding, failed, facts);
+        if matches!(failed.purpose, RequestPurpose::WellKnown) {
+            guesses::copy_catalog(facts.site, failed.fetched, finding);
+        }
     }
 }

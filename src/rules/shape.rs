@@ -1,6 +1,6 @@
 //! The members of a catalog and its entries: their presence, names and types.
 
-use super::{Sink, guesses};
+use super::{Sink, guesses, suggestions};
 use crate::document::{Edit, Kind, Node};
 use crate::facts::Facts;
 use crate::facts::defects::{DefectKind, NoCatalog, SchemaDefect};
@@ -41,6 +41,11 @@ pub fn missing_field(defect: &SchemaDefect, facts: &Facts, out: &mut Sink) {
             let edit = title_as_name(defect.violation.node).or_else(|| insert_name_from_artifact(facts.site, entry));
             let help = "Add `displayName`, the name that people see.";
             out.report(defect.violation.node, &defect.violation.sentence, help).key(name).fix(edit);
+        }
+        (DefectKind::Missing(name), Some(entry)) if name == "identifier" => {
+            let suggested = suggestions::identifier(&facts.site.entry(entry), facts.site);
+            let edit = suggested.and_then(|identifier| Edit::prepend_member(defect.violation.node, name, &identifier));
+            report_as_is(defect, out).of_kind(name).key(name).fix(edit).needing_consent();
         }
         (DefectKind::Missing(name), _) => {
             report_as_is(defect, out).of_kind(name).key(name);

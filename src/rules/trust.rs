@@ -1,7 +1,7 @@
 //! Digests, identities, manifests and signatures.
 
 use super::{Rule, Sink};
-use crate::document::Node;
+use crate::document::{Edit, Node};
 use crate::facts::Facts;
 use crate::facts::trust::digests::{DigestCause, DigestFault};
 use crate::facts::trust::manifests::ManifestFault;
@@ -60,6 +60,12 @@ pub fn trust_manifest_invalid(fault: &ManifestFault, _: &Facts, out: &mut Sink) 
             let member = if let Problem::Missing(member) = &violation.problem { member } else { "" };
             let finding = out.report(violation.node, &violation.sentence, violation.help.clone()).key(member);
             finding.formerly(Rule::TrustManifestInvalid, violation.node, &violation.sentence);
+            if member == "uri"
+                && let Some(key) = misnamed_uri(violation.node)
+            {
+                finding.help = format!("Rename {} to `uri`.", quote(key.text())).into();
+                finding.fix([Edit::replace_string(key, "uri")]);
+            }
         }
         ManifestFault::Signer(signer) => {
             out.report(signer, "the signer is not the manifest's `contributor`", "Make the two equal, and sign again.");
@@ -75,6 +81,11 @@ pub fn trust_manifest_invalid(fault: &ManifestFault, _: &Facts, out: &mut Sink) 
             out.report(subject.get(member).unwrap_or(subject), message, help);
         }
     }
+}
+
+/// An entry has a `url`, so people give an attestation one too.
+fn misnamed_uri(holder: Node<'_>) -> Option<Node<'_>> {
+    ["url", "href"].iter().find_map(|name| holder.string(name)?.own_key())
 }
 
 /// `signature-invalid`

@@ -2,6 +2,7 @@
 
 pub const PREFIX: &str = "urn:air:";
 pub const OUTDATED_PREFIX: &str = "urn:ai:";
+const MAX_SLUG: usize = 64;
 
 /// The syntax that a spec gives to `urn:air:` identifiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +34,15 @@ pub struct Urn<'a> {
 
 pub fn is_plain(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-')
+}
+
+/// Lower-case words that are safe in an identifier and in a file's name. `None` if the text has none.
+pub fn slug(text: &str) -> Option<String> {
+    let lower = text.to_lowercase();
+    let words = lower.split(|c| !is_plain(c)).map(|word| word.trim_matches(['.', '-'])).filter(|word| !word.is_empty());
+    let mut slug = Vec::from_iter(words).join("-");
+    slug.truncate(MAX_SLUG);
+    Some(slug.trim_end_matches(['.', '-']).to_owned()).filter(|slug| !slug.is_empty())
 }
 
 impl<'a> Urn<'a> {
@@ -86,5 +96,16 @@ impl<'a> Urn<'a> {
         } else {
             self.with_current_prefix()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slug_is_one_plain_name() {
+        let slugs = ["Orders API (v2.1)", "../../etc/passwd", "天気", ".."].map(slug);
+        assert_eq!(slugs, [Some("orders-api-v2.1".into()), Some("etc-passwd".into()), None, None]);
     }
 }

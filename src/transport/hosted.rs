@@ -127,9 +127,10 @@ impl HostedFolder {
     }
 
     fn open(&self, reply: &hosting::Reply) -> io::Result<Body> {
-        match self.file(reply) {
-            Some(path) => Body::of_file(File::open(path)?),
-            None => Ok(Body::whole("")),
+        let Some(path) = self.file(reply) else { return Ok(Body::whole("")) };
+        match self.deployment.files.tree.overlaid(&path) {
+            Some(content) => Ok(Body::whole(content.clone())),
+            None => Body::of_file(File::open(path)?),
         }
     }
 
@@ -169,10 +170,10 @@ impl FolderTransport {
         lock(&self.0).folder.clone()
     }
 
-    /// Reads hosting files from `overlay` from now on. Says whether earlier answers may no longer hold.
+    /// Reads hosting files and new catalogs from `overlay` from now on. Says whether earlier answers may no longer hold.
     pub fn use_overlay(&self, overlay: &Overlay) -> bool {
         let mut hosting_files = overlay.clone();
-        hosting_files.retain(|name, _| hosting::is_fixable_config(name));
+        hosting_files.retain(|name, _| hosting::is_written_by_fix(name));
         let mut state = lock(&self.0);
         if state.overlay == hosting_files {
             return false;

@@ -18,6 +18,9 @@ pub struct NetworkOptions {
     pub origin_headers: Vec<(Origin, HeaderMap)>,
     /// The access tokens that were fetched before any target was opened.
     pub tokens: Vec<BearerToken>,
+    /// A configuration that the user did not name has set the public address. A pull request can choose that address,
+    /// so a preview does not get the headers and tokens that are meant for it.
+    pub distrusts_public_address: bool,
     pub maps: Vec<Mapping>,
     pub user_agent: Option<String>,
     pub tracer: Option<Tracer>,

@@ -200,10 +200,19 @@ impl Router {
     /// The token of the most specific server that a public URL, or the address that answers for it, belongs to.
     fn token_for(&self, url: &Url) -> Option<BearerToken> {
         let tokens = self.tokens.borrow();
-        let real_url = self.route(url)?.url;
-        let is_for_url =
-            |token: &&BearerToken| [url, &real_url].iter().any(|url| belongs_to_server(url, &token.server));
+        let recipients = self.recipient_urls(url, &self.route(url)?);
+        let is_for_url = |token: &&BearerToken| recipients.iter().any(|url| belongs_to_server(url, &token.server));
         tokens.iter().filter(is_for_url).max_by_key(|token| token.server.path().len()).cloned()
+    }
+
+    /// The URLs whose secrets a request may carry: the one that is really asked, and the public one that it stands for.
+    fn recipient_urls(&self, public: &Url, route: &Route) -> Vec<Url> {
+        let is_distrusted =
+            self.network.as_ref().is_some_and(|network| network.shared.options.distrusts_public_address);
+        if route.kind == RouteKind::Preview && is_distrusted {
+            return vec![route.url.clone()];
+        }
+        vec![public.clone(), route.url.clone()]
     }
 
     /// The tracer was made before there was any token, so the tokens are masked here.
@@ -218,7 +227,7 @@ impl Router {
     pub fn user_headers(&self, url: &Url) -> HeaderMap {
         let mut headers = HeaderMap::new();
         let (Some(route), Some(network)) = (self.route(url), &self.network) else { return headers };
-        let origins = [url.origin(), route.url.origin()];
+        let origins: Vec<Origin> = self.recipient_urls(url, &route).iter().map(Url::origin).collect();
         let is_for_target = match route.kind {
             RouteKind::Files => return headers,
             RouteKind::Mapped => {

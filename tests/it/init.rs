@@ -91,6 +91,33 @@ fn a_second_run_refreshes_what_was_derived_and_keeps_what_people_wrote() {
 }
 
 #[test]
+fn a_refresh_shows_each_tool_that_it_removes_and_keeps_the_text_of_the_rest() {
+    let workspace = empty_site(json!({"name": "wind"}));
+    workspace.run(FROM_SERVER);
+    let lost = r#"{"name": "get_tide", "description": "In our own words."}, "#;
+    let tools = format!(r#""tools": [{lost}{{ "title":"Wind", "name":"get_wind" }}], "remotes""#);
+    let card = workspace.read("dist/cards/mcp.json").replace("\"remotes\"", &tools);
+    let run = workspace.write("dist/cards/mcp.json", &card).run(FROM_SERVER);
+    assert!(run.stderr.contains("warning") && run.stderr.contains(lost.trim_end_matches(", ")), "{run:#?}");
+    assert_eq!(workspace.read("dist/cards/mcp.json"), card.replace(lost, ""));
+}
+
+#[test]
+fn two_servers_of_one_card_do_not_take_turns() {
+    let workspace = empty_site(json!({"name": "wind", "version": "1.0.0"}));
+    workspace.publisher().state().site.set("/next", server(json!({"name": "wind", "version": "2.0.0"})));
+    workspace.run(FROM_SERVER);
+    let mut card = read_json(workspace.path("dist/cards/mcp.json"));
+    card["remotes"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"type": "streamable-http", "url": "https://weather.test/next"}));
+    let both = format!("{FROM_SERVER} --from https://weather.test/next");
+    assert_eq!(workspace.write("dist/cards/mcp.json", card.to_string()).run(&both).status, 0);
+    assert!(workspace.run(&both).stdout.contains("Nothing to change"));
+}
+
+#[test]
 fn a_server_is_listed_once_under_the_card_that_it_has() {
     let workspace =
         Workspace::serving(weather::site().set("/mcp", server(json!({"name": "other", "version": "3.0.0"}))));

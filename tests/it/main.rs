@@ -16,6 +16,7 @@ mod documents;
 mod escaping;
 #[cfg(unix)]
 mod files;
+mod harmless_edits;
 mod hosts;
 mod init;
 mod library;

@@ -4,13 +4,13 @@ use serde_json::json;
 
 use crate::publisher::weather::{self, CATALOG};
 use crate::signer::{Signer, sha256};
-use crate::support::{Workspace, catalog, entry};
+use crate::support::{Workspace, catalog, entry, read_json};
 
 const FILE: &str = "dist/.well-known/ard.json";
 const COPY: &str = "dist/.well-known/ai-catalog.json";
 
 /// The rule, a part of the original, its damaged form, and whether the repair needs consent.
-const REPAIRS: [(&str, &str, &str, bool); 19] = [
+const REPAIRS: [(&str, &str, &str, bool); 25] = [
     ("json-bom", "{", "\u{feff}{", false),
     ("json-syntax", "hike\"]", "hike\",]", false),
     ("json-syntax", "\"0.9\",", "\"0.9\", // for AI Catalog", false),
@@ -30,6 +30,12 @@ const REPAIRS: [(&str, &str, &str, bool); 19] = [
     ("misspelled-field", "updatedAt", "updated_at", true),
     ("not-a-catalog", "\"entries\"", "\"resources\"", true),
     ("missing-field", "\"displayName\": \"Fore", "\"title\": \"Fore", false),
+    ("media-type-invalid", "application/openapi+yaml", "OpenAPI", true),
+    ("media-type-invalid", "application/mcp-server-card+json", "mcp", true),
+    ("urn-syntax", "urn:air:weather.test:current", "current", true),
+    ("urn-syntax", "urn:air:weather.test:current", "https://weather.test/current", true),
+    ("urn-syntax", "urn:air:weather.test:current", "URN:AIR:Weather.test:current", true),
+    ("missing-field", "\"identifier\": \"urn:air:weather.test:forecast\",\n      ", "", true),
 ];
 
 fn original() -> String {
@@ -77,6 +83,59 @@ fn a_repair_that_would_cause_an_error_is_not_made() {
     let workspace = Workspace::offline();
     assert_eq!(workspace.write("a.json", &file).lint("a.json --fix --unsafe-fixes").status, 1);
     assert_eq!(workspace.read("a.json"), file);
+}
+
+#[test]
+fn one_bad_repair_holds_back_no_other() {
+    let named = |identifier: &str| entry("a", json!({"identifier": identifier}));
+    let file = catalog(["b", "urn:air:weather.test:a", "a", "c", "d"].map(named));
+    let workspace = Workspace::offline();
+    workspace.write("a.json", &file).lint("a.json --as weather.test --fix --unsafe-fixes").only("urn-syntax", "`a`");
+    assert_eq!(workspace.read("a.json").matches("urn:air:weather.test:").count(), 4);
+}
+
+#[test]
+fn nothing_is_guessed_without_grounds() {
+    let file = catalog([entry("a", json!({"identifier": "a", "type": "mcp", "url": "https://weather.test/mcp"}))]);
+    let workspace = Workspace::offline();
+    let findings = workspace.write("a.json", &file).lint("a.json --fix --unsafe-fixes").list("findings");
+    assert!(findings.len() == 2 && findings.iter().all(|finding| finding["fix"].is_null()), "{findings:#?}");
+}
+
+#[test]
+fn an_attestations_url_becomes_its_uri() {
+    let attestation = json!({"type": "SOC2", "uri": "https://weather.test/soc2.pdf"});
+    let manifest = json!({"identity": "https://weather.test/", "attestations": [attestation]});
+    let sound = catalog([entry("a", json!({"trustManifest": manifest}))]);
+    let workspace = Workspace::offline();
+    workspace.write("a.json", sound.replace("\"uri\"", "\"url\"")).lint("a.json --fix").assert_clean();
+    assert_eq!(workspace.read("a.json"), sound);
+}
+
+#[test]
+fn the_missing_well_known_copy_is_made_and_then_repaired_with_the_original() {
+    let old_prefix = original().replace("urn:air:", "urn:ai:");
+    // Cloudflare Pages answers a missing file with the home page, and Netlify needs a header for the new one.
+    for (host, content) in
+        [("none", None), ("none", Some("{\"entries\": []}")), ("cloudflare-pages", None), ("netlify", None)]
+    {
+        let workspace = Workspace::offline();
+        workspace
+            .build()
+            .write(COPY, &old_prefix)
+            .write("dist/index.html", "<html></html>")
+            .write("dist/robots.txt", "");
+        match content {
+            Some(content) => std::fs::write(workspace.path(FILE), content).unwrap(),
+            None => std::fs::remove_file(workspace.path(FILE)).unwrap(),
+        }
+        let lint = |options: &str| workspace.lint(&format!("dist --as weather.test --host {host} {options}"));
+        assert!(lint("--fix").stderr.contains("--unsafe-fixes"));
+        assert_eq!(workspace.path(FILE).exists(), content.is_some());
+        lint("--fix --unsafe-fixes").assert_clean();
+        assert_eq!(workspace.read(COPY), original());
+        assert_eq!(read_json(workspace.path(FILE))["entries"], read_json(workspace.path(COPY))["entries"]);
+    }
 }
 
 #[test]

@@ -4,10 +4,10 @@ use foldhash::HashSet;
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use super::names::slug;
 use crate::document::{Handle, Node};
 use crate::site::artifact::identity;
 use crate::site::artifact::mcp_card::{self, McpCardShape, SCHEMA_URL};
+use crate::site::urn::slug;
 
 pub const ORDER: [&str; 9] =
     ["$schema", "name", "title", "description", "version", "remotes", "type", "url", "headers"];
@@ -156,14 +156,23 @@ impl CardWriter<'_> {
         }
     }
 
+    /// The tools of a card that a refresh removes, because the server does not list them.
+    pub fn lost_tools<'c>(&self, card: Node<'c>) -> Vec<Node<'c>> {
+        let Some(((listed, _), live)) = mcp_card::listed_tools(card).zip(self.server.tools.as_ref()) else {
+            return Vec::new();
+        };
+        let live_names = names_of(live);
+        listed.items().filter(|tool| is_lost(*tool, &live_names)).collect()
+    }
+
     /// The tools that a card lists: those that are still there as they were written, and then the new ones.
     fn tools(&self, listed: Node, live: &[Handle]) -> Value {
-        fn name_of(tool: Node<'_>) -> Option<&str> {
-            tool.str("name").or(tool.as_str())
+        let mut unlisted = names_of(live);
+        let kept: Vec<Node> = listed.items().filter(|tool| !is_lost(*tool, &unlisted)).collect();
+        for name in kept.iter().filter_map(|tool| name_of(*tool)) {
+            unlisted.remove(name);
         }
-        let mut unlisted: HashSet<&str> = live.iter().filter_map(|tool| name_of(tool.node())).collect();
-        let kept = listed.items().filter(|tool| name_of(*tool).is_some_and(|name| unlisted.remove(name)));
-        let mut tools: Vec<Value> = kept.map(Node::to_value).collect();
+        let mut tools: Vec<Value> = kept.into_iter().map(Node::to_value).collect();
         let model = listed.item(0).filter(|first| first.is_object());
         for tool in live.iter().map(Handle::node) {
             let Some(name) = name_of(tool).filter(|name| unlisted.remove(name)) else { continue };
@@ -184,4 +193,16 @@ impl CardWriter<'_> {
             None => node.to_value(),
         }
     }
+}
+
+fn name_of(tool: Node<'_>) -> Option<&str> {
+    tool.str("name").or(tool.as_str())
+}
+
+fn names_of(tools: &[Handle]) -> HashSet<&str> {
+    tools.iter().filter_map(|tool| name_of(tool.node())).collect()
+}
+
+fn is_lost(tool: Node, live_names: &HashSet<&str>) -> bool {
+    name_of(tool).is_some_and(|name| !live_names.contains(name))
 }

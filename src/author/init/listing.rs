@@ -1,6 +1,6 @@
 //! Decides which entry, if any, stands for a service already, and makes or refreshes it.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -9,13 +9,13 @@ use url::Url;
 
 use super::card::{self, CardWriter, Server};
 use super::folder::Folder;
-use super::names::{Names, slug};
+use super::names::Names;
 use super::{EditError, Note, Plan, Request, Source};
-use crate::author::Change;
 use crate::collect::published;
 use crate::document::{Address, Document, Edit, Language, Layout, Node};
 use crate::site::artifact::{ArtifactKind, identity, recognise};
-use crate::site::{media_type, urn};
+use crate::site::media_type;
+use crate::site::urn::{self, slug};
 use crate::web::hosts;
 
 /// How deep nested catalogs are searched for what they list.
@@ -40,7 +40,8 @@ pub struct Listing<'a> {
     entries: Vec<Value>,
     /// The keys are URLs, and all else that tells one service from another.
     listed: HashMap<String, ListedEntry>,
-    files: HashMap<PathBuf, Option<Arc<Document>>>,
+    /// The documents that have been read, by their paths in the site.
+    files: HashMap<String, Option<Arc<Document>>>,
     identifiers: Names,
     card_names: Names,
 }
@@ -53,8 +54,8 @@ impl<'a> Listing<'a> {
         entries: Vec<Value>,
         plan: &'a mut Plan,
     ) -> Self {
-        let files =
-            published.iter().filter_map(|file| Some((file.address.path.clone()?, Some(file.clone())))).collect();
+        let by_path = |file: &Arc<Document>| Some((folder.path_of(file.address.url.as_ref()?)?, Some(file.clone())));
+        let files = published.iter().filter_map(by_path).collect();
         let mut listing = Self {
             request,
             folder,
@@ -102,12 +103,17 @@ impl<'a> Listing<'a> {
 
     fn file_at(&mut self, url: &Url) -> Option<Arc<Document>> {
         let path = self.folder.path_of(url)?;
-        let read = || {
-            let address = Address { url: Some(url.clone()), ..Address::of_file(path.clone()) };
-            let text = self.folder.read(&path).ok()??;
-            Some(Document::parse(address, text.into(), Language::Json, self.request.limits.max_nodes()))
-        };
-        self.files.entry(path.clone()).or_insert_with(read).clone()
+        if let Some(known) = self.files.get(&path) {
+            return known.clone();
+        }
+        let file = self.folder.read(&path).ok().flatten().map(|text| self.parse(url, &path, text));
+        self.files.insert(path, file.clone());
+        file
+    }
+
+    fn parse(&self, url: &Url, path: &str, json: String) -> Arc<Document> {
+        let address = Address { url: Some(url.clone()), ..Address::of_file(self.folder.shown(path)) };
+        Document::parse(address, json.into(), Language::Json, self.request.limits.max_nodes())
     }
 
     fn remember(&mut self, url: Option<&Url>, root: Option<Node>, listed: ListedEntry) {
@@ -209,8 +215,9 @@ impl<'a> Listing<'a> {
         let host = self.folder.base.host_str().unwrap_or_default();
         let text = Layout::file(&writer.new_card(host), &card::ORDER);
         self.folder.read(&path)?;
-        self.plan.changes.push(Change::of_file(path, "", text.clone()));
-        let card = Document::of_json("", text);
+        self.plan.add_change(self.folder.change(&path, "", Some(text.clone()))?);
+        let card = self.parse(&url, &path, text);
+        self.plan.new_cards.push(card.clone());
         if let Some(position) = cardless.or(orphan) {
             let entry = &mut self.entries[position];
             entry["url"] = url.as_str().into();
@@ -236,35 +243,54 @@ impl<'a> Listing<'a> {
 
     /// A card is named after the address that the user typed, and never after what the server says.
     /// With it comes the entry that lists that place already, though no file is there.
-    fn place_for_card(&mut self, endpoint: &Url) -> (Url, PathBuf, Option<usize>) {
+    fn place_for_card(&mut self, endpoint: &Url) -> (Url, String, Option<usize>) {
         let host = endpoint.host_str().filter(|host| Some(*host) != self.folder.base.host_str()).unwrap_or_default();
         let stem = slug(&format!("{host} {}", endpoint.path())).unwrap_or_else(|| "mcp".into());
         loop {
-            let below_root = PathBuf::from("cards").join(format!("{}.json", self.card_names.claim(&stem)));
-            let url = published::url_of(self.folder.base, &below_root);
-            let path = self.folder.root.join(below_root);
+            let path = format!("/cards/{}.json", self.card_names.claim(&stem));
+            let url = published::url_of(self.folder.base, Path::new(&path[1..]));
+            // A rule may cover every name, so only a route of code counts.
+            let is_route =
+                self.folder.deployment.other_source(&path).is_some_and(|source| source.destination.is_none());
+            let is_taken = self.folder.has(&path) || is_route;
             let listed = self.listed.get(&identity::address_key(&url));
             let is_for_a_card = |&position: &usize| self.entries[position]["type"] == media_type::MCP_CARD;
             let orphan = listed.and_then(|listed| listed.position).filter(is_for_a_card);
-            if path.symlink_metadata().is_err() && (listed.is_none() || orphan.is_some()) {
+            if !is_taken && (listed.is_none() || orphan.is_some()) {
                 return (url, path, orphan);
             }
         }
     }
 
+    /// An entry's inline card, or its card's file with the changes that are planned so far.
+    fn current_card(&self, listed: &ListedEntry) -> Result<Option<Arc<Document>>, EditError> {
+        if let Some(data) = listed.position.and_then(|position| self.entries[position].get("data")) {
+            return Ok(Some(Document::of_json("", data.to_string())));
+        }
+        let Some(url) = listed.file.as_ref().and_then(|file| file.address.url.as_ref()) else { return Ok(None) };
+        let Some(path) = self.folder.path_of(url) else { return Ok(None) };
+        let text = match self.plan.new_text(&self.folder.shown(&path)) {
+            Some(planned) => Some(planned.to_owned()),
+            None => self.folder.read(&path)?,
+        };
+        Ok(text.map(|text| self.parse(url, &path, text)))
+    }
+
     fn refresh(&mut self, writer: &CardWriter, listed: ListedEntry) -> Result<(), EditError> {
-        let entry = listed.position.map(|position| &mut self.entries[position]);
-        let inline =
-            entry.as_ref().and_then(|entry| entry.get("data")).map(|data| Document::of_json("", data.to_string()));
-        let file = inline.as_ref().or(listed.file.as_ref()).filter(|file| file.language == Language::Json);
-        let refreshed = file.and_then(|file| file.root()).map(|old| (old, writer.refreshed(old)));
+        let card = self.current_card(&listed)?;
+        let refreshed = card.as_ref().and_then(|card| card.root()).map(|old| (old, writer.refreshed(old)));
         let Some((old, new)) = refreshed.filter(|(old, new)| old.to_value() != *new) else {
             self.plan
                 .notes
                 .push(Note::AlreadyListed { url: writer.server.endpoint.to_string(), identifier: listed.identifier });
             return Ok(());
         };
-        if let Some(entry) = entry {
+        for tool in writer.lost_tools(old) {
+            let text = Layout::line(&tool.to_value(), &card::ORDER);
+            self.plan.notes.push(Note::RemovedTool { card: listed.identifier.clone(), text });
+        }
+        if let Some(position) = listed.position {
+            let entry = &mut self.entries[position];
             // What the entry only repeats from the card goes on doing so.
             for (own, cards) in [("displayName", "title"), ("description", "description"), ("version", "version")] {
                 if entry[own].as_str().is_some_and(|text| old.str(cards) == Some(text)) {
@@ -276,15 +302,14 @@ impl<'a> Listing<'a> {
             if is_signed {
                 self.plan.notes.push(Note::BreaksSignature(format!("the card of {}", listed.identifier)));
             }
-            if inline.is_some() {
-                entry["data"] = new.clone();
+            if let Some(inline) = entry.get_mut("data") {
+                *inline = new.clone();
             }
         }
-        if let Some(path) = &old.document().address.path {
-            self.folder.read(path)?;
-            let before = old.document().text();
-            let edits = Edit::to_match(old, &new, &card::ORDER);
-            self.plan.changes.push(Change::of_file(path.clone(), before, Edit::apply(before, &edits)));
+        let file = old.document();
+        if let Some(path) = file.address.url.as_ref().and_then(|url| self.folder.path_of(url)) {
+            let after = file.edited(&Edit::to_match(old, &new, &card::ORDER));
+            self.plan.add_change(self.folder.change(&path, file.text(), after)?);
         }
         Ok(())
     }

@@ -14,7 +14,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use percent_encoding::percent_decode_str;
 use url::Url;
 
 pub use card::Server;
@@ -23,12 +22,14 @@ pub use error::EditError;
 use super::Change;
 use crate::collect::published;
 use crate::document::Document;
-use crate::hosting::Deployment;
+use crate::hosting::{Deployment, Overlay};
 use crate::limits::Limits;
-use crate::web::below;
 use catalogs::Catalogs;
 use folder::Folder;
 use listing::Listing;
+
+/// How often the plan is tried on its own result. The first try nearly always shows that nothing is left to change.
+const MAX_REPLANS: usize = 3;
 
 /// What `init` is asked to work on.
 pub struct Request<'a> {
@@ -64,6 +65,29 @@ pub struct Plan {
     pub lists_nothing: bool,
     /// Whether some entry has no `representativeQueries`, which only a person can write.
     pub lacks_queries: bool,
+    /// The well-known path that links and records should name.
+    pub catalog_path: &'static str,
+    new_cards: Vec<Arc<Document>>,
+}
+
+impl Plan {
+    /// Adds a change, which starts from the text that any earlier change to its file left.
+    fn add_change(&mut self, change: Change) {
+        match self.changes.iter_mut().find(|earlier| earlier.path == change.path) {
+            Some(earlier) => earlier.after = change.after,
+            None => self.changes.push(change),
+        }
+    }
+
+    /// The text that a file will have, if the plan changes it.
+    fn new_text(&self, path: &Path) -> Option<&str> {
+        self.changes.iter().find(|change| change.path.as_deref() == Some(path)).map(|change| change.after.as_str())
+    }
+
+    /// Drops the changes that leave a file as it is. An empty text is a new marker file, such as `.nojekyll`.
+    fn drop_idle_changes(&mut self) {
+        self.changes.retain(|change| change.before != change.after || change.after.is_empty());
+    }
 }
 
 /// Something that the user should be told.
@@ -84,26 +108,59 @@ pub enum Note {
     BreaksSignature(String),
     /// The document sends agents to an address that they cannot reach.
     NamesLocalAddress { url: String, address: String },
+    /// A card listed a tool that its server does not. `text` is all that the card said of it.
+    RemovedTool { card: String, text: String },
+    /// A route or a rule answers a well-known path, so no file is written there.
+    CatalogElsewhere { path: &'static str, reason: String },
+    /// The user must add this entry to the catalog that code makes.
+    EntryByHand(String),
     /// The user must add this text, because the file could not be edited.
     ByHand { cause: EditError, place: &'static str, text: String },
 }
 
-/// Works out every change, and makes none.
+/// Works out every change, and makes none. A second run would find nothing more to change.
 pub fn plan(request: &Request) -> Result<Plan, EditError> {
-    let root = request.deployment.folder();
-    let folder = Folder::open(request.project, &root, request.base)?;
-    let mut plan = Plan::default();
-    let found = published::scan(&root, request.base, request.limits);
-    for document in &found.damaged {
+    let found = published::scan(&request.deployment.folder(), request.base, request.limits);
+    let mut plan = plan_once(request, request.deployment, &found.documents)?;
+    let damaged = found.damaged.iter().map(|document| {
         let cause = document.fault.as_ref().map(|fault| fault.message.clone()).unwrap_or_default();
-        plan.notes.push(Note::Damaged { path: document.address.uri.clone(), cause });
+        Note::Damaged { path: document.address.uri.clone(), cause }
+    });
+    plan.notes.splice(0..0, damaged);
+    if !plan.changes.is_empty() {
+        settle(request, found.documents, &mut plan)?;
     }
+    Change::once_per_file(&mut plan.changes);
+    Ok(plan)
+}
+
+/// Plans again on the files as they would be, and takes in what that changes, until it changes nothing.
+fn settle(request: &Request, mut published: Vec<Arc<Document>>, plan: &mut Plan) -> Result<(), EditError> {
+    published.append(&mut plan.new_cards);
+    let mut unsettled = String::new();
+    for _ in 0..MAX_REPLANS {
+        let written: Overlay =
+            plan.changes.iter().map(|change| (change.name.clone(), change.after.clone().into())).collect();
+        let again = plan_once(request, &request.deployment.with_more(written), &published)?;
+        let Some(first) = again.changes.first() else { return Ok(()) };
+        unsettled.clone_from(&first.name);
+        for change in again.changes {
+            plan.add_change(change);
+        }
+        plan.drop_idle_changes();
+    }
+    Err(EditError::NeverSettles(unsettled))
+}
+
+fn plan_once(request: &Request, deployment: &Deployment, published: &[Arc<Document>]) -> Result<Plan, EditError> {
+    let folder = Folder::new(deployment, request.base, request.limits.max_size);
+    let mut plan = Plan::default();
     let mut catalogs = Catalogs::read(&folder, &mut plan.notes)?;
     if !request.sources.is_empty() {
-        catalogs.merge(&derived_texts(request, &found.documents), &mut plan.notes);
+        catalogs.merge(&derived_texts(request, published), &mut plan.notes);
     }
     let is_new = catalogs.are_new();
-    let mut listing = Listing::new(request, &folder, &found.documents, catalogs.take_entries(), &mut plan);
+    let mut listing = Listing::new(request, &folder, published, catalogs.take_entries(), &mut plan);
     // Someone may have left a file out of an existing catalog on purpose.
     if is_new {
         listing.add_published();
@@ -112,14 +169,15 @@ pub fn plan(request: &Request) -> Result<Plan, EditError> {
         listing.add(source)?;
     }
     let entries = listing.finish();
-    if is_new && entries.is_empty() {
+    if is_new && entries.is_empty() && !catalogs.are_made_elsewhere() {
         return Ok(Plan { lists_nothing: true, ..plan });
     }
     plan.lacks_queries = entries.iter().any(|entry| entry.get("representativeQueries").is_none());
-    catalogs.write(&folder, entries, &mut plan);
-    pointers::add(&folder, &request.deployment.home_page().unwrap_or_else(|| root.join("index.html")), &mut plan);
-    add_hosting_files(request, &mut plan);
-    Change::once_per_file(&mut plan.changes);
+    plan.catalog_path = catalogs.path_to_advertise();
+    catalogs.write(&folder, entries, &mut plan)?;
+    pointers::add(&folder, &mut plan);
+    add_hosting_files(&folder, &mut plan);
+    plan.drop_idle_changes();
     Ok(plan)
 }
 
@@ -128,8 +186,7 @@ pub fn cards_elsewhere(request: &Request) -> Result<BTreeSet<Url>, EditError> {
     if !request.sources.iter().any(|source| matches!(source, Source::Server(_))) {
         return Ok(BTreeSet::new());
     }
-    let root = request.deployment.folder();
-    let folder = Folder::open(request.project, &root, request.base)?;
+    let folder = Folder::new(request.deployment, request.base, request.limits.max_size);
     Ok(Catalogs::read(&folder, &mut Vec::new())?.cards_elsewhere(&folder))
 }
 
@@ -148,12 +205,10 @@ fn derived_texts<'a>(request: &'a Request, published: &'a [Arc<Document>]) -> Ha
 }
 
 /// Makes a known host upload the catalogs and cards, and send the headers that they need.
-fn add_hosting_files(request: &Request, plan: &mut Plan) {
-    let below_root = plan.served.iter().filter_map(|url| below(request.base, url));
-    let mut paths: Vec<String> =
-        below_root.map(|path| format!("/{}", percent_decode_str(path).decode_utf8_lossy())).collect();
-    paths.sort();
-    paths.dedup();
-    let cures = request.deployment.cures(&Vec::from_iter(paths.iter().map(String::as_str)));
-    plan.changes.extend(cures.into_iter().map(|cure| Change::of_file(cure.path, &cure.before, cure.after)));
+fn add_hosting_files(folder: &Folder, plan: &mut Plan) {
+    let paths: BTreeSet<String> = plan.served.iter().filter_map(|url| folder.path_of(url)).collect();
+    let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
+    for fix in folder.deployment.fixes_for(&paths) {
+        plan.add_change(Change::of_file(fix.path.clone(), fix.before(), fix.after()));
+    }
 }

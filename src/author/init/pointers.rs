@@ -1,49 +1,64 @@
 //! The Agentmap line and the home page's link.
 
-use std::path::Path;
+use serde_json::{Value, json};
+use url::Url;
 
 use super::folder::Folder;
 use super::{EditError, Note, Plan};
 use crate::author::Change;
 use crate::collect::discovery::page;
-use crate::document::{BOM, line_end};
-use crate::profiles::specs::ARD_PATH;
-use crate::web::robots;
-use crate::web::under;
+use crate::document::{BOM, Edit, Effect, line_end};
+use crate::web::{robots, under};
 
-pub fn add(folder: &Folder, home_page: &Path, plan: &mut Plan) {
-    let catalog = under(folder.base, ARD_PATH);
-    let line = format!("Agentmap: {catalog}");
+const ROBOTS: &str = "/robots.txt";
+const HOME_PAGE: &str = "/index.html";
+
+pub fn add(folder: &Folder, plan: &mut Plan) {
+    let catalog = under(folder.base, plan.catalog_path);
     let link = format!("<link rel=\"ard\" href=\"{}\">", catalog.path());
     let outcomes = [
-        (agentmap(folder, &line), "robots.txt", line),
-        (add_link(folder, home_page, &link), "the home page's head", link),
+        (add_agentmap(folder, &catalog), "the site's robots.txt", agentmap_line(&catalog)),
+        (add_link(&folder.of_home_page(), &link), "the home page's head", link),
     ];
     for (outcome, place, text) in outcomes {
         match outcome {
-            Ok(change) => plan.changes.extend(change),
+            Ok(Some(change)) => plan.add_change(change),
+            Ok(None) => {}
             Err(cause) => plan.notes.push(Note::ByHand { cause, place, text }),
         }
     }
 }
 
-fn agentmap(folder: &Folder, line: &str) -> Result<Option<Change>, EditError> {
+fn agentmap_line(catalog: &Url) -> String {
+    format!("Agentmap: {catalog}")
+}
+
+fn add_agentmap(folder: &Folder, catalog: &Url) -> Result<Option<Change>, EditError> {
     if folder.base.path() != "/" {
         return Err(EditError::NotAtRoot);
     }
-    let path = folder.root.join("robots.txt");
-    let before = folder.read(&path)?.unwrap_or_default();
+    if let Some(source) = folder.deployment.other_source(ROBOTS) {
+        return Err(EditError::AnsweredElsewhere { path: ROBOTS, reason: source.reason });
+    }
+    let before = folder.read(ROBOTS)?.unwrap_or_default();
     if robots::lines(before.trim_start_matches(BOM)).any(|line| line.key.eq_ignore_ascii_case("agentmap")) {
         return Ok(None);
     }
     let end = line_end(&before);
     let lacks_last_line_end = !before.is_empty() && !before.ends_with(['\r', '\n']);
     let separator = if lacks_last_line_end { end } else { "" };
-    Ok(Some(Change::of_file(path, &before, format!("{before}{separator}{line}{end}"))))
+    let effect = Effect::ExtendMember { name: "lines".into(), items: vec![json!(["Agentmap", catalog.as_str()])] };
+    let edit = Edit::insert(before.len(), format!("{separator}{}{end}", agentmap_line(catalog))).intending("", effect);
+    let after = Edit::apply_checked(&before, &[edit], |text| Some(robots_content(text)));
+    folder.change(ROBOTS, &before, after).map(Some)
 }
 
-fn add_link(folder: &Folder, path: &Path, link: &str) -> Result<Option<Change>, EditError> {
-    let before = folder.read(path)?.ok_or(EditError::NoHomePage)?;
+fn robots_content(text: &str) -> Value {
+    json!({"lines": robots::lines(text).map(|line| json!([line.key, line.value])).collect::<Value>()})
+}
+
+fn add_link(folder: &Folder, link: &str) -> Result<Option<Change>, EditError> {
+    let before = folder.read(HOME_PAGE)?.ok_or(EditError::NoHomePage)?;
     let markup = page::scan(&before);
     if markup.links.iter().any(|link| link.relations.contains(&"ard")) {
         return Ok(None);
@@ -57,5 +72,14 @@ fn add_link(folder: &Folder, path: &Path, link: &str) -> Result<Option<Change>, 
         .filter(|indent| indent.trim().is_empty())
         .max_by_key(|indent| indent.len());
     let lead = indent.map(|indent| format!("{}{indent}", line_end(&before))).unwrap_or_default();
-    Ok(Some(Change::of_file(path.into(), &before, format!("{head}{lead}{link}{tail}"))))
+    let edit = Edit::insert(anchor.end, format!("{lead}{link}")).intending("/ard", Effect::Become(1.into()));
+    let after = Edit::apply_checked(&before, &[edit], |html| Some(count_links(html)));
+    folder.change(HOME_PAGE, &before, after).map(Some)
+}
+
+/// How many links to a catalog a page has, by their relation.
+fn count_links(html: &str) -> Value {
+    let links = page::scan(html).links;
+    let ard = links.iter().filter(|link| link.relations.contains(&"ard")).count();
+    json!({"ard": ard, "other": links.len() - ard})
 }

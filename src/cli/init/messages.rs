@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use crate::author::init::{Note, Plan, Request, Source};
-use crate::profiles::specs::ARD_PATH;
 use crate::text::{printable, quote};
 use crate::web::under;
 
@@ -35,6 +34,13 @@ pub fn describe_note(note: &Note) -> String {
         Note::NamesLocalAddress { url, address } => {
             format!("warning: {url} sends agents to {address}; in production it must name a public address")
         }
+        Note::RemovedTool { card, text } => {
+            format!("warning: the card of {} loses a tool that the server does not list: {text}", quote(card))
+        }
+        Note::CatalogElsewhere { path, reason } => {
+            format!("note: no file is written at /{path}, where it could hide the real catalog: {reason}")
+        }
+        Note::EntryByHand(entry) => format!("note: add this entry to that catalog yourself, if it lacks it: {entry}"),
         Note::ByHand { cause, place, text } => format!("note: {cause}; add this to {place} yourself: {text}"),
     }
 }
@@ -49,7 +55,7 @@ pub fn nothing_found(root: &Path) -> String {
 pub fn next_steps(plan: &Plan, request: &Request) -> String {
     let base = request.base;
     let host = base.host_str().unwrap_or_default();
-    let url = under(base, ARD_PATH);
+    let url = under(base, plan.catalog_path);
     let public = if base.path() == "/" && base.port().is_none() { host } else { base.as_str() };
     let mut steps = Vec::new();
     if plan.lacks_queries {

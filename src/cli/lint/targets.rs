@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use crate::cli::CommandError;
+use url::Url;
+
 use crate::cli::args::LintArgs;
+use crate::cli::{CommandError, tell};
 use crate::files;
 use crate::options::Options;
 use crate::target::{Location, ServerCommand, Target, TargetError, are_several_origins};
@@ -54,7 +56,24 @@ pub fn gather(args: &LintArgs, options: &Options) -> Result<Vec<TargetText>, Com
         });
     }
     check_options(&targets, args, options)?;
+    warn_of_withheld_secrets(&targets, options);
     Ok(targets)
+}
+
+/// Says why a preview will not get the secrets of the site that it stands for.
+fn warn_of_withheld_secrets(targets: &[TargetText], options: &Options) {
+    let Some(public) = options.public_address.as_ref().map(Url::origin) else { return };
+    let has_secrets = options.network.origin_headers.iter().any(|(origin, _)| *origin == public)
+        || options.client_credentials.iter().any(|credentials| credentials.server.origin() == public);
+    let is_preview =
+        |typed: &TargetText| typed.parse().is_ok_and(|target| target.url().is_some_and(|url| url.origin() != public));
+    if options.network.distrusts_public_address && has_secrets && targets.iter().any(is_preview) {
+        tell(&format!(
+            "warning: the secrets for {} are not sent to a preview, because a pull request can change `as` in \
+             ard-lint.toml; to send them, pass --as or --config",
+            public.ascii_serialization()
+        ));
+    }
 }
 
 fn read_list(path: &Path) -> Result<Vec<TargetText>, CommandError> {

@@ -204,6 +204,10 @@ declare::declare_settings! {
         #[arg(long, value_name = "FILE", help_heading = CHECKS)]
         config: Option<PathBuf>,
 
+        // `as` came from a configuration that was found, and not named.
+        #[arg(skip)]
+        has_found_address: bool,
+
         /// Turn this rule off; repeatable
         #[arg(long = "ignore", value_name = "RULE", help_heading = KNOWN_FINDINGS)]
         #[arg(value_parser = Rule::named, value_delimiter = ',')]

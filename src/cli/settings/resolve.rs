@@ -70,6 +70,7 @@ impl Settings {
             tracer: if self.verbose { Some(tracer(secrets)) } else { None },
             headers: headers.for_target,
             origin_headers: headers.by_origin,
+            distrusts_public_address: self.has_found_address,
             tokens: Vec::new(),
             maps: self.map.iter().map(|Map(mapping)| mapping.clone()).collect(),
             user_agent: self.user_agent.clone(),

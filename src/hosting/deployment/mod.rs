@@ -2,6 +2,7 @@
 
 mod fixes;
 mod left_out;
+mod other_sources;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -20,6 +21,8 @@ use super::{
     CATALOG_PATHS, HostChoice, HostingOptions, OpenError, agreement, is_catalog_path, published, server_routes,
 };
 use crate::text;
+
+pub use other_sources::OtherSource;
 
 /// A published folder, together with the host that will serve it and the build that makes it.
 pub struct Deployment {
@@ -41,6 +44,8 @@ pub struct Deployment {
     /// The same for a script that may copy any other file.
     any_copy_step: OnceLock<Option<String>>,
     server_routes: OnceLock<Routes>,
+    /// The routes of any server in the whole project, which are sought only before a file is created.
+    project_routes: OnceLock<Routes>,
 }
 
 impl Deployment {
@@ -93,6 +98,7 @@ impl Deployment {
             well_known_copy_step: OnceLock::new(),
             any_copy_step: OnceLock::new(),
             server_routes: OnceLock::new(),
+            project_routes: OnceLock::new(),
         }
     }
 
@@ -186,19 +192,17 @@ impl Deployment {
         folders.into_iter().find_map(|folder| ConfigFile::read_quietly(&self.files.tree, &folder.join("CNAME")))
     }
 
-    /// The file that becomes the home page. Vite keeps it beside the source folder.
-    pub fn home_page(&self) -> Option<PathBuf> {
-        let index_in = |root: &Path| {
-            let folder = PublishedFolder { tree: self.files.tree.clone(), root: root.into() };
-            folder.has("/index.html").then(|| self.files.tree.shown(&root.join("index.html")))
-        };
+    /// The folder whose `index.html` becomes the home page. Vite keeps that file beside the source folder.
+    pub fn home_folder(&self) -> PublishedFolder {
         if self.generator() == Some("Vite")
             && let Some(build) = &self.build
-            && let Some(page) = index_in(&build.project.root)
         {
-            return Some(page);
+            let project = PublishedFolder { tree: self.files.tree.clone(), root: build.project.root.clone() };
+            if project.has("/index.html") {
+                return project;
+            }
         }
-        index_in(&self.files.root)
+        self.files.clone()
     }
 
     /// The problems in the hosting files. With several possible hosts, a line counts only if all of them refuse it.

@@ -1,6 +1,7 @@
 //! GitHub Pages: it serves only files, to every origin. Jekyll or an upload step may leave some of them out.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use super::{ConfigLoader, Host, HostMarker, HostProfile, Publishes, upload_action};
 use crate::hosting::answer::{Answer, Reply, Request};
@@ -10,7 +11,7 @@ use crate::hosting::deploy_steps::{self, DeployStep, DeployTool};
 use crate::hosting::fix::{DropCheck, DroppedFile};
 use crate::hosting::folder::PublishedFolder;
 use crate::hosting::frameworks::CopyRules;
-use crate::hosting::frameworks::jekyll::Jekyll;
+use crate::hosting::frameworks::jekyll::{self, Jekyll};
 use crate::hosting::headers::Headers;
 use crate::hosting::tree::FileTree;
 use crate::hosting::{HostChoice, copy_steps};
@@ -72,12 +73,11 @@ fn deploy_step(loader: &ConfigLoader) -> Option<DeployStep> {
 
 fn load_jekyll(loader: &mut ConfigLoader, step: Option<&DeployStep>) -> Jekyll {
     let folder = loader.folder;
-    let config_path = folder.root.join("_config.yml");
-    let has_config = folder.tree.has(&config_path);
-    let has_markdown_home = !folder.has("/index.html") && (folder.has("/index.md") || folder.has("/README.md"));
-    let is_used = has_config || has_markdown_home || step.is_some_and(DeployStep::builds_with_jekyll);
+    let has_config = folder.tree.first_of(&folder.root, &jekyll::CONFIG_NAMES).is_some();
+    let is_used = has_config || step.is_some_and(DeployStep::builds_with_jekyll) || jekyll::has_pages(folder);
     let includes_paths = step.is_some_and(|step| step.file.text().contains("jekyll b"));
-    Jekyll { config: loader.parse(&config_path, Syntax::Yaml), is_used, includes_paths }
+    let config = loader.parse(&jekyll::yaml_config_path(folder), Syntax::Yaml);
+    Jekyll { config, is_used, includes_paths, first_fix: OnceLock::new() }
 }
 
 fn drops_hidden_files(step: &DeployStep) -> Option<DroppedFile> {

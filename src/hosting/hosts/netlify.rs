@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::headers_file::{HeadersDialect, HeadersFile};
 use super::netlify_redirects::{self, Applies, Redirect};
@@ -10,7 +10,7 @@ use super::{ConfigLoader, Host, HostMarker, HostProfile, netlify_code};
 use crate::hosting::HostChoice;
 use crate::hosting::answer::{Answer, Reply, ReplyCause, Request, UnknownAnswer, encode, has_domain};
 use crate::hosting::config::{ConfigFile, Setting, Syntax};
-use crate::hosting::fix::{self, ConfigFix, HeaderAdvice, RequiredHeader, RuleScope};
+use crate::hosting::fix::{self, HeaderAdvice, RequiredHeader, RuleScope};
 use crate::hosting::folder::PublishedFolder;
 use crate::hosting::headers::{HeaderLine, Headers};
 use crate::hosting::patterns::{Pattern, RuleList, Specificity};
@@ -205,13 +205,12 @@ impl Host for Netlify {
     fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
         let Some(file) = &self.config else { return Some(self.headers_file.remedy(required, scopes)) };
         let (name, value) = required.name_and_value();
-        let table = |scope: &RuleScope| {
-            let path = Value::from(scope.pattern(str::to_owned, "*"));
-            format!("[[headers]]\n  for = {path}\n  [headers.values]\n    {name} = \"{value}\"\n")
-        };
-        let lines = scopes.iter().map(table).collect::<Vec<_>>().join("\n");
-        let cure =
-            ConfigFix::edit(file, &[fix::append(file.text(), &lines)]).and_then(|cure| cure.if_it_parses(Syntax::Toml));
+        let paths: Vec<Value> = scopes.iter().map(|scope| scope.splat_pattern().into()).collect();
+        let table =
+            |path: &Value| format!("[[headers]]\n  for = {path}\n  [headers.values]\n    {name} = \"{value}\"\n");
+        let lines = paths.iter().map(table).collect::<Vec<_>>().join("\n");
+        let rules = paths.iter().map(|path| json!({"for": path, "values": {name: value}})).collect();
+        let cure = fix::append_header_tables(file, &lines, rules);
         Some(HeaderAdvice { destination: file.name().into(), lines: lines.trim_end().into(), cure })
     }
 }

@@ -1,9 +1,12 @@
 //! `actions/upload-pages-artifact`, which leaves out hidden folders from version 4 on. Version 5 can be told not to.
 
-use crate::document::{Edit, line_end};
+use serde_json::json;
+
+use crate::document::{Edit, Effect, line_end};
 use crate::hosting::config::{ConfigFile, Setting, Syntax};
 use crate::hosting::deploy_steps::UPLOAD_ACTION;
-use crate::hosting::fix::{self, ConfigFix, DroppedFile};
+use crate::hosting::fix::{ConfigFix, DroppedFile};
+use crate::hosting::yaml_edits;
 
 const KEEP_HIDDEN: &str = "include-hidden-files";
 
@@ -37,44 +40,60 @@ impl UploadStep<'_> {
 
     /// Reads the action's major version from its tag, or from the comment after a pinned commit.
     fn major_version(&self, uses: &Setting) -> Option<u32> {
-        let rest_of_line = self.file.text().get(uses.span.start..)?.lines().next()?;
-        let (_, version) = rest_of_line.split_once("@v").or(rest_of_line.split_once("# v"))?;
+        let rest_of_line = self.file.text().get(uses.span.start..)?.lines().next().unwrap_or_default();
+        let (_, version) = uses.as_text()?.split_once("@v").or(rest_of_line.split_once("# v"))?;
         version.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
     }
 
     /// Makes the step keep hidden files. A commit pinned at version 4 gets no fix, since it is the owner's to move.
     fn cure(&self, uses: &Setting, version: u32) -> Option<ConfigFix> {
-        let mut edits = Vec::new();
-        if version == 4 {
-            let is_tag = uses.as_text()?.contains("@v");
-            if !is_tag {
-                return None;
-            }
-            edits.push(Edit::replace(uses.span.clone(), format!("{UPLOAD_ACTION}@v5")));
-        }
-        edits.push(self.keep_hidden_edit(uses)?);
-        ConfigFix::edit(self.file, &edits)?.if_it_parses(Syntax::Yaml)
+        let step = self.file.parse(Syntax::Yaml).ok()?.pointer_to(self.step)?;
+        let upgrade = if version == 4 { Some(self.upgrade(uses, &step)?) } else { None };
+        let ways = self.ways_to_keep_hidden(&step)?;
+        let with_upgrade = |edit: Edit| upgrade.iter().cloned().chain([edit]).collect();
+        ConfigFix::first_sound(self.file, Syntax::Yaml, ways.into_iter().map(with_upgrade))
     }
 
-    /// The edit that sets the input. Inputs in YAML's flow style are left alone.
-    fn keep_hidden_edit(&self, uses: &Setting) -> Option<Edit> {
-        if let Some(input) = self.input(KEEP_HIDDEN) {
-            return Some(Edit::replace(input.span.clone(), "true"));
-        }
+    /// Replaces only the tag, so that the value keeps its quotes or its folding.
+    fn upgrade(&self, uses: &Setting, step: &str) -> Option<Edit> {
+        let value = uses.as_text()?;
+        let tag = value[value.find("@v")?..].trim_end();
+        let start = uses.span.start + self.file.text()[uses.span.clone()].find(tag)?;
+        let effect = Effect::Become(value.replacen(tag, "@v5", 1).into());
+        Some(Edit::replace(start..start + tag.len(), "@v5").intending(format!("{step}/uses"), effect))
+    }
+
+    /// Each of these edits sets the input. `step` is the step's JSON Pointer.
+    fn ways_to_keep_hidden(&self, step: &str) -> Option<Vec<Edit>> {
         let text = self.file.text();
-        let newline = line_end(text);
-        if let Some(inputs) = self.step.get("with") {
-            let (first_key, _) = inputs.members().first()?;
-            let at = first_key.span.start;
-            let indent = fix::indent_before(text, at)?;
-            return Some(Edit::replace(at..at, format!("{KEEP_HIDDEN}: true{newline}{indent}")));
+        let member = format!("{KEEP_HIDDEN}: true");
+        let Some((with_key, inputs)) = self.step.member("with") else {
+            let effect = Effect::AddMember { name: "with".into(), value: json!({KEEP_HIDDEN: "true"}) };
+            let ways = self.ways_to_add_inputs(&member)?;
+            return Some(ways.into_iter().map(|edit| edit.intending(step, effect.clone())).collect());
+        };
+        if let Some((key, old)) = inputs.member(KEEP_HIDDEN) {
+            let intend =
+                |edit: Edit| edit.intending(format!("{step}/with/{KEEP_HIDDEN}"), Effect::Become("true".into()));
+            return Some(yaml_edits::fill_member(text, key, old, "true").into_iter().map(intend).collect());
         }
-        // A new `with` goes on the line after `uses`, in the same column.
-        let (uses_key, _) = self.step.members().iter().find(|(key, _)| key.as_text() == Some("uses"))?;
-        let line_start = text[..uses_key.span.start].rfind(['\r', '\n'])? + 1;
-        let indent = " ".repeat(uses_key.span.start - line_start);
-        let after_value = &text[uses.span.end..];
-        let at = uses.span.end + after_value.find(['\r', '\n']).unwrap_or(after_value.len());
-        Some(Edit::replace(at..at, format!("{newline}{indent}with:{newline}{indent}  {KEEP_HIDDEN}: true")))
+        let ways = match inputs.members().first() {
+            Some((first_key, _)) => yaml_edits::insert_member(text, first_key, &member),
+            None => yaml_edits::fill_member(text, with_key, inputs, &format!("{{ {member} }}")),
+        };
+        let effect = Effect::AddMember { name: KEEP_HIDDEN.into(), value: "true".into() };
+        Some(ways.into_iter().map(|edit| edit.intending(format!("{step}/with"), effect.clone())).collect())
+    }
+
+    /// A new `with` goes on the line after `uses`, in the same column, or else before `uses`.
+    fn ways_to_add_inputs(&self, member: &str) -> Option<Vec<Edit>> {
+        let text = self.file.text();
+        let (key, uses) = self.step.member("uses")?;
+        let new_line = format!("{}{}", line_end(text), " ".repeat(yaml_edits::column(text, key.span.start)));
+        let value_end = text[..uses.span.end].trim_end().len();
+        let line_end = text[value_end..].find(['\r', '\n']).map_or(text.len(), |length| value_end + length);
+        let mut ways = vec![Edit::insert(line_end, format!("{new_line}with:{new_line}  {member}"))];
+        ways.extend(yaml_edits::insert_member(text, key, &format!("with: {{ {member} }}")));
+        Some(ways)
     }
 }

@@ -10,7 +10,7 @@ use super::{ConfigLoader, Host, HostMarker, HostProfile};
 use crate::hosting::HostChoice;
 use crate::hosting::answer::{Answer, Reply, ReplyCause, Request, UnknownAnswer, has_domain};
 use crate::hosting::config::{ConfigFile, Setting, Syntax};
-use crate::hosting::fix::{self, ConfigFix, DropCheck, HeaderAdvice, RequiredHeader, RuleScope};
+use crate::hosting::fix::{self, DropCheck, HeaderAdvice, RequiredHeader, RuleScope};
 use crate::hosting::folder::PublishedFolder;
 use crate::hosting::headers::{HeaderLine, Headers};
 use crate::hosting::patterns::{RuleList, Undecided, vercel_source};
@@ -262,12 +262,12 @@ impl Host for Vercel {
 
 fn toml_header_advice(file: &ConfigFile, required: RequiredHeader, sources: Vec<String>) -> HeaderAdvice {
     let (key, value) = required.name_and_value();
-    let table = |source| {
-        let source = Value::String(source);
+    let table = |source: &String| {
+        let source = Value::from(source.as_str());
         format!("[[headers]]\nsource = {source}\nheaders = [{{ key = \"{key}\", value = \"{value}\" }}]\n")
     };
-    let lines = sources.into_iter().map(table).collect::<Vec<_>>().join("\n");
-    let cure =
-        ConfigFix::edit(file, &[fix::append(file.text(), &lines)]).and_then(|cure| cure.if_it_parses(Syntax::Toml));
+    let lines = sources.iter().map(table).collect::<Vec<_>>().join("\n");
+    let rules = sources.iter().map(|source| fix::header_rule(required, source)).collect();
+    let cure = fix::append_header_tables(file, &lines, rules);
     HeaderAdvice { destination: file.name().into(), lines: lines.trim_end().into(), cure }
 }

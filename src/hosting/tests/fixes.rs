@@ -2,15 +2,15 @@ use super::*;
 
 const CATALOG: &str = "dist/.well-known/ard.json";
 
-/// Writes the fixes, checks that they leave nothing to fix, and gives the first one's text.
-fn fixed(site: Repository, folder: &str, files: &[&str]) -> String {
-    let cures = site.open(folder).cures(files);
-    for cure in &cures {
-        assert_eq!(fs::read_to_string(&cure.path).unwrap_or_default(), cure.before);
-        fs::write(&cure.path, &cure.after).unwrap();
+/// Writes the fixes, checks that they leave nothing to fix, and gives the last one's text.
+pub(super) fn fixed(site: Repository, folder: &str, files: &[&str]) -> String {
+    let fixes = site.open(folder).fixes_for(files);
+    for fix in &fixes {
+        assert_eq!(fs::read_to_string(&fix.path).unwrap_or_default(), fix.before());
+        fs::write(&fix.path, fix.after()).unwrap();
     }
-    assert_eq!((site.open(folder).cures(files).len(), site.problems(folder)), (0, vec![]));
-    cures.first().map_or("nothing".into(), |cure| cure.after.clone())
+    assert_eq!((site.open(folder).fixes_for(files).len(), site.problems(folder)), (0, vec![]));
+    fixes.last().map_or("nothing".into(), ConfigFix::after)
 }
 
 #[test]
@@ -72,11 +72,30 @@ fn cloudflare_gets_the_header_once() {
 }
 
 #[test]
+fn a_rule_names_a_folder_only_for_very_many_cards_and_nothing_else() {
+    let rules = |count: usize, other: &str| {
+        let cards: Vec<String> = (0..count).map(|number| format!("/data/{number}.json")).collect();
+        let site = Repository::with(&format!("dist{} {other}", cards.join(" dist"))).and("netlify.toml", "");
+        fixed(site, "dist", &cards.iter().map(String::as_str).collect::<Vec<_>>()).matches("[[headers]]").count()
+    };
+    assert_eq!([rules(9, ""), rules(60, "")], [9, 1]);
+    assert_eq!([rules(60, "dist/data/customers.json"), rules(60, "dist/data/private/a.json")], [60, 60]);
+    assert_eq!(fixed(Repository::with("dist/a").and("netlify.toml", ""), "dist", &["/*.json"]), "nothing");
+}
+
+#[test]
 fn jekyll_is_turned_off_only_where_it_makes_no_pages() {
     let site = |files: &str| Repository::with(&format!("docs/CNAME docs/.well-known/ard.json {files}"));
-    assert_eq!(site("").open("docs").cures(&[ARD])[0].path.file_name().unwrap(), ".nojekyll");
+    assert_eq!(site("").open("docs").fixes_for(&[ARD])[0].path.file_name().unwrap(), ".nojekyll");
     assert_eq!(fixed(site("docs/index.html"), "docs", &[ARD]), "");
-    assert_eq!(fixed(site("docs/index.md"), "docs", &[ARD]), "include: [\".well-known\"]\n");
+    assert_eq!(fixed(site("docs/index.html docs/README.md docs/a/SKILL.md docs/a/more/b.md"), "docs", &[ARD]), "");
+    let include = "include: [\".well-known\"]\n";
+    for page in ["index.md", "legal/privacy.md", "guide/README.md", "_layouts/default.html"] {
+        assert_eq!(fixed(site(&format!("docs/index.html docs/{page}")), "docs", &[ARD]), include, "{page}");
+    }
+    assert_eq!(fixed(site("").and("docs/about.html", "---\n---\n"), "docs", &[ARD]), include);
+    assert_eq!(fixed(site("docs/a.md docs/.htaccess"), "docs", &[ARD]), "include: [\".well-known\",\".htaccess\"]\n");
+    assert_eq!(fixed(site("docs/_config.toml"), "docs", &[ARD]), "nothing");
     let config = |text: &str| fixed(site("").and("docs/_config.yml", text), "docs", &[ARD]);
     assert_eq!(config("include:\n  - _pages # ours\n"), "include:\n  - \".well-known\"\n  - _pages # ours\n");
     assert_eq!(config("\u{feff}include: [a]"), "\u{feff}include: [\".well-known\", a]");

@@ -157,5 +157,5 @@ fn no_link_leads_out_or_to_what_is_hidden() {
     assert!(
         problems.iter().all(|problem| problem.place.document.text().is_empty() && !problem.message.contains("kept"))
     );
-    assert!(site.open("dist").cures(&[ARD]).is_empty());
+    assert!(site.open("dist").fixes_for(&[ARD]).is_empty());
 }

@@ -3,6 +3,7 @@
 mod code;
 mod deploys;
 mod fixes;
+mod generated_files;
 mod hosts;
 mod ignore_files;
 mod projects;
