@@ -17,7 +17,7 @@ inputs:
   host:
     description: Who will serve a directory, such as netlify. By default it is told from the project's files.
   require-checked:
-    description: Whether an entry that could not be checked is a finding (true or false).
+    description: Whether an entry that could not be checked or compared is an error (true or false).
   expect:
     description: The build directory to compare the live site with.
   wait:
@@ -26,8 +26,22 @@ inputs:
     description: The repository folder with the site's files, for annotations and SARIF to point into.
   fail-on:
     description: The mildest finding that fails the step (error, warning, note or never). By default, error.
+  map:
+    description: PUBLIC=LOCAL lines. URLs under each public address are asked of the local server.
+  calls:
+    description: A file that lists calls to make and check.
+  client-credentials:
+    description: SERVER=ISSUER lines. A token is fetched from each issuer, and sent only to its server.
+  client-id:
+    description: The OAuth client's id, for client-credentials.
+  client-secret:
+    description: The OAuth client's secret, for client-credentials.
+  scope:
+    description: The scopes to ask for, with spaces between, for client-credentials.
+  register:
+    description: Whether to register as a new client and open the login page (true or false).
   headers:
-    description: "Secret `Name: value` lines, sent to the target's origin only."
+    description: "`Name: value` lines for the target's origin, or `https://host Name: value` lines for that origin."
   args:
     description: Further arguments, one per line, such as --baseline=known.json.
   working-directory:
@@ -117,6 +131,13 @@ runs:
         INPUT_WAIT: ${{ inputs.wait }}
         INPUT_SOURCE: ${{ inputs.source }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_MAP: ${{ inputs.map }}
+        INPUT_CALLS: ${{ inputs.calls }}
+        INPUT_CLIENT_CREDENTIALS: ${{ inputs.client-credentials }}
+        INPUT_CLIENT_ID: ${{ inputs.client-id }}
+        INPUT_CLIENT_SECRET: ${{ inputs.client-secret }}
+        INPUT_SCOPE: ${{ inputs.scope }}
+        INPUT_REGISTER: ${{ inputs.register }}
         INPUT_HEADERS: ${{ inputs.headers }}
         INPUT_ARGS: ${{ inputs.args }}
       run: bash "$GITHUB_ACTION_PATH/action/lint.sh"

@@ -40,15 +40,25 @@ add_option wait "${INPUT_WAIT:-}"
 add_option source "${INPUT_SOURCE:-}"
 add_option host "${INPUT_HOST:-}"
 add_option fail-on "${INPUT_FAIL_ON:-}"
+add_option calls "${INPUT_CALLS:-}"
 add_switch require-checked "${INPUT_REQUIRE_CHECKED:-}"
+add_switch register "${INPUT_REGISTER:-}"
+add_lines --map= "${INPUT_MAP:-}"
+add_lines --client-credentials= "${INPUT_CLIENT_CREDENTIALS:-}"
 clients="${INPUT_CLIENT:-}"
 add_lines --client= "${clients//,/$'\n'}"
 add_lines "" "${INPUT_ARGS:-}"
 arguments+=(--)
 add_lines "" "${INPUT_TARGET:-}"
 
+# Secrets go through the environment, because other processes can read arguments.
+export ARD_LINT_HEADERS="${INPUT_HEADERS:-${ARD_LINT_HEADERS:-}}"
+export ARD_LINT_CLIENT_ID="${INPUT_CLIENT_ID:-${ARD_LINT_CLIENT_ID:-}}"
+export ARD_LINT_CLIENT_SECRET="${INPUT_CLIENT_SECRET:-${ARD_LINT_CLIENT_SECRET:-}}"
+export ARD_LINT_SCOPE="${INPUT_SCOPE:-${ARD_LINT_SCOPE:-}}"
+
 status=0
-ARD_LINT_HEADERS="${INPUT_HEADERS:-${ARD_LINT_HEADERS:-}}" "$ARD_LINT" "${arguments[@]}" </dev/null || status=$?
+"$ARD_LINT" "${arguments[@]}" </dev/null || status=$?
 output exit-code "$status"
 
 if [ ! -f "$reports/ard-lint.json" ]; then

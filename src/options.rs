@@ -54,6 +54,8 @@ pub struct Options {
     pub probe: bool,
     pub require_checked: bool,
     pub client_credentials: Vec<ClientCredentials>,
+    /// Whether to register as a new client at the issuers of the user's MCP servers.
+    pub register: bool,
     /// The build that the live site is compared with.
     pub expect: Option<PathBuf>,
     /// The time as of which signatures, certificates and ignores are judged. `None` means now.
@@ -86,6 +88,7 @@ impl Default for Options {
             probe: true,
             require_checked: false,
             client_credentials: Vec::new(),
+            register: false,
             expect: None,
             at: None,
             secrets: Vec::new(),

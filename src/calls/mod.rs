@@ -11,7 +11,7 @@ mod unseen;
 use serde_json::Value;
 
 pub use candidates::{Action, Candidate, Inventory};
-pub use unseen::{UnseenReason, UnseenTools};
+pub use unseen::UnseenTools;
 
 /// Gives a string without its quotes, and any other value as JSON.
 pub fn plain_text(value: &Value) -> String {

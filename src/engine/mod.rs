@@ -19,7 +19,7 @@ pub use releases::{EarlierRelease, read_snapshot};
 use crate::calls::file::ListedCall;
 use crate::calls::plan::plan;
 use crate::clock::Clock;
-use crate::collect::Collector;
+use crate::collect::{Collector, mcp};
 use crate::document::{Address, Place};
 use crate::facts::Facts;
 use crate::facts::calls::CallFacts;
@@ -66,9 +66,9 @@ pub struct Checked {
 
 /// The result of one attempt under `--wait`.
 pub enum Attempt {
-    /// The target failed before any call was made, so it may be checked again.
+    /// The target failed before any client was registered or call was made, so it may be checked again.
     Failing(Checked),
-    /// The target passed, or its calls were made. Those must not be repeated, whatever they gave.
+    /// The target passed, or those steps were taken. They must not be repeated, whatever they gave.
     Final(Checked),
 }
 
@@ -116,12 +116,10 @@ impl Engine {
     pub async fn check(&self, target: &Target, report_options: &ReportOptions) -> Result<Checked, EngineError> {
         let collector = self.open(target)?;
         let site = collector.collect().await.map_err(EngineError::input)?;
-        let planned = plan(&self.calls, &site).map_err(EngineError::input)?;
-        let made = calls::make(&planned, &collector.fetcher).await;
-        Ok(self.report_on_collected(&collector, &site, &made, report_options))
+        self.act_and_report(&collector, site, report_options).await
     }
 
-    /// Does what `check` does, but makes the calls only if nothing else is as grave as `threshold`.
+    /// Does what `check` does, but registers and calls only if nothing else is as grave as `threshold`.
     pub async fn attempt(
         &self,
         target: &Target,
@@ -136,11 +134,27 @@ impl Engine {
         if checked.report.metadata.counts.fails(Some(threshold)) {
             return Ok(Attempt::Failing(checked));
         }
-        if planned.is_empty() {
+        if self.calls.is_empty() && !self.options.register {
             return Ok(Attempt::Final(checked));
         }
+        Ok(Attempt::Final(self.act_and_report(&collector, site, report_options).await?))
+    }
+
+    /// Takes the steps that are not read-only, `--register` and `--calls`, and reports on the site.
+    async fn act_and_report(
+        &self,
+        collector: &Collector<'_>,
+        mut site: Site,
+        report_options: &ReportOptions,
+    ) -> Result<Checked, EngineError> {
+        if self.options.register {
+            // A mistake in the calls file must stop the run before it has done anything.
+            plan(&self.calls, &site).map_err(EngineError::input)?;
+            Box::pin(mcp::register(&collector.fetcher, &mut site, &self.options.publishers)).await;
+        }
+        let planned = plan(&self.calls, &site).map_err(EngineError::input)?;
         let made = calls::make(&planned, &collector.fetcher).await;
-        Ok(Attempt::Final(self.report_on_collected(&collector, &site, &made, report_options)))
+        Ok(self.report_on_collected(collector, &site, &made, report_options))
     }
 
     fn report_on_collected(

@@ -25,6 +25,7 @@ pub mod registries;
 pub mod servers;
 pub mod standard_paths;
 pub mod status;
+pub mod token_refusal;
 pub mod tokens;
 pub mod tools;
 pub mod trust;

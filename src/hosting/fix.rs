@@ -63,6 +63,13 @@ impl ConfigFix {
 
 /// Whether a fix to the file of this name can change what the host answers: it is a hosting file, or a new catalog.
 pub fn is_written_by_fix(name: &str) -> bool {
+    let path = Path::new(name);
+    let is_new_catalog = CATALOG_PATHS.iter().any(|catalog| path.ends_with(&catalog[1..])) && !path.exists();
+    is_fixable_config(name) || is_new_catalog
+}
+
+/// Whether this is the name of a hosting file that a fix can change.
+pub fn is_fixable_config(name: &str) -> bool {
     const FILES: [&str; 8] = [
         "netlify.toml",
         "vercel.json",
@@ -75,8 +82,7 @@ pub fn is_written_by_fix(name: &str) -> bool {
     ];
     let path = Path::new(name);
     let is_workflow = path.parent().is_some_and(|folder| folder.ends_with(".github/workflows"));
-    let is_new_catalog = CATALOG_PATHS.iter().any(|catalog| path.ends_with(&catalog[1..])) && !path.exists();
-    FILES.iter().any(|file| path.ends_with(file)) || is_workflow || is_new_catalog
+    FILES.iter().any(|file| path.ends_with(file)) || is_workflow
 }
 
 /// A file that the host or the upload step will probably leave out.

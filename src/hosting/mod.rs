@@ -25,7 +25,7 @@ mod yaml_edits;
 
 pub use answer::{Content, Reply, ReplyCause, Request, UnknownAnswer, UnknownKind};
 pub use deployment::{Deployment, OtherSource};
-pub use fix::{ConfigFix, DroppedFile, HeaderAdvice, RequiredHeader, is_written_by_fix};
+pub use fix::{ConfigFix, DroppedFile, HeaderAdvice, RequiredHeader, is_fixable_config, is_written_by_fix};
 pub use folder::{FileLookup, PublishedFolder};
 pub use tree::Overlay;
 

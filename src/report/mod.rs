@@ -2,8 +2,8 @@
 
 mod build;
 mod calls;
-mod entry_totals;
 mod clients;
+mod entry_totals;
 mod finding;
 pub mod formats;
 mod overview;

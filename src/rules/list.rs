@@ -190,9 +190,13 @@ rules! {
     McpAuthMetadata "mcp-auth-metadata" Error [remote => mcp::sign_in::mcp_auth_metadata];
     McpAuthServer "mcp-auth-server" Error [
         remote => mcp::sign_in::mcp_auth_server,
+        remote => mcp::registration::mcp_auth_server,
         missing_token => tokens::mcp_auth_server,
     ];
-    McpAuthRegistration "mcp-auth-registration" Warning [remote => mcp::sign_in::mcp_auth_registration];
+    McpAuthRegistration "mcp-auth-registration" Warning [
+        remote => mcp::sign_in::mcp_auth_registration,
+        remote => mcp::registration::mcp_auth_registration,
+    ];
     CredentialsRefused "credentials-refused" Error [
         remote => mcp::sign_in::credentials_refused,
         failed_link => mcp::sign_in::credentials_refused_for_document,

@@ -1,10 +1,12 @@
-//! Why `--client-credentials` got no token.
+//! Why `--client-credentials` got no token, or one that the server refuses.
 
 use super::Sink;
 use crate::facts::Facts;
+use crate::facts::token_refusal::TokenRefusal;
 use crate::facts::tokens::MissingToken;
 use crate::site::token::TokenFailure;
 use crate::site::{FetchOutcome, Fetched};
+use crate::text::{self, quote};
 
 /// `credentials-refused`, at the token endpoint.
 pub fn credentials_refused(missing: &MissingToken, _: &Facts, out: &mut Sink) {
@@ -69,5 +71,34 @@ pub(super) fn help_for_outage(fetched: &Fetched) -> Option<&'static str> {
         }
         FetchOutcome::Blocked(_) => Some("Exempt this URL from login, firewall and rate limit rules."),
         _ => None,
+    }
+}
+
+/// The help for a server that refuses a token which was fetched for it in this run.
+pub(super) fn help_for_refused_token(refusal: &TokenRefusal) -> String {
+    let quoted = |words: &[String]| text::list(words.iter().map(|word| quote(word)), "and");
+    match refusal {
+        TokenRefusal::NotSent(url) => {
+            let url = &url[..url::Position::AfterPath];
+            format!("The endpoint redirects to {url}, where the token is not sent. Name that URL in the card and in --client-credentials.")
+        }
+        TokenRefusal::OtherIssuer(listed) => format!(
+            "The server trusts the issuer {}, and the token is from another. Name that one in --client-credentials, or correct the server's settings.",
+            quote(listed)
+        ),
+        TokenRefusal::LacksScopes(scopes) => format!(
+            "The token is new, but lacks {}. Put the scopes that the server requires in ARD_LINT_SCOPE, and allow them to this client at the issuer.",
+            quoted(scopes)
+        ),
+        TokenRefusal::OtherAudience(audiences) => format!(
+            "The token is new, but its audience is {}. Have the issuer put the server's URL in `aud` (in Keycloak, with an audience mapper), or have the server accept that audience.",
+            quoted(audiences)
+        ),
+        TokenRefusal::Expired => {
+            "The token was just issued, and has expired already. Check the issuer's clock, and the lifetime that it gives tokens.".into()
+        }
+        TokenRefusal::Unexplained => {
+"The token is new. See that the server checks it against the issuer's current keys and can reach them, that both clocks are right, and that no proxy strips `Authorization`.".into()
+}
     }
 }

@@ -5,12 +5,14 @@ use url::Url;
 
 use super::FetchedDocument;
 use super::artifact::service::{ServiceProbe, ServiceProbePlan};
-use super::mcp::McpConversation;
+use super::mcp::{McpConversation, NotRegistered, TrialRegistration};
 
 /// The answers of every live endpoint that was probed.
 #[derive(Default)]
 pub struct Probes {
     pub mcp: HashMap<Url, McpConversation>,
+    /// What `--register` gave for each MCP server that needs a login: one trial for each kind of callback.
+    pub registrations: HashMap<Url, Result<[TrialRegistration; 2], NotRegistered>>,
     /// The servers of OpenAPI documents and A2A cards.
     pub services: HashMap<ServiceProbePlan, ServiceProbe>,
     /// The registries, by base URL.

@@ -49,6 +49,11 @@ impl OauthError {
         Self { code: member("error"), description: member("error_description") }
     }
 
+    /// Whether the code or the description has this word, which is given in lower case.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.code.iter().chain(&self.description).any(|words| words.to_lowercase().contains(word))
+    }
+
     /// Describes the answer that held this error, as in "it answers 401 Unauthorized, `invalid_client`".
     pub fn describe(&self, fetched: &Fetched) -> String {
         let mut parts = vec![fetched.cause()];

@@ -98,6 +98,9 @@ class Testbed:
         def probe(name: str) -> dict[str, str]:
             server = self._start(self.aliases[name], self.variations[name])
             options = ["--format=json", "--timeout=5s", *(f"--client={client}" for client in clients)]
+            login = self.variations[name].login
+            if login and login.needs_trial:
+                options.append("--register")
             output = Sandbox.create(self.folder, self.network.authority).run(binary, "probe", server.url, *options)
             try:
                 report, _ = json.JSONDecoder().raw_decode(output, output.index("{"))

@@ -49,6 +49,8 @@ class Login:
     issuer: Object = field(default_factory=dict)
     registration: Object = field(default_factory=dict)
     token: Object = field(default_factory=dict)
+    # Only `--register` can see the fault.
+    needs_trial: bool = False
 
 
 @dataclass(frozen=True)

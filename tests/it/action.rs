@@ -1,5 +1,7 @@
 //! The Action's scripts, with the variables that a runner sets. On Windows, the `action` job of the CI tries them.
 
+mod jobs;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -95,13 +97,15 @@ fn inputs_become_the_options_of_their_names() {
             ("INPUT_HOST", "netlify"),
             ("INPUT_CLIENT", "claude, openai\r\n\ngemini"),
             ("INPUT_REQUIRE_CHECKED", switch),
+            ("INPUT_REGISTER", switch),
+            ("INPUT_CLIENT_SECRET", "open-sesame"),
         ];
         step(&workspace, "lint.sh", &inputs)
     };
-    let expected = "|--against=last release.json|--host=netlify|--require-checked\
+    let expected = "|--against=last release.json|--host=netlify|--require-checked|--register\
                     |--client=claude|--client=openai|--client=gemini|--|dist|";
     let (run, _) = run_with("true");
-    assert!(run.stdout.ends_with(expected), "{run:#?}");
+    assert!(run.stdout.ends_with(expected) && !run.stdout.contains("open-sesame"), "{run:#?}");
     assert!(!run_with("").0.stdout.contains("require-checked"));
 
     let (run, outputs) = run_with("yes");

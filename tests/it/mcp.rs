@@ -2,6 +2,7 @@
 
 mod edge;
 mod lists;
+mod registration;
 mod sign_in;
 #[cfg(unix)]
 mod stdio;

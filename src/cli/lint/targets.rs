@@ -104,6 +104,9 @@ fn check_options(targets: &[TargetText], args: &LintArgs, options: &Options) -> 
     if targets.len() > 1 && !options.client_credentials.is_empty() {
         return Err("--client-credentials takes one target, since it acts on your own services".into());
     }
+    if (targets.len() > 1 || args.targets.is_some()) && options.register {
+        return Err("--register takes one target, named on the command line, since it acts on your own services".into());
+    }
     if args.fix && !args.diff && parsed().any(|target| matches!(target.location, Location::Web(_) | Location::Stdin)) {
         return Err(
             "--fix repairs files and directories; for a live site or standard input, --diff prints the repair".into()

@@ -115,10 +115,6 @@ declare::declare_settings! {
         #[arg(long, value_name = "DURATION", help_heading = DEPLOYS)]
         wait: Option<TimeSpan> { merge: replace, allowed_in: AnyFile }
 
-        /// Make the calls that this file lists, once each, and check their answers
-        #[arg(long, value_name = "FILE", help_heading = DEPLOYS)]
-        calls: Option<PathBuf> { merge: replace, allowed_in: NamedFile }
-
         // It is a path or a site, so `config.rs` resolves and confines it.
         /// Report what has changed for agents, compared with this snapshot or site
         #[arg(long, value_name = "FILE|TARGET", help_heading = RELEASES)]
@@ -134,6 +130,14 @@ declare::declare_settings! {
         #[arg(long, value_name = "SERVER=ISSUER", help_heading = PAST_THE_LOGIN)]
         #[serde(deserialize_with = "one_or_many")]
         client_credentials: Vec<TokenSource> { merge: replace, allowed_in: NamedFile }
+
+        /// Make the calls that this file lists, once each, and check their answers
+        #[arg(long, value_name = "FILE", help_heading = PAST_THE_LOGIN)]
+        calls: Option<PathBuf> { merge: replace, allowed_in: NamedFile }
+
+        /// Register as a new OAuth client at your MCP servers' issuers, and open the login page
+        #[arg(long, help_heading = PAST_THE_LOGIN)]
+        register: bool { merge: replace, allowed_in: NamedFile, undone_by: no_register }
 
         /// Also make the repairs that need review: identifiers, signed content, guesses and hosting files
         #[arg(long, help_heading = REPAIRS)]
@@ -228,6 +232,10 @@ declare::declare_settings! {
         /// Refuse non-public addresses, even if the configuration sets allow-private
         #[arg(long, overrides_with = "allow_private", help_heading = UNDO)]
         no_allow_private: bool,
+
+        /// Register no client, even if the configuration sets register
+        #[arg(long, overrides_with = "register", help_heading = UNDO)]
+        no_register: bool,
 
         /// Show no extra detail and trace no request, even if the configuration sets verbose
         #[arg(long, overrides_with = "verbose", help_heading = UNDO)]

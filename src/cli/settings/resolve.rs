@@ -45,6 +45,7 @@ impl Settings {
             at: self.at.as_ref().map(|Moment(time)| *time),
             limits,
             client_credentials,
+            register: self.register,
             network: self.network(headers, &secrets),
             secrets,
             ..default

@@ -1,4 +1,4 @@
-//! The read-only MCP probe, and the connection that `try --call` uses.
+//! The read-only MCP probe, the session in which calls are made, and the trial registration.
 //!
 //! MCP has two protocols. The modern one, since version 2026-07-28, begins with `server/discover`. The older one
 //! begins with the `initialize` handshake.
@@ -10,7 +10,9 @@ mod events;
 mod handshake;
 mod http;
 mod listing;
+mod login_page;
 mod pipes;
+mod registration;
 mod retries;
 mod server_stream;
 mod session;
@@ -21,6 +23,7 @@ mod streamable;
 
 pub use advertised::{AdvertisedEndpoint, advertised_endpoints};
 pub use conversation::probe;
+pub use registration::register;
 pub use session::{Session, SessionError};
 pub use sign_in::issuer_metadata;
 pub use stdio::probe_command;

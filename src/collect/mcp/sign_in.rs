@@ -82,21 +82,21 @@ async fn issuer(fetcher: &Fetcher, listed: Node<'_>) -> AuthorizationServer {
     let mut issuer =
         AuthorizationServer { listed: listed.handle(), url, lookups, endpoints: Vec::new(), guessed_login_page: None };
     if let Some((_, metadata)) = issuer.metadata() {
-        let named = ENDPOINTS.iter().filter_map(|name| metadata.string(name));
-        issuer.endpoints = join_all(named.map(|node| endpoint(fetcher, node))).await;
+        let named = ENDPOINTS.into_iter().filter_map(|member| Some((member, metadata.string(member)?)));
+        issuer.endpoints = join_all(named.map(|(member, node)| endpoint(fetcher, member, node))).await;
     } else if let Ok(url) = &issuer.url {
         issuer.guessed_login_page = Some(get_without_parameters(fetcher, &at_origin(url, "/authorize")).await);
     }
     issuer
 }
 
-async fn endpoint(fetcher: &Fetcher, named: Node<'_>) -> OauthEndpoint {
+async fn endpoint(fetcher: &Fetcher, member: &'static str, named: Node<'_>) -> OauthEndpoint {
     let url = check_absolute_url(fetcher, named.text());
     let answer = match &url {
         Ok(url) => Some(get_without_parameters(fetcher, url).await),
         Err(_) => None,
     };
-    OauthEndpoint { named: named.handle(), url, answer }
+    OauthEndpoint { member, named: named.handle(), url, answer }
 }
 
 /// A GET without parameters does nothing at any OAuth endpoint, and shows whether a server is behind it.

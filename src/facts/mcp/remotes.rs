@@ -1,7 +1,7 @@
 //! The MCP endpoints that a card names, each with the result of probing it.
 
 use super::diagnosis::diagnose;
-use super::{ConnectionCause, McpDiagnosis, ProtocolViolation, SignInCause};
+use super::{ConnectionCause, McpDiagnosis, ProtocolViolation, SignInCause, registration};
 use crate::document::{Node, Place};
 use crate::facts::artifacts::{ArtifactDocument, ArtifactFacts, EndpointState, HealthStatus};
 use crate::facts::failed_requests::{RequestPurpose, is_general_failure};
@@ -170,7 +170,8 @@ pub fn observe<'a>(
             continue;
         };
         let diagnosis = diagnose(conversation, &remote, &site.starting_point);
-        let probed = ProbedRemote { card, remote, conversation, diagnosis };
+        let mut probed = ProbedRemote { card, remote, conversation, diagnosis };
+        registration::observe(inputs, &mut probed, observations);
         let state = probed.state();
         if artifact_facts
             .endpoint

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::metadata;
+use super::{TrialFault, metadata};
 use crate::document::{Kind, Node, Place};
 use crate::facts::failed_requests::is_general_failure;
 use crate::profiles::clients::{Feature, Impacts};
@@ -64,6 +64,8 @@ pub enum SignInCause<'a> {
     NoAuthorizationCode,
     NoS256,
     NoRegistration,
+    /// Under `--register`, a new client was stopped.
+    Trial(TrialFault<'a>),
     /// MCP allows this, but some clients refuse it.
     Limit(Feature),
     /// An issuer or one of its endpoints cannot be asked.
@@ -93,7 +95,9 @@ impl<'a> SignInFault<'a> {
 
     /// Whether it violates MCP in a way that stops some known client.
     pub(super) fn breaks_login(&self) -> bool {
-        self.impacts.is_harmful() && !matches!(self.cause, SignInCause::Limit(_) | SignInCause::NoRegistration)
+        let is_allowed =
+            matches!(self.cause, SignInCause::Limit(_) | SignInCause::NoRegistration | SignInCause::Trial(_));
+        self.impacts.is_harmful() && !is_allowed
     }
 }
 

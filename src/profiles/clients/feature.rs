@@ -168,6 +168,10 @@ pub enum Feature {
     OnlyClientDocuments,
     /// Client ID metadata documents alone, at an issuer that does not list public clients
     DocumentsWithoutPublicClients,
+    /// An issuer that refuses a new client whose callback is on its user's machine
+    LoopbackCallbackRefused,
+    /// An issuer that refuses a new client whose callback is a hosted service
+    HostedCallbackRefused,
 
     // These are traits of a tool.
     /// A tool name of more than MAX characters

@@ -57,6 +57,11 @@ impl From<Effect> for ClientStatus {
     }
 }
 
+/// The callback of a client that runs on its user's machine. Real ones choose a free port.
+pub const LOOPBACK_CALLBACK: &str = "http://localhost:53682/callback";
+/// The callback of a real hosted client, since issuers often allow only those that they know.
+pub const HOSTED_CALLBACK: &str = "https://claude.ai/api/mcp/auth_callback";
+
 static EVERY_CLIENT: LazyLock<Profile> = LazyLock::new(|| Profile::parse(include_str!("every-client.toml")));
 static NOT_RUN: LazyLock<Profile> = LazyLock::new(|| Profile::parse(include_str!("not-run.toml")));
 static PROFILES: LazyLock<Vec<Profile>> =

@@ -5,6 +5,7 @@ pub mod card;
 pub mod connection;
 pub mod limits;
 mod providers;
+pub mod registration;
 pub mod sign_in;
 mod sign_in_wording;
 mod stdio;

@@ -6,14 +6,15 @@ use super::sign_in_wording::{
 use super::wording::{Wording, answer};
 use super::{grade, name_clients, providers, report};
 use crate::document::{Node, Place};
-use crate::facts::Facts;
 use crate::facts::failed_requests::FailedRequest;
 use crate::facts::mcp::{OauthMetadataKind, ProbedRemote, SignInCause, SignInFault};
+use crate::facts::{Facts, token_refusal};
+use crate::rules::tokens::help_for_refused_token;
 use crate::rules::{Rule, Sink};
 use crate::text::{self, quote};
 
 const RENEWAL_HELP: &str = "Nothing behind the login was checked. Renew the token or key in --header or ARD_LINT_HEADERS, and see that it was issued for this server. If it is good, a proxy strips the header on the way.";
-const SCOPE_HELP: &str = "Nothing behind the login was checked. Get a token with the scopes that the server requires (for --client-credentials, set ARD_LINT_SCOPE). If it has them, see that it has not expired, and was issued for this server.";
+const SCOPE_HELP: &str = "Nothing behind the login was checked. Get a token with the scopes that the server requires. If it has them, see that it has not expired, and was issued for this server.";
 
 /// `mcp-auth-metadata`
 pub fn mcp_auth_metadata(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
@@ -121,7 +122,7 @@ pub fn private_url(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
 }
 
 /// `credentials-refused`
-pub fn credentials_refused(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
+pub fn credentials_refused(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
     let Some(refusal) = probed.diagnosis.credentials_refused else { return };
     let sent = text::list(probed.conversation.credentials.header_names.iter().map(|name| quote(name)), "and");
     let mut message = format!(
@@ -140,6 +141,10 @@ pub fn credentials_refused(probed: &ProbedRemote, _: &Facts, out: &mut Sink) {
     } else if error.is_some_and(|error| error == "insufficient_scope") {
         help = SCOPE_HELP;
     }
+    let help = match token_refusal::explain(probed.conversation, refusal, facts) {
+        Some(cause) => help_for_refused_token(&cause),
+        None => help.into(),
+    };
     let named = probed.remote.endpoint.node;
     let former_rule = if refusal.status() == Some(403) { Rule::ArtifactBlocked } else { Rule::McpAuthMetadata };
     out.report(named, message, help).formerly(former_rule, named, "");

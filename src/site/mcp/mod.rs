@@ -1,6 +1,7 @@
 //! What an MCP endpoint answered. Replies are documents, so that findings can point into them.
 
 mod exchange;
+mod registration;
 mod server;
 mod sign_in;
 mod stdio;
@@ -13,6 +14,9 @@ use url::Url;
 pub use exchange::{
     DISCOVER, HEADER_MISMATCH, INITIALIZE, INITIALIZED, INVALID_PARAMS, LIST_TEMPLATES, LIST_TOOLS, METHOD_NOT_FOUND,
     McpExchange, OPEN_STREAM, PARSE_ERROR, StreamOddity, UNSUPPORTED_VERSION,
+};
+pub use registration::{
+    CallbackKind, LoginOutcome, MAX_REGISTERED_SERVERS, NotRegistered, TrialClient, TrialRegistration,
 };
 pub use server::{McpServer, VersionSupport};
 pub use sign_in::{

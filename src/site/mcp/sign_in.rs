@@ -58,6 +58,8 @@ pub struct AuthorizationServer {
 
 /// An endpoint that an authorization server's metadata names.
 pub struct OauthEndpoint {
+    /// One of `ENDPOINTS`.
+    pub member: &'static str,
     pub named: Handle,
     pub url: Result<Url, UrlRefusal>,
     /// The answer to a GET without parameters. No redirect was followed.
@@ -131,5 +133,10 @@ impl OauthDiscovery {
 impl AuthorizationServer {
     pub fn metadata(&self) -> Option<(&MetadataLookup, Node<'_>)> {
         first_document(self.lookups.iter(), "issuer")
+    }
+
+    /// The endpoint that this member of its metadata names.
+    pub fn endpoint(&self, member: &str) -> Option<&OauthEndpoint> {
+        self.endpoints.iter().find(|endpoint| endpoint.member == member)
     }
 }

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from variation import ABSENT, Login, Variation, with_issuer, with_resource
 from variations.streams import refuses_origins
-from web import Handler, Object, Request, Response, as_text
+from web import Handler, Object, Request, Response, as_json, as_text
 
 RESOURCE_PATH = "/.well-known/oauth-protected-resource"
 ISSUER_PATH = "/.well-known/oauth-authorization-server"
@@ -36,6 +36,12 @@ def with_tenant_at(url: str) -> Variation:
 
 def issuer_is_down(request: Request, serve: Handler) -> Response:
     return serve(request) if request.path in ("/mcp", f"{RESOURCE_PATH}/mcp") else BAD_GATEWAY
+
+
+def refuses_loopback_callbacks(request: Request, serve: Handler) -> Response:
+    if request.path == "/register" and any(uri.startswith("http:") for uri in request.message.get("redirect_uris", [])):
+        return as_json({"error": "invalid_redirect_uri"}, 400)
+    return serve(request)
 
 
 def with_copy_at(url: str) -> Variation:
@@ -152,6 +158,7 @@ ISSUERS = {
     "public-clients-unlisted": with_issuer(token_endpoint_auth_methods_supported=["client_secret_basic"]),
     "registration-absent": with_issuer(registration_endpoint=ABSENT),
     "registration-null": with_issuer(registration_endpoint=None),
+    "registration-refuses-loopback": Variation(login=Login(needs_trial=True), middleware=refuses_loopback_callbacks),
     "registration-502": with_broken("/register", BAD_GATEWAY),
     "metadata-documents-only": with_issuer(**DOCUMENTS_ONLY),
     "metadata-documents-without-public-clients": with_issuer(
