@@ -114,7 +114,7 @@ impl Ignores {
         }
     }
 
-    /// Makes the findings of the rule `unused-ignore`.
+    /// `unused-ignore`
     pub(super) fn unused_ignore(&self, usages: &[IgnoreUsage]) -> Vec<Finding> {
         let unused = self.all.iter().zip(usages).filter(|(_, usage)| **usage == IgnoreUsage::Unmatched);
         let finding = |CompiledIgnore { ignore, .. }: &CompiledIgnore| {

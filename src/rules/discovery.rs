@@ -1,5 +1,6 @@
 //! Whether the site answers, and whether each way to a catalog leads to one.
 
+use super::artifacts::server_error_help;
 use super::requests::report_failed_request;
 use super::{Sink, guesses, hosting};
 use crate::document::Place;
@@ -41,7 +42,9 @@ pub fn no_catalog(site: &Site, facts: &Facts, out: &mut Sink) {
         &misses[..]
     {
         let message = format!("there is no catalog at {}: {}", fetched.address.uri, fetched.cause());
-        report_failed_request(failed, message, "Check the URL, or give the bare domain to try every mechanism.", out);
+        let help =
+            server_error_help(fetched).unwrap_or("Check the URL, or give the bare domain to try every mechanism.");
+        report_failed_request(failed, message, help, out);
     } else if facts.was_discovered() && misses.is_empty() && site.catalogs.is_empty() && site.exhausted.is_none() {
         if let Some((message, help)) = hosting::catalog_elsewhere(site) {
             out.report(place, message, help);
@@ -101,6 +104,8 @@ fn how_to_publish(site: &Site) -> String {
     let publish = format!("Publish one at {}", site.scope.example(ARD_PATH));
     if let Some(stray) = site.discovery.misplaced_catalogs.first() {
         format!("There is one at {}, where agents do not look. Move it to /{ARD_PATH}.", stray.address.uri)
+    } else if let Some(help) = well_known(site).find_map(|fetched| server_error_help(fetched)) {
+        help.into()
     } else if well_known(site).all(|fetched| fetched.served().is_some()) {
         format!(
             "The host seems to answer every path with HTML, which hides a missing file. {publish}, and exempt it from that route."
@@ -142,6 +147,7 @@ pub fn well_known_missing(failed: &FailedRequest, facts: &Facts, out: &mut Sink)
     let found = site.catalogs.iter().find(|catalog| catalog.entry_count() > 0).or(site.catalogs.first());
     let found = found.map_or("", |catalog| &catalog.document.address.uri);
     let help = format!("Serve the entries of {found} at {} too, as a copy or by a redirect.", site.scope.example(path));
+    let help = server_error_help(failed.fetched).map_or(help, String::from);
     let finding =
         report_failed_request(failed, format!("agents that read only {path} find nothing: {cause}"), help, out);
     hosting::explain_routing(finding, failed.fetched, facts);
@@ -155,8 +161,8 @@ pub fn pointer_broken(failed: &FailedRequest, facts: &Facts, out: &mut Sink) {
         return;
     };
     let message = format!("{} names {}, but {}", pointer.mechanism.noun(), fetched.url, fetched.cause());
-    let finding =
-        report_failed_request(failed, message, "Publish the catalog at that URL, or point to where it is now.", out);
+    let help = server_error_help(fetched).unwrap_or("Publish the catalog at that URL, or point to where it is now.");
+    let finding = report_failed_request(failed, message, help, out);
     hosting::explain_routing(finding.key(fetched.url.path()), fetched, facts);
 }
 

@@ -174,7 +174,11 @@ fn an_operation_is_not_retried_and_each_status_gets_its_own_help() {
         let count = Arc::new(AtomicUsize::new(0));
         let counted = count.clone();
         let failing = Route::answering(move |request| {
-            counted.fetch_add(usize::from(!request.query.is_empty()), Ordering::SeqCst);
+            // The probe asks without arguments, and finds the service up.
+            if request.query.is_empty() {
+                return Reply::status(400);
+            }
+            counted.fetch_add(1, Ordering::SeqCst);
             Reply::json(status, &json!({"detail": "bad key"}))
         });
         let finding =
@@ -186,10 +190,11 @@ fn an_operation_is_not_retried_and_each_status_gets_its_own_help() {
 
 #[test]
 fn an_operation_that_hangs_or_gives_a_web_page_fails() {
-    let hanging = Route::live(|_| std::future::pending());
-    call(weather::site().set(FORECAST_URL, hanging), FORECAST).only("call-failed", "timed out");
+    let messages =
+        |route| call(weather::site().set(FORECAST_URL, route), FORECAST).column("findings", "message").concat();
+    assert!(messages(Route::live(|_| std::future::pending())).contains("`getForecast` failed: it timed out"));
     let page = Reply::ok("text/html", "<!doctype html><h1>Back soon</h1>");
-    call(weather::site().set(FORECAST_URL, page.clone()), FORECAST).only("call-failed", "web page");
+    assert!(messages(page.clone().into()).contains("`getForecast` failed: it gives a web page"));
     let responses = json!({"responses": {"200": {"description": "A page", "content": {"text/html": {}}}}});
     call(with_operation("3.1.0", "get", responses).set(FORECAST_URL, page), "[[call]]\ntool = 'getForecast'")
         .assert_clean();

@@ -113,13 +113,13 @@ fn logins_fare_as_they_did_in_the_real_clients() {
 }
 
 #[test]
-fn metadata_that_only_the_challenge_names_is_a_limit_until_a_well_known_url_has_it() {
+fn metadata_that_only_the_challenge_names_is_a_caveat_until_a_well_known_url_has_it() {
     let mut site = protect(&mut weather::site(), TOKEN).clone();
     let metadata = site.reply(RESOURCE_METADATA).unwrap().clone();
     site.set("/copy.json", metadata).set("/mcp", challenge("resource_metadata=\"https://weather.test/copy.json\""));
     lint(&site).assert_clean();
     let run = lint(site.remove(RESOURCE_METADATA));
-    run.only("mcp-client-limit", "no well-known URL");
+    run.only("mcp-client-caveat", "no well-known URL");
     assert_as_observed("challenge-names-the-only-copy", &run, "unknown");
 }
 
@@ -135,6 +135,18 @@ fn a_client_that_reads_one_page_loses_the_others_and_meets_none_of_their_faults(
     assert_as_observed("page-for-each-tool", &run, "works");
     let run = paged(tool(json!({"title": null})));
     assert_eq!([status(&run, "gemini-cli"), status(&run, "typescript-sdk")], ["limited", "fails"]);
+}
+
+#[test]
+fn a_client_that_follows_a_redirect_to_another_host_gets_the_tools_there() {
+    let mut site = weather::site();
+    let server = site.route("/mcp").unwrap();
+    site.set("/mcp", Reply::status(308).header("location", "https://api.weather.test/mcp"));
+    assert_eq!(status(&lint(&site), "claude-code"), "unknown");
+    let run = lint(site.set("api.weather.test/mcp", server));
+    run.only("mcp-redirect", "api.weather.test");
+    assert_as_observed("redirect-to-another-host", &run, "works");
+    assert_eq!(status(&run, "claude"), "unknown");
 }
 
 #[test]

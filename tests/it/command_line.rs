@@ -42,7 +42,9 @@ fn the_short_help_fits_a_screen_and_the_long_help_has_the_rest() {
 
 #[test]
 fn the_command_lines_map_wins_over_the_files() {
-    let workspace = Workspace::serving(&weather::site());
+    let mut site = weather::site();
+    let server = site.route("/mcp").unwrap();
+    let workspace = Workspace::serving(site.set("localhost/mcp", server));
     let port = workspace.publisher().http.port();
     let map_to = |path: &str| format!("https://weather.test/mcp=http://localhost:{port}{path}");
     workspace.write("ours.toml", format!("map = '{}'", map_to("/gone")));

@@ -30,13 +30,15 @@ fn site_with(description: &str) -> Site {
 fn an_ordinary_value_changes_neither_a_snapshot_nor_a_name() {
     let workspace = Workspace::serving(&site_with("For the admin of staging. Call /users?token=YOUR_TOKEN."));
     workspace.run(WRITE);
-    let plain = workspace.read("lock.json");
+    // With a password, a run cannot tell whether the server needs a login.
+    let snapshot = || workspace.read("lock.json").replace("        \"needsLogin\": false,\n", "");
+    let plain = snapshot();
     assert!(!plain.contains('*'), "{plain}");
     for header in ["--header 'X-Environment: staging'".into(), basic("admin:admin"), basic("me:production")] {
         let run = workspace.lint(&format!("{COMPARE} --write-snapshot lock.json {header}"));
         run.assert_clean();
         assert_eq!(run.list("entries")[0]["tools"], json!(["get_weather", "list_admins"]));
-        assert_eq!(workspace.read("lock.json"), plain);
+        assert_eq!(snapshot(), plain);
     }
 }
 

@@ -44,7 +44,7 @@ fn failing_sdks(run: &Run) -> String {
 }
 
 #[test]
-fn every_era_lists_its_tools_across_pages_and_ends_its_sessions() {
+fn every_protocol_lists_its_tools_across_pages_and_ends_its_sessions() {
     for protocol in [Protocol::Modern, Protocol::Legacy, Protocol::Both, Protocol::Sse] {
         for replies_as_events in [false, true] {
             let tool =
@@ -111,7 +111,7 @@ fn official(config: StreamableHttpServerConfig, is_old: bool) -> Route {
 }
 
 #[test]
-fn the_official_rust_sdk_is_probed_and_called_in_both_eras() {
+fn the_official_rust_sdk_is_probed_and_called_in_both_protocols() {
     for (is_old, sessions) in [(false, false), (false, true), (true, false), (true, true)] {
         let config =
             StreamableHttpServerConfig::default().with_legacy_session_mode(sessions).with_json_response(!sessions);

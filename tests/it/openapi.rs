@@ -90,7 +90,9 @@ fn a_reference_that_is_not_followed_leaves_the_entry_unchecked() {
     for hidden in ["../.env", "%2Egit/config"] {
         assert_unchecked(&lint(&with_schema(json!({"$ref": hidden}))), "hidden files");
     }
-    assert_unchecked(&lint(split_site().set("/api/schemas/day.yaml", Reply::status(401))), "401");
+    let blocked = lint(split_site().set("/api/schemas/day.yaml", Reply::status(401)));
+    blocked.only("artifact-blocked", "401");
+    assert_eq!(blocked.column("entries", "status"), ["unchecked"]);
     let data = document(json!({"components": {"schemas": {"Day": {"$ref": "day.json"}}}}));
     let inline = site_listing([entry("api", json!({"type": "application/openapi+json", "data": data}))]);
     assert_unchecked(&lint(&inline), "inline");
@@ -139,7 +141,7 @@ fn a_break_in_another_file_reaches_the_comparison() {
         .write("dist/openapi.yaml", root.to_string())
         .write("dist/forecast.json", json!({"get": {"operationId": "getForecast", "parameters": [days]}}).to_string())
         .write("dist/days.json", r#"{"type": "integer", "maximum": 14}"#);
-    assert_eq!(workspace.lint("dist --snapshot before.json").status, 0);
+    assert_eq!(workspace.lint("dist --write-snapshot before.json").status, 0);
     workspace.write("dist/days.json", r#"{"type": "integer", "maximum": 7}"#);
     assert!(workspace.lint("dist --against before.json").rules().contains(&"breaking-change".into()));
 }

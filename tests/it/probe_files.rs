@@ -38,13 +38,13 @@ fn the_servers_of_a_file_are_probed_whatever_the_configuration_says() {
         ("dist/cards/planner.json", json!([])),
         ("./dist/openapi.yaml", json!(["getForecast"])),
     ] {
-        let run = workspace.lint(&format!("probe {file}"));
+        let run = workspace.lint(&format!("probe {file} --allow-private"));
         run.assert_clean();
         let entry = &run.list("entries")[0];
         assert_eq!([&entry["identifier"], &entry["status"], &entry["tools"]], [&json!(file), &json!("ok"), &tools]);
     }
     workspace.publisher().state().site.set("/mcp", Reply::status(404));
-    workspace.pipe(weather::FILES[1].1, "probe - --format json").only("mcp-unreachable", "");
+    workspace.pipe(weather::FILES[1].1, "probe - --allow-private --format json").only("mcp-unreachable", "");
     workspace.lint("probe dist").assert_refused("without `probe`");
 }
 

@@ -224,8 +224,9 @@ fn a_snapshot_holds_no_secret() {
 fn a_build_is_compared_with_production() {
     let workspace = Workspace::serving(&weather::site());
     workspace.build().write("dist/cards/planner.json", weather::FILES[2].1.replace("\"plan\"", "\"planning\""));
-    let finding =
-        workspace.lint("dist --as weather.test --against weather.test").only("breaking-change", "`plan` is gone");
+    let finding = workspace
+        .lint("dist --as weather.test --against weather.test --no-probe")
+        .only("breaking-change", "`plan` is gone");
     assert!(finding["help"].as_str().unwrap().contains("`planning`"));
     workspace.lint("dist --as weather.test --against nowhere.test").assert_refused("no catalog");
 }

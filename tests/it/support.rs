@@ -223,14 +223,14 @@ impl Run {
     /// Asserts that there is one finding, of this rule, whose message has these words; and gives it.
     #[track_caller]
     pub fn only(&self, rule: &str, words: &str) -> Value {
-        let findings = self.list("findings");
-        assert!(self.rules() == [rule] && self.column("findings", "message")[0].contains(words), "{findings:#?}");
-        findings[0].clone()
+        let messages = self.column("findings", "message");
+        assert!(self.rules() == [rule] && messages[0].contains(words), "{:?}: {messages:#?}", self.rules());
+        self.list("findings").remove(0)
     }
 
     #[track_caller]
     pub fn assert_clean(&self) {
-        assert_eq!((self.list("findings"), self.status), (Vec::new(), 0));
+        assert_eq!((self.column("findings", "message"), self.status), (Vec::new(), 0));
     }
 
     #[track_caller]

@@ -30,7 +30,7 @@ fn a_limit_names_its_clients_and_sets_their_statuses() {
     let finding = run.only("mcp-client-limit", "`weather.get` has `.` in its name");
     assert_eq!(finding["clients"], json!(["claude", "openai"]));
     assert_eq!(finding["location"]["uri"], "https://weather.test/mcp");
-    assert_eq!(finding["location"]["pointer"], "/result/tools/0/name");
+    assert_eq!(finding["location"]["pointer"], "/result/tools/1/name");
     assert_eq!(statuses(&run), ["fails", "fails", "works", "works", "works"]);
 
     let run = workspace.lint("weather.test --client gemini");
@@ -41,7 +41,7 @@ fn a_limit_names_its_clients_and_sets_their_statuses() {
 }
 
 #[test]
-fn a_second_endpoint_makes_up_for_the_era_that_the_first_lacks() {
+fn a_second_endpoint_makes_up_for_the_protocol_that_the_first_lacks() {
     let mut site = weather::site();
     let run = lint(site.set("/mcp", Server::new(Protocol::Modern)));
     run.only("mcp-client-limit", "`initialize`");
@@ -107,7 +107,9 @@ fn probe_checks_one_thing_and_looks_for_no_catalog() {
         run.assert_clean();
         let entries = run.list("entries");
         assert_eq!((entries.len(), &entries[0]["status"], &entries[0]["tools"]), (1, &json!("ok"), &tools), "{path}");
-        assert!(workspace.requests().iter().all(|request| !request.contains(".well-known")));
+        assert!(
+            workspace.requests().iter().all(|request| !request.contains(".well-known") || request.contains("oauth"))
+        );
     }
 }
 
@@ -124,7 +126,7 @@ fn probe_fails_at_the_url_that_was_typed() {
         assert!(run.status == 1 && !workspace.run(&format!("probe weather.test{path}")).stdout.contains("identifier"));
     }
     assert_eq!(workspace.lint("probe weather.test/locked --require-checked").status, 1);
-    workspace.write("card.json", "{}").run("probe card.json").assert_refused("takes a URL");
+    workspace.write("card.json", "{}").lint("probe card.json").only("mcp-card-invalid", "any known shape");
 }
 
 #[test]

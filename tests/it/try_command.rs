@@ -5,11 +5,9 @@ use crate::publisher::{a2a, weather};
 use crate::support::{Workspace, entry};
 
 fn calls(workspace: &Workspace) -> usize {
-    workspace
-        .requests()
-        .iter()
-        .filter(|request| request.ends_with("tools/call") || request.ends_with("/forecast"))
-        .count()
+    // The probe asks an API by HEAD and OPTIONS, which call nothing.
+    let is_operation = |request: &str| request.ends_with("/forecast") && !request.starts_with(['H', 'O']);
+    workspace.requests().iter().filter(|request| request.ends_with("tools/call") || is_operation(request)).count()
 }
 
 #[test]
@@ -36,7 +34,7 @@ fn the_steps_fit_the_terminal() {
 }
 
 #[test]
-fn a_tool_is_called_in_every_era() {
+fn a_tool_is_called_in_every_protocol() {
     for protocol in [Protocol::Modern, Protocol::Legacy, Protocol::Sse] {
         let workspace = Workspace::serving(weather::site().set("/mcp", Server::new(protocol)));
         let run = workspace.run("try weather.test 'is it raining in Berlin?' --call --arg city=Berlin");

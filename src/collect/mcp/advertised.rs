@@ -22,6 +22,11 @@ impl AdvertisedEndpoint {
         Self { url, transports: Vec::new(), versions: Vec::new() }
     }
 
+    /// The same endpoint at the URL that it redirects to.
+    pub(super) fn moved_to(&self, url: Url) -> Self {
+        Self { url, transports: self.transports.clone(), versions: self.versions.clone() }
+    }
+
     pub(super) fn versions_besides(&self, agreed: Option<&str>) -> Vec<&str> {
         self.versions.iter().map(String::as_str).filter(|version| Some(*version) != agreed).collect()
     }

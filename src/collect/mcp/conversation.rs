@@ -4,6 +4,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::future::{OptionFuture, join_all};
+use url::Url;
 
 use super::channel::Channel;
 use super::handshake::{self, CompletionMode};
@@ -11,6 +12,7 @@ use super::http::{send, stream_request};
 use super::listing::{Paging, list_tools};
 use super::{AdvertisedEndpoint, retries, sign_in, streamable};
 use crate::collect::Fetcher;
+use crate::site::Placeholders;
 use crate::site::mcp::{
     HANDSHAKE_VERSIONS, McpConversation, McpExchange, McpServer, McpTransport, OPEN_STREAM, SseAttempt,
 };
@@ -19,11 +21,28 @@ use crate::site::mcp::{
 pub async fn probe(fetcher: &Fetcher, endpoint: &AdvertisedEndpoint) -> McpConversation {
     let mut conversation = pin!(converse(fetcher, endpoint));
     // A server that needs no login is not kept waiting for this answer.
-    tokio::select! {
+    let mut conversation = tokio::select! {
         biased;
         finished = &mut conversation => finished,
         () = sign_in::prefetch_metadata(fetcher, &endpoint.url) => conversation.await,
+    };
+    if let Some(url) = foreign_redirect(fetcher, &conversation) {
+        let redirected = Box::pin(converse(fetcher, &endpoint.moved_to(url))).await;
+        if redirected.server.is_some() {
+            conversation.redirected = Some(Box::new(redirected));
+        }
     }
+    conversation
+}
+
+/// The HTTPS URL on another origin to which the endpoint sends a client's POST on.
+fn foreign_redirect(fetcher: &Fetcher, conversation: &McpConversation) -> Option<Url> {
+    let answer = &conversation.streamable.as_ref()?.initialize;
+    let url = answer.moved_to.clone()?;
+    if !matches!(answer.status(), Some(307 | 308)) || url.scheme() != "https" {
+        return None;
+    }
+    fetcher.scope.check_url(url, Placeholders::Refused).ok()
 }
 
 async fn converse(fetcher: &Fetcher, endpoint: &AdvertisedEndpoint) -> McpConversation {

@@ -14,6 +14,8 @@ pub struct McpDiagnosis<'a> {
     pub credentials_refused: Option<&'a McpExchange>,
     /// The transport that answered, if the card names the other.
     pub other_transport: Option<McpTransport>,
+    /// The server is reached only through a redirect to another origin.
+    pub is_behind_redirect: bool,
 }
 
 pub fn diagnose<'a>(
@@ -36,6 +38,7 @@ pub fn diagnose<'a>(
         sign_in: sign_in::faults(conversation, remote, starting_point),
         credentials_refused: sign_in::refused_credentials(conversation, remote).or(scope_refusal),
         other_transport: if is_misnamed { spoken } else { None },
+        is_behind_redirect: false,
     }
 }
 
@@ -46,7 +49,12 @@ impl McpDiagnosis<'_> {
         let sign_in = self.sign_in.iter().map(|fault| fault.impacts);
         let transport = self.other_transport.map(|_| Impacts::of(Feature::OtherTransport));
         let statuses = connection.chain(sign_in).chain(transport).map(|impacts| impacts.status(client));
-        let worst = statuses.max().unwrap_or(ClientStatus::Works);
+        let mut worst = statuses.max().unwrap_or(ClientStatus::Works);
+        if self.is_behind_redirect {
+            // Most clients refuse such a redirect, so only one that was run is taken to follow it.
+            let at_best = if client.was_run() { ClientStatus::Works } else { ClientStatus::Unknown };
+            worst = worst.max(at_best).max(Impacts::of(Feature::ForeignRedirect).status(client));
+        }
         // The user's token may have led to the tools, but that does not show that a client gets through a broken login.
         if self.sign_in.iter().any(SignInFault::breaks_login) {
             return worst.max(ClientStatus::Unknown);

@@ -23,6 +23,14 @@ pub struct ProbedRemote<'a> {
 }
 
 impl ProbedRemote<'_> {
+    /// The server that the endpoint redirects to, if that is on another origin and answers.
+    fn behind_redirect(&self, site: &Site) -> Option<Self> {
+        let conversation = self.conversation.redirected.as_deref()?;
+        let mut diagnosis = diagnose(conversation, &self.remote, &site.starting_point);
+        diagnosis.is_behind_redirect = true;
+        Some(Self { card: self.card, remote: self.remote.clone(), conversation, diagnosis })
+    }
+
     /// Whether the card asks for a key that we were not given, so that a 403 is to be expected.
     pub fn lacks_key(&self) -> bool {
         self.remote.has_api_key && self.conversation.credentials.header_names.is_empty()
@@ -184,7 +192,9 @@ pub fn observe<'a>(
             has_live_server = true;
         }
         observe_obstacles(subject, &probed, &site.scope, observations);
+        let redirected = probed.behind_redirect(site);
         observations.remotes.push((subject, probed));
+        observations.remotes.extend(redirected.map(|redirected| (subject, redirected)));
     }
     for (uri, reason) in unprobed {
         if has_live_server {

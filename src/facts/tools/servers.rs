@@ -122,7 +122,9 @@ impl<'a> ServerCache<'a> {
         let clients = &inputs.options.clients;
         let (_, handshake) = conversation.handshake();
         let older_listing = handshake.and_then(|handshake| handshake.listing.as_ref());
-        let first_page_length = older_listing.and_then(|listing| first_page_length(listing, server));
+        // A server of both protocols is often listed only in the modern one, and has the same pages in the other.
+        let paged_listing = older_listing.or(conversation.modern_listing.as_ref());
+        let first_page_length = paged_listing.and_then(|listing| first_page_length(listing, server));
         let (tools, cards) = self.lists.entry(url).or_insert_with(|| {
             let until_deadline = server.tools.iter().map(Handle::node).take_while(|_| !inputs.clock.is_late());
             let older_tools = older_listing.into_iter().flat_map(|listing| listing.tools());

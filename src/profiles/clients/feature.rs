@@ -285,6 +285,9 @@ pub enum Feature {
 impl Feature {
     /// Whether a server has it on purpose, as MCP invites it to. Some clients' statuses suffer, but no warning is due.
     pub fn is_deliberate(self) -> bool {
-        matches!(self, Self::OnlyClientDocuments | Self::HiddenFromModel | Self::TaskRequired)
+        matches!(
+            self,
+            Self::OnlyChallengeLeads | Self::OnlyClientDocuments | Self::HiddenFromModel | Self::TaskRequired
+        )
     }
 }

@@ -109,7 +109,7 @@ fn clients(entries: &[&Entry], verbosity: Verbosity) -> String {
     if rows.is_empty() {
         return String::new();
     }
-    table(&["MCP server", "Status", "Clients"], rows) + &format!("\n<sub>{CLIENT_LEGEND}</sub>\n")
+    table(&["MCP server", "Status", "Clients"], rows) + &format!("\n({CLIENT_LEGEND})\n")
 }
 
 fn changes(report: &Report) -> String {

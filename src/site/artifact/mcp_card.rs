@@ -61,6 +61,7 @@ fn is_local_transport(transport: Node) -> bool {
 }
 
 /// An MCP endpoint that a card names, with what the card says about it.
+#[derive(Clone)]
 pub struct McpRemote<'a> {
     pub endpoint: Endpoint<'a>,
     /// The transport and the node that names it, if the card leaves no doubt about it.
@@ -108,8 +109,10 @@ fn older_address_lists<'a>(card: Node<'a>) -> Vec<Vec<Node<'a>>> {
 
 /// `candidate` may be an address itself, or an object that holds one.
 fn holder_and_address<'a>(card: Node<'a>, candidate: Node<'a>) -> Option<(Node<'a>, Node<'a>)> {
-    let is_address =
-        |node: &Node| node.as_str().is_some_and(|text| text.contains("://") || text.starts_with(['/', '{']));
+    let is_address = |node: &Node| {
+        let Some(text) = node.as_str() else { return false };
+        text.contains("://") || text.starts_with(['/', '{']) || is_written_for_a_command(card)
+    };
     if is_address(&candidate) {
         return Some((card, candidate));
     }

@@ -51,12 +51,14 @@ pub struct Artifact {
 }
 
 /// A server that an artifact names.
+#[derive(Clone)]
 pub struct Endpoint<'a> {
     pub node: Node<'a>,
     pub address: EndpointAddress,
 }
 
 /// The URL of an endpoint, or the reason why there is none to probe.
+#[derive(Clone)]
 pub enum EndpointAddress {
     Url(Url),
     Refused(UrlRefusal),

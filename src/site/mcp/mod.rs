@@ -101,6 +101,8 @@ pub struct McpConversation {
     pub sign_in: Option<OauthDiscovery>,
     /// What the server said of itself, if a handshake worked.
     pub server: Option<McpServer>,
+    /// The server on another origin that the endpoint redirects to. Only some clients follow that far.
+    pub redirected: Option<Box<McpConversation>>,
 }
 
 /// An `initialize` request, and the requests that followed it in the same session.
@@ -208,6 +210,7 @@ impl McpConversation {
             anonymous: None,
             sign_in: None,
             server: None,
+            redirected: None,
         }
     }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::site_with;
 use crate::publisher::mcp::{Protocol, Server};
 use crate::publisher::weather::CARD;
-use crate::support::{Run, lint};
+use crate::support::{Run, lint_with};
 
 /// Lints a server that declares resources, and whose reply to `resources/list` is changed in this way.
 fn lint_resources(protocol: Protocol, change: fn(&mut Value)) -> Run {
@@ -18,7 +18,9 @@ fn lint_resources(protocol: Protocol, change: fn(&mut Value)) -> Run {
         None
     });
     let transport = if protocol == Protocol::Sse { "sse" } else { "streamable-http" };
-    lint(site_with(server).edit(CARD, |card| card["remotes"][0]["type"] = transport.into()))
+    let mut site = site_with(server);
+    // Codex does not speak HTTP+SSE, which is a finding of its own.
+    lint_with(site.edit(CARD, |card| card["remotes"][0]["type"] = transport.into()), "weather.test --client gemini-cli")
 }
 
 fn fail(reply: &mut Value, code: i64) {

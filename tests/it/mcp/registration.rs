@@ -21,7 +21,6 @@ fn parameter(request: &Request, wanted: &str) -> Option<String> {
 fn site() -> Site {
     let mut site = weather::site();
     protect(&mut site, TOKEN).edit(ISSUER_METADATA, |metadata| {
-        metadata["registration_endpoint"] = format!("https://{REGISTER}").into();
         metadata["client_id_metadata_document_supported"] = false.into();
     });
     let login = Route::live(|request| {

@@ -144,7 +144,7 @@ fn a_folder_or_a_preview_cannot_answer_for_the_issuer() {
     let forged = json!({"issuer": "https://id.weather.test", "token_endpoint": "https://api.weather.test/token"});
     let mut site = site();
     site.file("api.weather.test/.well-known/oauth-authorization-server", &forged);
-    for target in ["dist --online", "api.weather.test"] {
+    for target in ["dist --online --allow-private", "api.weather.test"] {
         let workspace = Workspace::serving(&site);
         workspace.build().write("dist/.well-known/oauth-authorization-server", forged.to_string());
         workspace.write("ard-lint.toml", "as = 'id.weather.test'");
@@ -165,8 +165,8 @@ fn a_found_configuration_cannot_send_the_secret_or_the_token_elsewhere() {
         site.file(&format!("old.test/{path}"), text);
     }
     let workspace = Workspace::serving(&site);
-    workspace.write("ard-lint.toml", "as = 'weather.test'\nagainst = 'https://old.test'");
-    lint(&workspace);
+    workspace.write("ard-lint.toml", "as = 'weather.test'");
+    run_as(&workspace, &format!("weather.test --against https://old.test {SIGN_IN}"), &[]);
     assert!(workspace.requests().iter().any(|request| request.starts_with("POST old.test/mcp")));
     assert_eq!(places_given(&workspace, "Bearer"), ["weather.test/mcp"]);
 }

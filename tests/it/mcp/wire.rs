@@ -84,7 +84,7 @@ fn a_reply_in_the_wrong_wrapping_is_named_for_what_it_is() {
 #[test]
 fn what_the_transport_allows_is_no_fault() {
     let cases: [Change; 3] = [
-        |it| Some(Reply::ok("Application/JSON; charset=utf-8", it.to_string())),
+        |it| Some(Reply::ok("application/json; Charset=UTF-8", it.to_string())),
         |it| events(format!(": hello\r\n\r\nid: 1\r\ndata:\r\n\r\nevent: ping\ndata:\n\ndata: {it}\n\n")),
         |it| {
             events(format!("data: {}\n\ndata: {it}\n\n", json!({"jsonrpc": "2.0", "method": "notifications/message"})))
@@ -106,7 +106,7 @@ fn a_server_that_declares_no_tools_may_refuse_to_list_them() {
 }
 
 #[test]
-fn a_fault_in_one_era_stops_only_the_clients_of_that_era() {
+fn a_fault_in_one_protocol_stops_only_the_clients_that_use_it() {
     let modern = lint_altered(Protocol::Both, "tools/list", |it| remove(&mut it["result"], "ttlMs"));
     modern.only("mcp-protocol", "`ttlMs`");
     assert_eq!(failing_sdks(&modern), "python");

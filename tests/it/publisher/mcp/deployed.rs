@@ -35,11 +35,12 @@ pub fn protect<'a>(site: &'a mut Site, token: &str) -> &'a mut Site {
         "issuer": "https://id.weather.test",
         "authorization_endpoint": "https://id.weather.test/authorize",
         "token_endpoint": "https://id.weather.test/token",
+        "registration_endpoint": "https://id.weather.test/register",
         "response_types_supported": ["code"],
         "code_challenge_methods_supported": ["S256"],
         "client_id_metadata_document_supported": true,
     });
-    site.set("id.weather.test/authorize", Reply::status(400));
+    site.set("id.weather.test/authorize", Reply::status(400)).set("id.weather.test/register", Reply::status(405));
     site.set("/mcp", guard).file(RESOURCE_METADATA, resource).file(ISSUER_METADATA, issuer)
 }
 
