@@ -179,7 +179,7 @@ impl Baseline {
     }
 }
 
-/// Makes the findings of the rule `baseline-stale`: one for each unmatched item whose rule checked its entry.
+/// `baseline-stale`: one finding for each unmatched item whose rule checked its entry.
 pub(super) fn baseline_stale(unmatched: Vec<&LocatedItem>, checked: &mut CheckedEntries) -> Vec<Finding> {
     let mut findings = Vec::new();
     for LocatedItem { item, place } in unmatched {

@@ -90,6 +90,9 @@ impl<'a> Example<'a> {
             "In the authorization server's metadata" => {
                 deployed::protect(site, TOKEN).edit(ISSUER_METADATA, |metadata| merge(metadata, &members()));
             }
+            "The metadata lacks" => {
+                site.edit(ISSUER_METADATA, |metadata| _ = metadata.as_object_mut().unwrap().remove(block));
+            }
             "The `tools` in the server's answer to `tools/list`" => {
                 _ = site.set("/mcp", Server::with_tools(Protocol::Both, serde_json::from_str(block).unwrap()))
             }

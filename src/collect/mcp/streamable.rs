@@ -113,5 +113,9 @@ fn has_modern_result(listing: &ToolPages) -> bool {
 /// Whether it is worth knowing if the other protocol's list ends in the same way.
 fn ends_badly(listing: &ToolPages) -> bool {
     let has_cursor = listing.pages.last().and_then(|page| page.result()).is_some_and(|result| result.has("nextCursor"));
-    listing.end == ListEnd::NoList || (listing.end == ListEnd::LastPage && has_cursor)
+    match listing.end {
+        ListEnd::NoList | ListEnd::RepeatedCursor | ListEnd::Endless => true,
+        ListEnd::LastPage => has_cursor,
+        ListEnd::TooLarge | ListEnd::Sampled => false,
+    }
 }

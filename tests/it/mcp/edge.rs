@@ -54,11 +54,13 @@ fn each_refusal_at_the_edge_has_its_own_cause_and_cure() {
 }
 
 #[test]
-fn a_refused_redirect_is_not_followed() {
+fn no_secret_follows_a_redirect_to_another_origin() {
     let mut site = site_with(Reply::status(308).header("location", "https://mcp.weather.test/mcp"));
     let workspace = Workspace::serving(site.set("mcp.weather.test/mcp", Server::new(Protocol::Both)));
-    workspace.lint("weather.test").only("mcp-redirect", "another origin");
-    assert!(!workspace.requests().iter().any(|request| request.contains("mcp.weather.test")));
+    workspace.lint("weather.test --header 'X-Key: k3Zp9sWq41vT'").only("mcp-redirect", "another origin");
+    let state = workspace.publisher().state();
+    let redirected: Vec<_> = state.requests.iter().filter(|request| request.place.starts_with("mcp.")).collect();
+    assert!(!redirected.is_empty() && redirected.iter().all(|request| !request.headers.contains_key("x-key")));
 }
 
 #[test]

@@ -245,6 +245,7 @@ fn a_providers_customer_is_not_told_to_edit_the_providers_metadata() {
         site.edit(&metadata, |document| {
             *document = serde_json::from_str(&document.to_string().replace("id.weather.test", host)).unwrap();
             document["client_id_metadata_document_supported"] = false.into();
+            document.as_object_mut().unwrap().remove("registration_endpoint");
         });
         let help = lint(&site).only("mcp-auth-registration", "client id")["help"].to_string();
         assert!(help.contains(advice), "{help}");
