@@ -22,12 +22,14 @@ struct ReferencedFiles {
     values_left: usize,
 }
 
+/// The identity of a document's root, and its URL if its references depend on that.
+type DocumentKey = ((usize, u32), Option<Url>);
+
 impl SiteBuilder<'_> {
     pub(super) async fn read_openapi_documents(&mut self) {
         let mut files =
             ReferencedFiles { parsed: HashMap::default(), values_left: 2 * self.options.limits.max_nodes() };
-        // The URL is part of the key only for a document whose references depend on it.
-        let mut known: HashMap<((usize, u32), Option<Url>), Arc<OpenApi>> = HashMap::default();
+        let mut known: HashMap<DocumentKey, Arc<OpenApi>> = HashMap::default();
         for index in 0..self.site.artifacts.len() {
             let artifact = &self.site.artifacts[index];
             if artifact.kind != ArtifactKind::OpenApi {

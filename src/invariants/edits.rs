@@ -53,7 +53,9 @@ fn a_document_can_be_made_to_match_any_value() {
         let old = value(&mut rng, 4);
         let wanted = varied(&mut rng, &old);
         let before = Document::of_json("", written(&mut rng, &old));
-        let after = before.edited(&Edit::to_match(before.root().unwrap(), &wanted, &[])).expect(before.text());
+        let after = before
+            .edited(&Edit::to_match(before.root().unwrap(), &wanted, &[]))
+            .unwrap_or_else(|| panic!("{}", before.text()));
         assert_eq!(read(&after), wanted, "{}", before.text());
         assert_eq!(Edit::to_match(Document::of_json("", after).root().unwrap(), &wanted, &[]), []);
     }
@@ -76,6 +78,11 @@ fn an_edit_of_one_member_changes_no_other() {
             _ => (Edit::prepend_member(object, "new", &word).unwrap(), "new", word.into()),
         };
         members.insert(name.into(), member);
-        assert_eq!(read(&before.edited(&[edit]).expect(before.text())), intended, "{}", before.text());
+        assert_eq!(
+            read(&before.edited(&[edit]).unwrap_or_else(|| panic!("{}", before.text()))),
+            intended,
+            "{}",
+            before.text()
+        );
     }
 }

@@ -104,7 +104,7 @@ fn how_to_publish(site: &Site) -> String {
     let publish = format!("Publish one at {}", site.scope.example(ARD_PATH));
     if let Some(stray) = site.discovery.misplaced_catalogs.first() {
         format!("There is one at {}, where agents do not look. Move it to /{ARD_PATH}.", stray.address.uri)
-    } else if let Some(help) = well_known(site).find_map(|fetched| server_error_help(fetched)) {
+    } else if let Some(help) = well_known(site).find_map(server_error_help) {
         help.into()
     } else if well_known(site).all(|fetched| fetched.served().is_some()) {
         format!(

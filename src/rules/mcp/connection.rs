@@ -116,7 +116,7 @@ pub fn mcp_protocol(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
 fn breach_key<'a>(breach: &ProtocolViolation, fault: &ConnectionFault<'a>) -> &'a str {
     match breach {
         ProtocolViolation::Missing(_) => &fault.exchange.method,
-        ProtocolViolation::OtherListFails(method) | ProtocolViolation::OtherListMalformed { method, .. } => *method,
+        ProtocolViolation::OtherListFails(method) | ProtocolViolation::OtherListMalformed { method, .. } => method,
         ProtocolViolation::StreamRefused | ProtocolViolation::StrayEvent | ProtocolViolation::BlockedByStream => {
             "stream"
         }
