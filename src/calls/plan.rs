@@ -36,6 +36,9 @@ pub enum SkipReason {
     /// The run is offline, or has reached one of its limits.
     #[error("{0}")]
     NotSent(Skip),
+    /// The service stopped it at the login, and `--client-credentials` had got no token.
+    #[error("it needs a token, and the issuer gave none")]
+    NoToken,
     #[error("under --wait, calls are made only once all else passes")]
     HeldBack,
 }

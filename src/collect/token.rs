@@ -9,14 +9,14 @@ use base64::engine::general_purpose::STANDARD;
 use reqwest::Method;
 use url::{Url, form_urlencoded};
 
-use super::Fetcher;
 use super::mcp::issuer_metadata;
 use super::services::json_answer;
+use super::{Fetcher, ReadMode};
 use crate::document::Node;
 use crate::options::{ClientCredentials, Options};
 use crate::site::mcp::MetadataLookup;
 use crate::site::token::{OauthError, TokenAttempt, TokenFailure};
-use crate::site::{FetchOutcome, FetchedDocument, SiteScope};
+use crate::site::{FetchOutcome, Fetched, FetchedDocument, Placeholders, SiteScope};
 use crate::target::Target;
 use crate::transport::{BearerToken, Request, Router, SharedNetwork};
 
@@ -39,13 +39,33 @@ impl TokenClient {
     }
 
     pub async fn request(&self, credentials: &ClientCredentials) -> TokenAttempt {
-        let outcome = self.get_token(credentials).await;
-        TokenAttempt { server: credentials.server.clone(), issuer: credentials.issuer.clone(), outcome }
+        let lookups = issuer_metadata(&self.0, &credentials.issuer).await;
+        let mut keys = None;
+        let outcome = match self.own_metadata(&lookups, &credentials.issuer) {
+            Ok(metadata) => {
+                let outcome = self.get_token(metadata, credentials).await;
+                if outcome.as_ref().is_ok_and(|token| token.claims().is_some()) {
+                    keys = self.ask_for_keys(metadata).await;
+                }
+                outcome
+            }
+            Err(failure) => Err(failure),
+        };
+        TokenAttempt { server: credentials.server.clone(), issuer: credentials.issuer.clone(), outcome, keys }
     }
 
-    async fn get_token(&self, credentials: &ClientCredentials) -> Result<BearerToken, TokenFailure> {
-        let lookups = issuer_metadata(&self.0, &credentials.issuer).await;
-        let metadata = self.own_metadata(&lookups, &credentials.issuer)?;
+    /// A server that cannot get the issuer's keys refuses every token, and does not say why.
+    async fn ask_for_keys(&self, metadata: Node<'_>) -> Option<Arc<Fetched>> {
+        let named = self.0.router.to_public(Url::parse(metadata.str("jwks_uri")?).ok()?);
+        let url = self.0.scope.check_url(named, Placeholders::Refused).ok()?;
+        Some(self.0.get_as(Request::new(Method::GET, &url).without_authorization(), ReadMode::Start).await)
+    }
+
+    async fn get_token(
+        &self,
+        metadata: Node<'_>,
+        credentials: &ClientCredentials,
+    ) -> Result<BearerToken, TokenFailure> {
         let endpoint = self.token_endpoint(metadata, &credentials.issuer)?;
         let ask = async |authentication| {
             let answer = json_answer(&self.0, token_request(&endpoint, credentials, authentication)).await;

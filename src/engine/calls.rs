@@ -6,9 +6,10 @@ use crate::calls::plan::{PlannedCall, SkipReason, Step};
 use crate::collect::Fetcher;
 use crate::collect::calls::Caller;
 use crate::facts::calls::{Answer, CallFacts, CallFailure, CallFault};
+use crate::site::Site;
 
 /// Makes each call that can be made, once and in order. A call that fails does not stop the later ones.
-pub async fn make<'a>(planned: &[PlannedCall<'a>], fetcher: &Fetcher) -> Vec<CallFacts<'a>> {
+pub async fn make<'a>(planned: &[PlannedCall<'a>], site: &Site, fetcher: &Fetcher) -> Vec<CallFacts<'a>> {
     let mut caller = Caller::new(fetcher);
     let mut calls = Vec::new();
     for call in planned {
@@ -18,7 +19,8 @@ pub async fn make<'a>(planned: &[PlannedCall<'a>], fetcher: &Fetcher) -> Vec<Cal
         };
         let arguments = Value::from(call.listed.arguments.clone());
         let reply = caller.call(candidate, &arguments, call.listed.message.as_deref().unwrap_or_default()).await;
-        calls.push(CallFacts::answered(call.listed, call.entry, Answer::of(candidate, &reply)));
+        let answer = Answer::of(candidate, &reply).traced_to_token(candidate, &reply, site);
+        calls.push(CallFacts::answered(call.listed, call.entry, answer));
     }
     caller.close().await;
     calls

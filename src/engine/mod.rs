@@ -153,7 +153,7 @@ impl Engine {
             Box::pin(mcp::register(&collector.fetcher, &mut site, &self.options.publishers)).await;
         }
         let planned = plan(&self.calls, &site).map_err(EngineError::input)?;
-        let made = calls::make(&planned, &collector.fetcher).await;
+        let made = calls::make(&planned, &site, &collector.fetcher).await;
         Ok(self.report_on_collected(collector, &site, &made, report_options))
     }
 

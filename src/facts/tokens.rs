@@ -4,6 +4,7 @@ use url::Url;
 
 use super::artifacts::ArtifactFacts;
 use super::failed_requests::{RequestPurpose, is_general_failure};
+use super::mcp::SignInCause;
 use super::{FactInputs, Observations, Subject};
 use crate::site::token::{TokenAttempt, TokenFailure};
 use crate::text;
@@ -15,6 +16,8 @@ const CHECK: &str = "sign-in";
 pub struct MissingToken<'a> {
     pub attempt: &'a TokenAttempt,
     pub failure: &'a TokenFailure,
+    /// The probe of an MCP server met the same fault of this issuer, which is then reported there.
+    pub is_seen_by_probe: bool,
 }
 
 pub fn observe<'a>(inputs: &FactInputs<'a>, artifacts: &[ArtifactFacts], observations: &mut Observations<'a>) {
@@ -22,13 +25,31 @@ pub fn observe<'a>(inputs: &FactInputs<'a>, artifacts: &[ArtifactFacts], observa
         match &attempt.outcome {
             Ok(token) => observations.secrets.push(token.value.clone()),
             Err(failure) => {
+                let mut faults = observations.remotes.iter().flat_map(|(_, probed)| &probed.diagnosis.sign_in);
+                let is_seen_by_probe = faults.any(|fault| is_same_fault(&fault.cause, failure));
                 for subject in subjects_served_by(&attempt.server, artifacts) {
-                    observe_failure(subject, MissingToken { attempt, failure }, observations);
+                    observe_failure(subject, MissingToken { attempt, failure, is_seen_by_probe }, observations);
                 }
             }
         }
     }
     observe_unused_credentials(inputs, observations);
+}
+
+fn is_same_fault(cause: &SignInCause, failure: &TokenFailure) -> bool {
+    match (cause, failure) {
+        (SignInCause::NotFound { tried, .. }, TokenFailure::NoMetadata(fetched)) => {
+            tried.iter().any(|lookup| lookup.fetched.url == fetched.url)
+        }
+        // Of an issuer's endpoints that are down, the probe reports only the first.
+        (SignInCause::EndpointDown(down), TokenFailure::NoToken(fetched, _)) => {
+            down.url.origin() == fetched.url.origin() && down.status() == fetched.status()
+        }
+        (SignInCause::EndpointDown(down), TokenFailure::UnsafeEndpoint(named)) => {
+            Url::parse(named.node().text()).is_ok_and(|url| url.origin() == down.url.origin())
+        }
+        _ => false,
+    }
 }
 
 /// The artifacts whose endpoint the token was meant for, or else the site.

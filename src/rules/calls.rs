@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::tokens::help_for_refused_token;
 use super::{Finding, Sink};
 use crate::calls::plan::{PlanFailure, SkipReason};
 use crate::facts::calls::{CallFacts, CallFailure, CallFault, InvalidResult, Refusal};
@@ -96,6 +97,7 @@ fn help_to_make(reason: &SkipReason) -> Option<&'static str> {
         SkipReason::Unreachable(_) => "Give the service an address that answers, or take the call out of the file.",
         SkipReason::NotSent(Skip::Offline) => "Reach the service with --online or --map.",
         SkipReason::NotSent(_) => "Raise that limit, or list fewer calls.",
+        SkipReason::NoToken => "Mend what keeps --client-credentials from getting a token.",
         SkipReason::HeldBack => return None,
     })
 }
@@ -141,6 +143,9 @@ fn explain_failure(failure: &CallFailure) -> (Cow<'static, str>, Cow<'static, st
 }
 
 fn help_for_refusal(refusal: &Refusal) -> Cow<'static, str> {
+    if let Some(cause) = &refusal.token {
+        return help_for_refused_token(cause).into();
+    }
     match refusal.status {
         401 => {
             let flag = quote(&format!("--header '{} Name: value'", refusal.origin));

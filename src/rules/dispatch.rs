@@ -139,6 +139,9 @@ pub fn run(facts: &Facts) -> RuleResults {
     for finding in findings.iter_mut().filter(|finding| site.is_synthetic(&finding.place.document)) {
         finding.place = Place::whole(site.address.clone());
     }
+    for finding in &mut findings {
+        finding.drop_related(|place| site.is_synthetic(&place.document));
+    }
     sealed::mark_fixes(site, &mut findings);
     let incomplete = skipped_checks.iter().map(|(rule, _)| *rule);
     let coverage = Coverage::new(rules.required_depths(), incomplete, !shortfalls.is_empty());

@@ -170,6 +170,12 @@ impl Finding {
         self.attach(|attached| attached.related.push((place.into(), message.into())))
     }
 
+    pub(super) fn drop_related(&mut self, is_unwanted: impl Fn(&Place) -> bool) {
+        if self.attachments().related.iter().any(|(place, _)| is_unwanted(place)) {
+            self.attach(|attached| attached.related.retain(|(place, _)| !is_unwanted(place)));
+        }
+    }
+
     pub fn detail(&mut self, detail: String) -> &mut Self {
         self.attach(|attached| attached.detail = Some(detail))
     }

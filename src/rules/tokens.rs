@@ -57,7 +57,10 @@ pub fn mcp_auth_server(missing: &MissingToken, _: &Facts, out: &mut Sink) {
     };
     let issuer = &missing.attempt.issuer;
     let message = format!("no token could be had from {issuer}, because {}", missing.failure);
-    out.report(missing.failure.place(), message, help).shared_cause(issuer.as_str());
+    let finding = out.report(missing.failure.place(), message, help).shared_cause(issuer.as_str());
+    if missing.is_seen_by_probe {
+        finding.mark_as_last_resort();
+    }
 }
 
 /// The help for an authorization server that is down, fails, or is shut off by a firewall.
@@ -97,8 +100,17 @@ pub(super) fn help_for_refused_token(refusal: &TokenRefusal) -> String {
         TokenRefusal::Expired => {
             "The token was just issued, and has expired already. Check the issuer's clock, and the lifetime that it gives tokens.".into()
         }
+        TokenRefusal::Opaque => {
+            "The token is new, but is no JWT. If the server verifies JWTs, have the issuer give one for this resource. If it asks the issuer about each token, check its own credentials there. See too that no proxy strips `Authorization`.".into()
+        }
+        TokenRefusal::KeysUnreachable { uri, cause } => format!(
+            "The token is new, but the issuer's keys at {uri} cannot be fetched: {cause}. Serve them there, since the server needs them to verify a token."
+        ),
+        TokenRefusal::SeemsUnseen => {
+            "The token is new, but the challenge names no error, as if none had come. See that no proxy strips `Authorization`. If it arrives, check the issuer, the audience and the keys that the server is set to accept.".into()
+        }
         TokenRefusal::Unexplained => {
-"The token is new. See that the server checks it against the issuer's current keys and can reach them, that both clocks are right, and that no proxy strips `Authorization`.".into()
-}
+            "The token is new. See that the server expects this issuer and its own URL as the audience, that it can reach the issuer's current keys, that both clocks are right, and that no proxy strips `Authorization`.".into()
+        }
     }
 }

@@ -16,6 +16,8 @@ pub struct TokenAttempt {
     pub server: Url,
     pub issuer: Url,
     pub outcome: Result<BearerToken, TokenFailure>,
+    /// The answer of the issuer's `jwks_uri`, which is asked only if the token is a JWT.
+    pub keys: Option<Arc<Fetched>>,
 }
 
 /// Why an issuer gave no token.

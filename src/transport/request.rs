@@ -56,7 +56,7 @@ impl Request {
         Self { follow_redirects: false, ..self }
     }
 
-    /// Lets a load balancer pick another server than it did before.
+    /// Lets a load balancer pick another server than it did before. The connection speaks HTTP/1.1, as MCP's SDKs do.
     pub fn on_new_connection(self) -> Self {
         Self { reuse_connection: false, ..self }
     }

@@ -1,7 +1,10 @@
 //! An access token, and the URLs that it may be sent to.
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use percent_encoding::percent_decode_str;
 use reqwest::header::HeaderValue;
+use serde_json::Value;
 use url::Url;
 
 /// An access token that was issued for one server.
@@ -17,6 +20,12 @@ impl BearerToken {
         let mut value = HeaderValue::try_from(format!("Bearer {}", self.value)).ok()?;
         value.set_sensitive(true);
         Some(value)
+    }
+
+    /// Its claims, if it is a JWT. They only shape advice, so the signature is not checked.
+    pub fn claims(&self) -> Option<Value> {
+        let payload = URL_SAFE_NO_PAD.decode(self.value.split('.').nth(1)?).ok()?;
+        serde_json::from_slice(&payload).ok()
     }
 }
 

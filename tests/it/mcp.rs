@@ -8,6 +8,7 @@ mod sign_in;
 mod stdio;
 mod stream;
 mod token;
+mod token_refusal;
 mod wire;
 
 use std::sync::Arc;

@@ -61,7 +61,13 @@ struct ServerStream<'a> {
 }
 
 async fn open<'a>(channel: &Channel<'a>) -> ServerStream<'a> {
-    let (mut exchange, stream) = send(channel.fetcher, OPEN_STREAM, channel.stream_request()).await;
+    let mut request = channel.stream_request();
+    // HTTP/2 would not show what a client sees: there, nginx holds back a silent stream's headers until another
+    // answer pushes them out, whether or not it buffers.
+    if channel.has_session() {
+        request = request.on_new_connection();
+    }
+    let (mut exchange, stream) = send(channel.fetcher, OPEN_STREAM, request).await;
     exchange.is_streamed = stream.is_some();
     let events = stream.map(|stream| EventReader::new(channel.fetcher, stream));
     ServerStream { exchange, is_read: events.is_none(), events }

@@ -3,6 +3,7 @@
 use thiserror::Error;
 
 use crate::calls::plan::{PlanFailure, SkipReason};
+use crate::facts::token_refusal::TokenRefusal;
 use crate::site::{FetchOutcome, Fetched};
 use crate::text::{self, quote};
 use crate::transport::Failure;
@@ -54,6 +55,8 @@ pub struct Refusal {
     pub status: u16,
     /// The origin that answered.
     pub origin: String,
+    /// Why it may have refused the token, if `--client-credentials` got one for it.
+    pub token: Option<Box<TokenRefusal>>,
     cause: String,
     says: Option<String>,
 }
@@ -101,7 +104,7 @@ impl CallFault {
             _ => {
                 let status = fetched.status().unwrap_or_default();
                 let origin = fetched.final_url().origin().ascii_serialization();
-                CallFailure::Refused(Refusal { status, origin, cause: fetched.cause(), says }).into()
+                CallFailure::Refused(Refusal { status, origin, token: None, cause: fetched.cause(), says }).into()
             }
         }
     }

@@ -3,6 +3,7 @@
 mod agent;
 mod fault;
 mod operation;
+mod token;
 mod tool;
 
 use serde_json::Value;

@@ -138,7 +138,7 @@ pub fn describe(breach: &ProtocolViolation, exchange: &McpExchange) -> Wording {
             let unexpected = if exchange.status() == Some(202) { "a body".into() } else { status(exchange) };
             answers(
                 &unexpected,
-                "MCP requires 202 Accepted and no body for a message that has no `id`. Strict clients end the handshake on a 200.",
+                "MCP requires 202 Accepted and no body for a message that has no `id`. If a library sends this answer, upgrade it or tell its authors.",
             )
         }
         ProtocolViolation::NotificationRefused => answers(

@@ -11,6 +11,7 @@ use crate::rules::{Finding, Rule, Sink};
 use crate::site::mcp::{INITIALIZE, McpExchange, OPEN_STREAM};
 use crate::text::{self, quote};
 use crate::transport::Failure;
+use crate::web::hosts;
 
 const FORWARDING_HELP: &str = "The server builds this URL without knowing its public address. Have the proxy send Host and X-Forwarded-Proto, and the server trust them (uvicorn: --forwarded-allow-ips; Express: `trust proxy`). Or name the path that needs no redirect, which often differs by a trailing slash.";
 const BUFFERING_HELP: &str = "A proxy probably buffers the event stream. In nginx set `proxy_buffering off`, or send `X-Accel-Buffering: no`, and do not compress text/event-stream. If the server is only slow, raise --timeout.";
@@ -54,6 +55,7 @@ fn unanswered(probed: &ProbedRemote, exchange: &McpExchange) -> Wording {
         Err(Failure::Dropped(_)) => {
             "The server or its proxy closes the connection on this request. Its log should say why."
         }
+        _ if hosts::is_local(&probed.conversation.url) => "Start the server, and see that it listens on this port.",
         _ => "Start the server and open its port to the internet, or correct the card.",
     };
     Wording::new(message, help)

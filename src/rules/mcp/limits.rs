@@ -99,7 +99,7 @@ fn describe(feature: Feature) -> (&'static str, &'static str) {
         ),
         Feature::GetBuffered => (
             "never answers the GET with which clients open their event stream",
-            "A proxy or a middleware holds the stream back, headers and all. In nginx set `proxy_buffering off`, or send `X-Accel-Buffering: no`, and flush the headers at once. If the server sends no messages of its own, answer the GET with 405.",
+            "A proxy or a middleware holds the stream back, headers and all, and a client that is set up for OAuth waits for it. In nginx set `proxy_buffering off`, or send `X-Accel-Buffering: no`, and flush the headers at once. If the server sends no messages of its own, or uses fastapi-mcp, which cannot stream, answer the GET with 405.",
         ),
         Feature::ResourceAbove => (
             "lies under the `resource` of its metadata, and is not that URL itself",

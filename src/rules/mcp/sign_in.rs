@@ -1,5 +1,7 @@
 //! Whether an agent that gets 401 can sign in.
 
+use url::Url;
+
 use super::sign_in_wording::{
     MetadataLocation, describe_metadata_fault, is_issuer_metadata, other_issuer, other_resource, wrong_document,
 };
@@ -67,7 +69,9 @@ pub fn mcp_auth_server(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
             ),
             SignInCause::EndpointDown(fetched) => Wording::new(
                 format!("{} cannot be reached, so no client gets a token: {}", fetched.address.uri, fetched.cause()),
-                if fetched.response().is_some() {
+                if fetched.url.scheme() == "http" && is_named_over_https(&fetched.url, fault) {
+                    "The authorization server does not know that it is served over HTTPS. Set its public URL, or have its proxy send X-Forwarded-Proto and the server trust that header."
+                } else if fetched.response().is_some() {
                     "The proxy answers for a server that it cannot reach. Start the authorization server, and see that the proxy routes this path to it."
                 } else {
                     "Publish the endpoint's public URL, not its name inside your network, and see that it is running."
@@ -97,6 +101,12 @@ pub fn mcp_auth_server(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
         }
         grade(finding, fault.impacts, facts);
     }
+}
+
+/// Whether the metadata that names this endpoint came from the same host, over HTTPS.
+fn is_named_over_https(endpoint: &Url, fault: &SignInFault) -> bool {
+    let metadata = fault.at.as_ref().and_then(|at| Url::parse(&at.document.address.uri).ok());
+    metadata.is_some_and(|metadata| metadata.scheme() == "https" && metadata.host() == endpoint.host())
 }
 
 /// `mcp-auth-registration`

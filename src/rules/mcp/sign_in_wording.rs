@@ -1,6 +1,6 @@
 //! The message and help for each way in which signing in goes wrong.
 
-use url::Url;
+use url::{Position, Url};
 
 use super::wording::{Wording, without_query};
 use crate::document::{Kind, Node};
@@ -8,6 +8,7 @@ use crate::facts::mcp::{OauthMetadataKind, SignInCause};
 use crate::site::FetchOutcome;
 use crate::site::mcp::MetadataLookup;
 use crate::text::{self, quote};
+use crate::web::hosts;
 
 const API_KEY_HELP: &str = "If the server takes an API key instead, declare that header in the card with `isSecret`, and pass the key with --header to check the tools.";
 
@@ -178,8 +179,15 @@ fn wrong_type(metadata: OauthMetadataKind, member: &str, expected: Kind) -> Word
 }
 
 pub fn other_resource(resource: &str, endpoint: &Url) -> Wording {
+    let is_same_local_server = Url::parse(resource).is_ok_and(|named| {
+        hosts::is_local(&named)
+            && hosts::is_local(endpoint)
+            && named[Position::AfterHost..] == endpoint[Position::AfterHost..]
+    });
     let endpoint = without_query(endpoint);
-    let advice = if resource.starts_with("api://") {
+    let advice = if is_same_local_server {
+        "Or connect by the name in `resource`: clients tell localhost from 127.0.0.1."
+    } else if resource.starts_with("api://") {
         "In Entra ID, add the same URL to the app's Application ID URIs, so that it issues tokens for it. That needs a verified domain or version 2 access tokens."
     } else {
         "If it is built from the request, have the proxy send Host and X-Forwarded-Proto."

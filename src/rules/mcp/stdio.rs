@@ -24,7 +24,7 @@ pub fn no_reply(exchange: &McpExchange, log: &ProcessLog) -> Wording {
         (None, None) => format!("the server closed its standard output before it answered {request}"),
     };
     let lines = error_lines(log);
-    if let Some(cause) = lines.iter().rfind(|line| ERROR_LINE.is_match(line)).or(lines.last()) {
+    if let Some(cause) = cause_among(&lines) {
         message += &format!("; its standard error says {}", quote(cause.trim()));
     }
     let help = if has_ended || log.end.early_exit.is_some() {
@@ -33,6 +33,13 @@ pub fn no_reply(exchange: &McpExchange, log: &ProcessLog) -> Wording {
         "See that the command serves stdio and not HTTP, and that it writes each reply as one line and flushes it. If it is only slow to start, as when npx or uvx must download it, raise --timeout."
     };
     Wording::new(message, help)
+}
+
+fn cause_among(lines: &[String]) -> Option<&String> {
+    // npm begins with a bare code, gives the cause next, and ends with the path of its log.
+    let is_from_npm = |line: &&String| line.starts_with("npm error ") || line.starts_with("npm ERR! ");
+    let npm_cause = lines.iter().filter(is_from_npm).find(|line| line.split(' ').nth(2) != Some("code"));
+    lines.iter().rfind(|line| ERROR_LINE.is_match(line)).or(npm_cause).or(lines.last())
 }
 
 /// The last lines of the server's standard error, under a heading. `None` if the message already quotes all of it.

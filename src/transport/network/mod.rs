@@ -29,6 +29,8 @@ use once_map::OnceMap;
 
 const MAX_HEADER_FIELDS: usize = 1000;
 const MAX_HEADER_BYTES: u32 = 256 << 10;
+const HTTP_1: &[&str] = &["http/1.1"];
+const HTTP_2_OR_1: &[&str] = &["h2", "http/1.1"];
 
 /// The parts of an HTTP client that are costly to make, and the same for every target.
 pub struct NetworkSetup {
@@ -72,14 +74,14 @@ impl Network {
     async fn client_for(&self, url: &Url) -> Result<Arc<OriginClient>, Failure> {
         let destination = self.guard.destination(url).await?;
         let idle = self.limiter.idle_connections();
-        let client = build(self.client_builder(&destination, idle.as_ref().map_or(0, Permit::count)))?;
+        // HTTP/2 would send the rewritten URL as the authority.
+        let protocols = if destination.rewrite.is_some() { HTTP_1 } else { HTTP_2_OR_1 };
+        let client = build(self.client_builder(&destination, protocols, idle.as_ref().map_or(0, Permit::count)))?;
         Ok(Arc::new(OriginClient { destination, client, _idle_connections: idle }))
     }
 
-    fn client_builder(&self, destination: &Destination, idle_connections: usize) -> ClientBuilder {
+    fn client_builder(&self, destination: &Destination, protocols: &[&str], idle_connections: usize) -> ClientBuilder {
         let mut tls = self.setup.tls.clone();
-        // HTTP/2 would send the rewritten URL as the authority.
-        let protocols: &[&str] = if destination.rewrite.is_some() { &["http/1.1"] } else { &["h2", "http/1.1"] };
         tls.alpn_protocols = protocols.iter().map(|name| name.as_bytes().to_vec()).collect();
         let builder = Client::builder()
             .tls_backend_preconfigured(tls)
@@ -100,8 +102,11 @@ impl Network {
     async fn exchange(&self, request: &Request) -> Result<Reply, Failure> {
         let origin = self.clients.get(request.url.origin(), self.client_for(&request.url)).await?;
         let destination = &origin.destination;
-        let client =
-            if request.reuse_connection { origin.client.clone() } else { build(self.client_builder(destination, 0))? };
+        let client = if request.reuse_connection {
+            origin.client.clone()
+        } else {
+            build(self.client_builder(destination, HTTP_1, 0))?
+        };
         let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
         *outgoing.headers_mut() = request.headers.clone();
         if !request.body.is_empty() {

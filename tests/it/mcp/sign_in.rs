@@ -251,3 +251,13 @@ fn a_providers_customer_is_not_told_to_edit_the_providers_metadata() {
         assert!(help.contains(advice), "{help}");
     }
 }
+
+#[test]
+fn a_bare_endpoint_has_no_card_to_point_at() {
+    let mut site = weather::site();
+    protect(&mut site, TOKEN)
+        .edit(RESOURCE_METADATA, |metadata| metadata["resource"] = "https://weather.test/v2".into());
+    let run = Workspace::serving(&site).run("probe https://weather.test/mcp --format json");
+    let finding = run.only("mcp-auth-metadata", "/v2");
+    assert_eq!(finding["related"], json!([]));
+}

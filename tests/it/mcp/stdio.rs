@@ -117,3 +117,9 @@ fn only_the_command_line_starts_a_program() {
     let run = lint(site.edit(CARD, |card| card["remotes"][0]["url"] = "stdio:server".into()));
     assert_eq!(run.list("entries")[0]["status"], "broken");
 }
+
+#[test]
+fn the_cause_of_an_npm_failure_is_quoted_and_not_the_path_of_its_log() {
+    let script = "printf 'npm error %s\\n' 'code E404' '404 Not Found' 'A complete log is in /logs' >&2; exit 1";
+    probe(script, "").only("mcp-unreachable", "says `npm error 404 Not Found`");
+}

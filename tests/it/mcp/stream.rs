@@ -6,10 +6,10 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use serde_json::json;
 
-use super::{failing_sdks, lint_server};
+use super::{failing_sdks, lint_server, site_with};
 use crate::publisher::mcp::{Protocol, Server};
 use crate::publisher::{Reply, Route};
-use crate::support::Run;
+use crate::support::{Run, Workspace};
 
 /// Lints a server that answers the GET with these events, and then keeps the stream open.
 fn lint_stream(events: &'static str) -> Run {
@@ -88,4 +88,17 @@ fn a_server_that_fails_while_a_stream_is_open_fails_every_client() {
     run.only("mcp-protocol", "while a client's GET stream is open");
     assert_eq!(failing_sdks(&run), "python typescript");
     assert_eq!(run.list("entries")[0]["tools"], json!(["get_weather"]));
+}
+
+#[test]
+fn the_stream_of_a_session_is_opened_over_http_1() {
+    let workspace = Workspace::serving(&site_with(Server::new(Protocol::Legacy)));
+    workspace.run("probe https://weather.test/mcp --format json").assert_clean();
+    let state = workspace.publisher().state();
+    let in_session = |method: &str| {
+        state.requests.iter().find(|request| request.method == method && request.headers.contains_key("mcp-session-id"))
+    };
+    // HTTP/2 has no `Host` header.
+    assert!(in_session("GET").unwrap().headers.contains_key("host"));
+    assert!(!in_session("DELETE").unwrap().headers.contains_key("host"));
 }
