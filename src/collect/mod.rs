@@ -225,6 +225,9 @@ impl<'a> Collector<'a> {
             return Some("--no-probe was given");
         }
         match self.target.location {
+            Location::Directory(_) if !self.options.online => Some(
+                "a directory has no live endpoints; pass --map to probe a running server, or --online to probe those on other origins",
+            ),
             Location::Directory(_) => Some("a directory has no live endpoints; pass --map to probe a running server"),
             Location::File(_) | Location::Stdin if !self.options.online => {
                 Some("offline; pass --online to probe endpoints")

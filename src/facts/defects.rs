@@ -101,6 +101,8 @@ pub enum NoCatalog {
     EntriesMistyped(Kind),
     BareArray,
     SingleEntry,
+    /// It is a document that a catalog can list, named here with its article.
+    Artifact(&'static str),
     /// It is another kind of document, named here with its article.
     OtherDocument(String),
     /// It is an empty object or a bare value, named here with its article.
@@ -116,7 +118,7 @@ impl NoCatalog {
         } else if root.has("identifier") && root.has("type") {
             Self::SingleEntry
         } else if let Some(known) = recognise(root) {
-            Self::OtherDocument(known.name.into())
+            Self::Artifact(known.name)
         } else if root.has("@type") || root.has("@graph") {
             Self::OtherDocument("JSON-LD, such as schema.org data".into())
         } else if root.len() > 0 {
@@ -135,7 +137,7 @@ impl NoCatalog {
             Self::BareArray => "a bare array",
             Self::SingleEntry => "a single entry",
             Self::OtherDocument(name) => name,
-            Self::Nothing(name) => name,
+            Self::Artifact(name) | Self::Nothing(name) => name,
         };
         format!("this is not a catalog: it has no `entries` array, and seems to be {found}")
     }

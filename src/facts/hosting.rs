@@ -7,13 +7,16 @@ use url::Url;
 use super::failed_requests::RequestPurpose;
 use super::{Observations, ServedRequest};
 use crate::document::Place;
-use crate::hosting::{DroppedFile, HeaderAdvice, Reply, ReplyCause, RequiredHeader, UnknownAnswer};
+use crate::hosting::{DroppedFile, HeaderAdvice, HostChoice, Reply, ReplyCause, RequiredHeader, UnknownAnswer};
 use crate::site::artifact::ArtifactKind;
 use crate::site::{Fetched, Site};
 use crate::transport::{Failure, HostedFolder};
 
 /// Files that a host drops have few causes between them, and the first ones show them.
 const MAX_DROPPED: usize = 50;
+
+const MAY_BE_PROJECT_SITE: &str = "unless it has a domain of its own or is named OWNER.github.io, GitHub Pages serves a \
+    repository under a path, where agents do not look for a catalog; pass --as with the site's URL";
 
 /// What the host would do with the directory that is being checked.
 pub struct HostingFacts<'a> {
@@ -43,7 +46,7 @@ impl ServedRequest<'_> {
 }
 
 /// `None` unless the target is a directory.
-pub fn observe<'a>(site: &'a Site, observations: &mut Observations<'a>) -> Option<HostingFacts<'a>> {
+pub fn observe<'a>(site: &'a Site, max_size: usize, observations: &mut Observations<'a>) -> Option<HostingFacts<'a>> {
     let folder = site.folder.as_deref()?;
     let mut hosting = HostingFacts {
         folder,
@@ -87,6 +90,12 @@ pub fn observe<'a>(site: &'a Site, observations: &mut Observations<'a>) -> Optio
     }
     if let Some(reason) = folder.deployment.unread_workflows() {
         observations.skip_without_status("host", &site.address.uri, reason);
+    }
+    if let Some(reason) = folder.deployment.stale_build(max_size) {
+        observations.skip_without_status("deploy", &site.address.uri, reason.to_string());
+    }
+    if folder.deployment.host() == Some(HostChoice::GithubPages) && site.scope.has_unknown_address() {
+        observations.skip_without_status("address", &site.address.uri, MAY_BE_PROJECT_SITE);
     }
     Some(hosting)
 }

@@ -128,7 +128,7 @@ impl<'a> Facts<'a> {
                 "no request matched this --map, so it had no effect",
             );
         }
-        let hosting = hosting::observe(site, &mut observations);
+        let hosting = hosting::observe(site, inputs.options.limits.max_size, &mut observations);
         let consistency = consistency::compare(site, &mut observations);
         let verdicts = verdict::judge(site, &summaries, &duplicates);
         // A subject's first reason is kept, so the list is read backwards and earlier reasons overwrite later ones.

@@ -153,11 +153,13 @@ impl SpecReader<'_> {
     }
 
     fn reasons(&self, catalogs: &[&Catalog]) -> Vec<VerdictReason> {
-        let mut reasons = Vec::new();
+        let mut reasons: Vec<VerdictReason> = Vec::new();
         let mut rejected = 0;
         for catalog in catalogs {
             if reasons.len() <= MAX_REASONS {
                 reasons.extend(self.root_reasons(catalog));
+                // Nested catalogs repeat the `specVersion` of the outer one, and would crowd out the other reasons.
+                reasons.dedup_by(|next, first| next.wanted_version().is_some() && next.sentence == first.sentence);
             }
             for entry in catalog.entries.clone().filter(|&entry| self.rejects(entry)) {
                 rejected += 1;

@@ -69,6 +69,16 @@ pub fn find(tree: &FileTree, purpose: FolderPurpose) -> Result<PathBuf, OpenErro
         }
         candidates = below.iter().filter_map(|folder| search.site_without_catalog(folder)).collect();
     }
+    if candidates.is_empty() {
+        // A library has a Vite configuration too, so only a generator of sites counts without its source folder.
+        let is_generator = |folder: &&PathBuf| {
+            let framework = Project::at(tree, folder).and_then(|project| project.framework);
+            framework.is_some_and(|framework| framework.package != Some("vite"))
+        };
+        candidates =
+            below.iter().filter(is_generator).filter_map(|folder| search.usual_source_folder(folder)).collect();
+        candidates.retain(|folder| search.may_enter(folder) && !tree.has(folder));
+    }
     if candidates.len() > 1 {
         let sites = candidates.iter().map(|folder| tree.name(folder)).collect();
         return Err(OpenError::SeveralSites { folder: tree.name(target), sites });

@@ -46,6 +46,11 @@ pub fn read(tree: &FileTree, path: &Path) -> Option<Vec<Token>> {
     Some(TOKEN.find_iter(file.text()).filter_map(|found| token(found.as_str())).collect())
 }
 
+/// Whether a script has one of these names outside its comments and longer strings. One that cannot be read may.
+pub fn may_use(tree: &FileTree, path: &Path, names: &[&str]) -> bool {
+    read(tree, path).is_none_or(|tokens| tokens.iter().any(|token| names.iter().any(|name| token.is(name))))
+}
+
 fn token(written: &str) -> Option<Token> {
     if written.starts_with("//") || written.starts_with("/*") {
         return None;

@@ -1,7 +1,5 @@
 //! Whether an entry's URL gives what the entry promises.
 
-use url::Url;
-
 use super::requests::report_failed_request;
 use super::{Sink, hosting};
 use crate::document::Node;
@@ -13,7 +11,6 @@ use crate::facts::next_step::{self, NextStep};
 use crate::site::Fetched;
 use crate::site::artifact::{DetectedKind, recognise};
 use crate::text::quote;
-use crate::web::code_hosts;
 
 /// `artifact-unreachable`
 pub fn artifact_unreachable(failed: &FailedRequest, facts: &Facts, out: &mut Sink) {
@@ -95,42 +92,6 @@ pub fn media_type_generic(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     {
         let message = format!("the document is {}, which agents that filter by type will miss", found.name);
         out.report(stated, message, format!("Set `type` to {}.", quote(found.media_type)));
-    }
-}
-
-/// `artifact-is-web-page`
-pub fn artifact_is_web_page(failed: &FailedRequest, _: &Facts, out: &mut Sink) {
-    if failed.cause == FailureCause::WebPage && failed.purpose.is_skill() {
-        let message = "the skill's URL gives a web page, which agents cannot install";
-        report_failed_request(failed, message.into(), raw_skill_help(&failed.fetched.url), out).of_kind("web page");
-    }
-}
-
-/// `artifact-is-web-page`, for a link that was not followed.
-pub fn artifact_is_web_page_by_its_url(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
-    let Some(link) = entry.link().filter(|link| code_hosts::is_repository_page(link.text())) else { return };
-    let Ok(url) = Url::parse(link.text()) else { return };
-    let kind = entry.kind();
-    if facts.site.artifact_of(entry.index).is_some() || !(kind.is_skill() || kind.is_parsed()) {
-        return;
-    }
-    let help = if kind.is_skill() { raw_skill_help(&url) } else { raw_file_help(&url) };
-    out.report(link, format!("the URL is a repository's web page, and not the {}", kind.noun()), help)
-        .of_kind("web page");
-}
-
-fn raw_skill_help(page: &Url) -> String {
-    match code_hosts::raw_file(page).or_else(|| code_hosts::raw_file_in_folder(page, "SKILL.md")) {
-        Some(raw) => format!("Use the raw file: {raw}"),
-        None => "Point to the raw SKILL.md or to an archive of the skill.".into(),
-    }
-}
-
-/// The help for a code host's page that is given as a document.
-pub(super) fn raw_file_help(page: &Url) -> String {
-    match code_hosts::raw_file(page) {
-        Some(raw) => format!("Use the raw file: {raw}"),
-        None => "Point to the raw file.".into(),
     }
 }
 

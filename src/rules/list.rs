@@ -174,8 +174,8 @@ rules! {
         failed_link => artifacts::artifact_wrong_kind_as_stream,
     ] cites "aic-served-type";
     ArtifactIsWebPage "artifact-is-web-page" Warning [
-        failed_link => artifacts::artifact_is_web_page,
-        entry => artifacts::artifact_is_web_page_by_its_url,
+        failed_link => web_pages::artifact_is_web_page,
+        entry => web_pages::artifact_is_web_page_by_its_url,
     ] cites "aic-served-type";
     MediaTypeGeneric "media-type-generic" Note [entry_with_artifact => artifacts::media_type_generic] cites "aic-known-type";
     McpEndpointAsCard "mcp-endpoint-as-card" Error [failed_link => mcp::card::mcp_endpoint_as_card] when(may_probe);

@@ -41,6 +41,7 @@ mod tokens;
 mod tools;
 mod trust;
 mod urls;
+mod web_pages;
 
 pub use coverage::Coverage;
 pub use dispatch::run;

@@ -26,6 +26,9 @@ pub fn not_a_catalog(root: &CatalogFacts, _: &Facts, out: &mut Sink) {
         NoCatalog::BareArray | NoCatalog::SingleEntry => "Wrap it as {\"entries\": [...]}.",
         NoCatalog::Nothing(_) => "Start from {\"entries\": []}.",
         NoCatalog::OtherDocument(_) => {
+            "Rewrite it as {\"entries\": [...]}, where each entry has an `identifier`, a `displayName`, a `type` and a `url`. If an entry leads here, correct that entry's `type`."
+        }
+        NoCatalog::Artifact(_) => {
             "Publish it at a URL of its own, and list it in {\"entries\": [...]}. If an entry leads here, correct that entry's `type`. `ard-lint probe URL` checks it on its own."
         }
     };

@@ -105,3 +105,14 @@ fn only_a_public_address_that_the_user_gave_sends_its_secrets_to_a_preview() {
     };
     assert_eq!(["", "--as api.weather.test", "--config ard-lint.toml"].map(was_sent), [false, true, true]);
 }
+
+#[test]
+fn init_says_when_the_generator_will_leave_its_catalog_out() {
+    let run = project("docs", &[("mkdocs.yml", "site_name: Weather")]).run(INIT);
+    assert!(run.stderr.contains("will probably not be deployed") && run.stderr.contains("exclude_docs"), "{run:#?}");
+    // Here `init` mends the cause itself.
+    let run = project("docs", &[("docs/CNAME", "weather.test")]).run(INIT);
+    assert!(run.status == 0 && !run.stderr.contains("deployed"), "{run:#?}");
+    let run = project("public", &[("package.json", VITE), ("dist/index.html", "")]).run(INIT);
+    assert!(run.stderr.contains("Build the site again"), "{run:#?}");
+}

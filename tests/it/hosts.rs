@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::publisher::weather;
-use crate::support::{Run, Workspace};
+use crate::support::{Run, Workspace, catalog, entry};
 
 const NETLIFY: &str = "[build]\npublish = \"dist\"\n";
 const OPEN: &str = "/*\n  Access-Control-Allow-Origin: *\n";
@@ -245,4 +245,25 @@ fn a_catalog_route_in_a_server_makes_the_verdict_unknown() {
     run.only("no-catalog", "main.py");
     let verdicts = &run.json()["targets"][0]["verdicts"];
     assert_eq!([&verdicts["ard-0.91"]["status"], &verdicts["ard-0.9"]["status"]], ["unknown", "absent"]);
+}
+
+#[test]
+fn github_pages_with_no_known_address_may_be_under_a_path() {
+    let workspace = Workspace::offline();
+    let skill = json!({"type": "application/agent-skills+md", "url": "https://cdn.test/SKILL.md"});
+    workspace.write("docs/.nojekyll", "").write("docs/.well-known/ard.json", catalog([entry("a", skill)]));
+    let doubts_address = |line| workspace.lint(line).column("skipped", "check").contains(&"address".into());
+    assert!(doubts_address("docs"));
+    assert!(!doubts_address("docs --as weather.test"));
+    assert!(!doubts_address("docs --host netlify"));
+}
+
+#[test]
+fn nested_catalogs_do_not_repeat_a_verdicts_reason() {
+    let inner = json!({"type": "application/ai-catalog+json", "data": {"specVersion": "1.0", "entries": []}});
+    let entries: Vec<_> = "abcdefg".chars().map(|name| entry(&name.to_string(), inner.clone())).collect();
+    let outer = json!({"specVersion": "1.0", "entries": entries}).to_string();
+    let report = Workspace::offline().write("ard.json", outer).lint("ard.json").json();
+    let reasons = &report["targets"][0]["verdicts"]["ai-catalog-0.9"]["reasons"];
+    assert_eq!(*reasons, json!(["`specVersion` must be `0.9`, not `1.0`"]));
 }

@@ -214,3 +214,16 @@ fn links_and_modes_are_kept() {
     assert!(workspace.path("link.json").is_symlink() && workspace.read("real.json") == original());
     assert_eq!(fs::metadata(workspace.path("real.json")).unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+fn the_page_of_a_file_becomes_the_raw_file_and_that_of_a_folder_stays() {
+    let skill = |name, url: &str| entry(name, json!({"type": "application/agent-skills+md", "url": url}));
+    let folder = "https://github.com/o/r/tree/main/b";
+    let before = catalog([skill("a", "https://github.com/o/r/blob/main/a/SKILL.md#usage"), skill("b", folder)]);
+    let workspace = Workspace::offline();
+    workspace.write("ard.json", &before).run("ard.json --fix");
+    assert_eq!(workspace.read("ard.json"), before);
+    workspace.run("ard.json --fix --unsafe-fixes");
+    let after = catalog([skill("a", "https://raw.githubusercontent.com/o/r/main/a/SKILL.md"), skill("b", folder)]);
+    assert_eq!(workspace.read("ard.json"), after);
+}

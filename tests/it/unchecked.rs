@@ -78,6 +78,9 @@ fn a_repository_page_is_known_without_fetching_it() {
     for (media_type, url, help) in [
         (skill, "https://github.com/o/r/tree/main/tides", "raw.githubusercontent.com/o/r/main/tides/SKILL.md"),
         (skill, "https://github.com/o/r", "the raw SKILL.md"),
+        (skill, "https://github.com/o/tree/tree/main", "raw.githubusercontent.com/o/tree/main/SKILL.md"),
+        (skill, "https://gitlab.com/o/team/r/-/blob/v1/SKILL.md", "gitlab.com/o/team/r/-/raw/v1/SKILL.md"),
+        ("application/mcp-server-card+json", "https://github.com/o/r", "server.json"),
         (
             "application/mcp-server-card+json",
             "https://gitlab.com/o/r/-/blob/v1/c.json",
@@ -90,6 +93,7 @@ fn a_repository_page_is_known_without_fetching_it() {
     for url in [
         "https://github.com/o/r/raw/main/SKILL.md",
         "https://github.com/o/r/blob/main/SKILL.md?raw=true",
+        "https://github.com/o/r/blob/main/SKILL.md?plain=1&raw=true",
         "https://github.com/o/r/releases/download/v1/SKILL.md",
         "https://weather.test/blob/main/SKILL.md",
     ] {

@@ -84,6 +84,11 @@ impl Plan {
         self.changes.iter().find(|change| change.path.as_deref() == Some(path)).map(|change| change.after.as_str())
     }
 
+    /// The changed files as they would be.
+    fn overlay(&self) -> Overlay {
+        self.changes.iter().map(|change| (change.name.clone(), change.after.clone().into())).collect()
+    }
+
     /// Drops the changes that leave a file as it is. An empty text is a new marker file, such as `.nojekyll`.
     fn drop_idle_changes(&mut self) {
         self.changes.retain(|change| change.before != change.after || change.after.is_empty());
@@ -112,6 +117,10 @@ pub enum Note {
     RemovedTool { card: String, text: String },
     /// A route or a rule answers a well-known path, so no file is written there.
     CatalogElsewhere { path: &'static str, reason: String },
+    /// The build or the upload leaves out a catalog, and no edit of ours can prevent it.
+    LeftOut { file: PathBuf, why: String, help: String },
+    /// Whether a catalog is deployed depends on a step that cannot be read.
+    MayBeLeftOut(String),
     /// The user must add this entry to the catalog that code makes.
     EntryByHand(String),
     /// The user must add this text, because the file could not be edited.
@@ -131,7 +140,21 @@ pub fn plan(request: &Request) -> Result<Plan, EditError> {
         settle(request, found.documents, &mut plan)?;
     }
     Change::once_per_file(&mut plan.changes);
+    plan.notes.extend(note_on_deploy(request, &plan));
     Ok(plan)
+}
+
+/// Tells whether the catalog will miss the deploy, even with all the changes made.
+fn note_on_deploy(request: &Request, plan: &Plan) -> Option<Note> {
+    let deployment = request.deployment.with_more(plan.overlay());
+    let path = format!("/{}", plan.catalog_path);
+    if plan.lists_nothing || !deployment.files.has(&path) {
+        return None;
+    }
+    Some(match deployment.drops(&path).into_iter().next()? {
+        Ok(dropped) => Note::LeftOut { file: deployment.files.shown(&path), why: dropped.why, help: dropped.help },
+        Err(unknown) => Note::MayBeLeftOut(unknown.to_string()),
+    })
 }
 
 /// Plans again on the files as they would be, and takes in what that changes, until it changes nothing.
@@ -139,9 +162,7 @@ fn settle(request: &Request, mut published: Vec<Arc<Document>>, plan: &mut Plan)
     published.append(&mut plan.new_cards);
     let mut unsettled = String::new();
     for _ in 0..MAX_REPLANS {
-        let written: Overlay =
-            plan.changes.iter().map(|change| (change.name.clone(), change.after.clone().into())).collect();
-        let again = plan_once(request, &request.deployment.with_more(written), &published)?;
+        let again = plan_once(request, &request.deployment.with_more(plan.overlay()), &published)?;
         let Some(first) = again.changes.first() else { return Ok(()) };
         unsettled.clone_from(&first.name);
         for change in again.changes {

@@ -40,6 +40,10 @@ pub fn describe_note(note: &Note) -> String {
         Note::CatalogElsewhere { path, reason } => {
             format!("note: no file is written at /{path}, where it could hide the real catalog: {reason}")
         }
+        Note::LeftOut { file, why, help } => {
+            format!("warning: {} will probably not be deployed: {why}. {help}", file.display())
+        }
+        Note::MayBeLeftOut(reason) => format!("note: {reason}"),
         Note::EntryByHand(entry) => format!("note: add this entry to that catalog yourself, if it lacks it: {entry}"),
         Note::ByHand { cause, place, text } => format!("note: {cause}; add this to {place} yourself: {text}"),
     }

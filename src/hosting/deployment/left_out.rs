@@ -8,10 +8,11 @@ use crate::hosting::answer::{UnknownAnswer, UnknownKind};
 use crate::hosting::build::Stage;
 use crate::hosting::detect::NamedFolder;
 use crate::hosting::fix::{DropCheck, DroppedFile};
-use crate::hosting::folder::PublishedFolder;
+use crate::hosting::folder::{FileLookup, PublishedFolder};
+use crate::hosting::frameworks::jekyll;
 use crate::hosting::project::{Project, SOURCE_NAMES};
 use crate::hosting::tree::is_hidden;
-use crate::hosting::{HostChoice, copy_steps, is_catalog_path, published};
+use crate::hosting::{CATALOG_PATHS, HostChoice, copy_steps, is_catalog_path, published};
 
 /// The folders of a project in which people put `.well-known` by mistake, beside those of `SOURCE_NAMES`.
 const CODE_FOLDERS: [&str; 7] = ["", "src", "app", "pages", "assets", "src/app", "src/pages"];
@@ -24,6 +25,28 @@ impl Deployment {
         }
         let by_host = self.model().map_or(Ok(None), |model| model.host.drops(&self.files, file));
         [self.build_drops(file), by_host].into_iter().filter_map(Result::transpose).collect()
+    }
+
+    /// Why the catalog that was checked may not be the next to be deployed: its source has changed since the build.
+    pub fn stale_build(&self, max_size: usize) -> Option<UnknownAnswer> {
+        let build = self.build.as_ref().filter(|build| build.stage == Stage::Built)?;
+        let content = |folder: &PublishedFolder, path: &str| {
+            let FileLookup::File(file) = folder.look_up(path) else { return None };
+            folder.tree.read(&file, max_size).ok()
+        };
+        for source in build.project.source_folders() {
+            let source = self.folder_at(source);
+            for path in CATALOG_PATHS {
+                let Some(original) = content(&source, path) else { continue };
+                // A template's output differs from it in every build.
+                let is_template = jekyll::has_front_matter(&source, path);
+                if !is_template && content(&self.files, path) != Some(original) {
+                    let name = source.shown(path);
+                    return Some(unknown_build(format!("{} differs from the build that was checked", name.display())));
+                }
+            }
+        }
+        None
     }
 
     fn build_drops(&self, file: &str) -> DropCheck {
@@ -104,7 +127,12 @@ impl Deployment {
         if let Some(named) = &self.named_folder {
             return self.outside_named_folder(named);
         }
-        if project.is_some_and(|project| project.has_build()) && !self.files.has("/index.html") {
+        // A home page in `src` is what a bundler starts from.
+        let looks_like_site = self.files.has("/index.html") && !root.ends_with("src");
+        let is_built = project.is_some_and(|project| project.has_build());
+        // Sphinx and the other generators that are not modelled leave only a folder of sources to be found.
+        let is_guess = root != tree.target() && self.models.is_empty();
+        if !looks_like_site && (is_built || is_guess) {
             return Err(unknown_build(format!("nothing shows that the build publishes {}", tree.name(root))));
         }
         Ok(None)

@@ -30,6 +30,9 @@ fn add_routes(tree: &FileTree, project: &Project, routes: &mut Routes) {
         routes.add_catch_all(middleware);
     }
     let Some(config) = project.config_with(tree, &["redirects:", "redirects,"]) else { return };
+    if !script::may_use(tree, &config, &["redirects"]) {
+        return;
+    }
     let Some(sources) = script::option_keys(tree, &config, "redirects") else { return routes.add_catch_all(config) };
     for source in sources {
         routes.add(routes::bracketed(&source), config.clone());

@@ -151,8 +151,8 @@ impl CopyRules for Jekyll {
         if !self.is_used {
             return Some(turn_off(folder, why));
         }
-        let help =
-            "Point the entry at the raw file in the repository, or add .nojekyll if the site can do without Jekyll.";
+        let help = "Point the entry at the raw file in the repository, or copy the file into the site after the build. On \
+                    GitHub Pages, .nojekyll also works if the site can do without Jekyll.";
         Some(DroppedFile::new("front matter", why, help))
     }
 }

@@ -31,6 +31,9 @@ fn add_routes(tree: &FileTree, project: &Project, routes: &mut Routes) {
         }
     }
     let Some(config) = project.config_with(tree, &["rewrites", "redirects"]) else { return };
+    if !script::may_use(tree, &config, &["rewrites", "redirects"]) {
+        return;
+    }
     let Some(sources) = script::read(tree, &config).and_then(|tokens| rule_sources(&tokens)) else {
         return routes.add_catch_all(config);
     };

@@ -75,3 +75,13 @@ fn a_server_beside_a_static_site_hides_nothing() {
     site.serves("", "/openapi.json ? main.py");
     site.and("netlify.toml", "[build]\npublish = 'public'").serves("", "/openapi.json 404");
 }
+
+#[test]
+fn a_comment_or_a_message_about_redirects_hides_nothing() {
+    for (config, source) in [
+        ("next.config.js", "// The redirects are set in the dashboard.\nmodule.exports = {}"),
+        ("astro.config.mjs", "logger.info(`_redirects: ${count} rules`); export default {}"),
+    ] {
+        Repository::with("public/a").and(config, source).serves("public", "/card.json 404");
+    }
+}

@@ -159,3 +159,22 @@ fn all_workflows_share_one_budget() {
         |count| (0..count).fold(project("dist@"), |site, n| site.and(&format!(".github/workflows/{n}.yml"), &text));
     assert_eq!([1, 10].map(|count| site(count).open("dist").unread_workflows().is_some()), [false, true]);
 }
+
+#[test]
+fn a_folder_of_sources_is_not_taken_for_the_site() {
+    assert_said(project("docs@ docs/conf.py docs/index.rst"), "? publishes /docs");
+    assert_said(project("src@ src/index.html").and("package.json", scripts("ng build")), "? publishes /src");
+    assert_said(project("docs@ docs/index.html"), "");
+    assert_said(project("docs@ docs/.nojekyll"), "");
+}
+
+#[test]
+fn a_build_that_is_older_than_its_catalog_is_mentioned() {
+    let stale = |site: Repository| site.open("").stale_build(100).map(|unknown| site.short(&unknown.reason));
+    let built = || project("vite.config.js public@ dist@");
+    assert_eq!(stale(built()), None);
+    assert!(stale(built().and(&format!("public{ARD}"), "{}")).unwrap().starts_with("/public/.well-known/ard.json"));
+    assert!(stale(built().and("public/.well-known/ai-catalog.json", "")).unwrap().contains("ai-catalog.json differs"));
+    assert_eq!(stale(project("vite.config.js public/a dist@")), None);
+    assert_eq!(stale(project("_config.yml _site@").and(&ARD[1..], "---\n---\n{}")), None);
+}

@@ -73,6 +73,8 @@ fn the_published_folder_is_found_from_the_root() {
         ),
         ("web/next.config.js web/app/.well-known/ard.json/route.ts", "/web/public"),
         ("hugo.toml content/a.md static/a", "/static"),
+        ("package.json docs/.vitepress/config.ts docs/index.md", "/docs/public"),
+        ("package.json packages/ui/vite.config.js", "/"),
         ("index.html static/logo.png", "/"),
         ("a@ b@", "/ holds several sites: /a and /b. Name the folder of one"),
     ] {
