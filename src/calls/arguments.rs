@@ -10,6 +10,8 @@ use crate::text::{self, quote};
 /// The search of a schema is bounded, because its references may form a cycle.
 const MAX_SCHEMA_DEPTH: usize = 4;
 const MAX_ALTERNATIVES: usize = 16;
+/// Many operations may refer to one large schema, so only this much is said of the arguments of each.
+const MAX_DESCRIPTION_BYTES: usize = 8192;
 /// With any of these, a schema may take arguments that its `properties` does not name.
 const OPENING_KEYWORDS: [&str; 6] = ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"];
 
@@ -48,6 +50,39 @@ pub fn takes(candidate: &Candidate, given: &[(&str, &str)]) -> bool {
         Action::Agent { .. } | Action::Unreachable(_) | Action::Document => false,
     };
     !given.is_empty() && given.iter().all(|(name, _)| declares(name))
+}
+
+/// Joins the names, descriptions and allowed values of a candidate's arguments.
+pub fn describe(candidate: &Candidate) -> String {
+    let mut texts = Vec::new();
+    let mut schemas = Vec::new();
+    match &candidate.action {
+        Action::Mcp { tool, .. } => {
+            for (name, schema) in tool.get("inputSchema").into_iter().flat_map(|schema| schema.map("properties")) {
+                texts.push(name.text());
+                schemas.push(schema);
+            }
+        }
+        Action::Rest { operation, .. } => {
+            for input in operation::inputs(operation) {
+                texts.push(input.name);
+                schemas.extend(input.schema);
+            }
+        }
+        Action::Agent { .. } | Action::Unreachable(_) | Action::Document => {}
+    }
+    for schema in schemas {
+        texts.extend(schema.str("description"));
+        texts.extend(schema.list("enum").take(MAX_ALTERNATIVES).filter_map(Node::as_str));
+    }
+    let mut description = String::new();
+    for text in texts {
+        if description.len() + text.len() < MAX_DESCRIPTION_BYTES {
+            description += text;
+            description.push(' ');
+        }
+    }
+    description
 }
 
 /// Lists the names of the arguments that a call must have.

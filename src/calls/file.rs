@@ -57,7 +57,7 @@ pub enum Mistake {
     ArgumentsNotATable,
     #[error("`arguments` holds `inf` or `nan`, which JSON cannot carry")]
     NotFinite,
-    #[error("{} is in {}; choose one with `entry`", quote(.tool), text::list(.entries.iter().map(|it| quote(it)), "and"))]
+    #[error("{} is in {}; choose one with `entry`", quote(.tool), text::list(.entries.iter().map(|entry| quote(entry)), "and"))]
     Ambiguous { tool: String, entries: Vec<String> },
     #[error("{} {risk}; if this call is safe to make on every run, add `writes = true`", quote(.tool))]
     MayWrite { tool: String, risk: &'static str },

@@ -19,7 +19,7 @@ pub struct Input<'a> {
     pub name: &'a str,
     pub destination: Destination<'a>,
     is_required: bool,
-    schema: Option<Node<'a>>,
+ pub schema: Option<Node<'a>>,
 }
 
 /// Where in the request an argument goes.
@@ -72,7 +72,7 @@ pub fn inputs<'a>(operation: &Operation<'a>) -> Vec<Input<'a>> {
 
 fn body_inputs<'a>(api: &'a OpenApi, body: &Body<'a>) -> Vec<Input<'a>> {
     let parts = body.schema.map(|schema| parts_of(api, schema)).unwrap_or_default();
-    let is_listed = |name: &str| parts.iter().flat_map(|part| part.list("required")).any(|it| it.text() == name);
+    let is_listed = |name: &str| parts.iter().flat_map(|part| part.list("required")).any(|listed| listed.text() == name);
     let mut members = Vec::new();
     for (name, schema) in parts.iter().flat_map(|part| part.map("properties")).take(MAX_INPUTS) {
         let is_read_only = schema.get("readOnly").is_some_and(Node::is_true);
@@ -87,8 +87,8 @@ fn body_inputs<'a>(api: &'a OpenApi, body: &Body<'a>) -> Vec<Input<'a>> {
         return members;
     }
     // A required object that is not given is sent as `{}`.
-    let is_no_object = parts.iter().any(|part| part.str("type").is_some_and(|kind| kind != "object"));
-    let is_required = body.is_required && is_no_object;
+    let is_not_an_object = parts.iter().any(|part| part.str("type").is_some_and(|kind| kind != "object"));
+    let is_required = body.is_required && is_not_an_object;
     vec![Input { name: WHOLE_BODY, destination: Destination::WholeBody, is_required, schema: body.schema }]
 }
 
@@ -142,13 +142,16 @@ pub fn response_schema<'a>(api: &'a OpenApi, schema: Node<'a>) -> Value {
 fn to_json_schema(schema: &mut Value, unsent: &str) {
     let keywords = match schema {
         Value::Object(keywords) => keywords,
-        Value::Array(items) => return items.iter_mut().for_each(|item| to_json_schema(item, unsent)),
+        Value::Array(items) => {
+for item in items { to_json_schema(item, unsent); }
+return;
+}
         _ => return,
     };
     for (keyword, value) in keywords.iter_mut() {
         match (keyword.as_str(), value) {
             ("const" | "enum" | "default" | "example" | "examples", _) => {}
-            ("properties", Value::Object(named)) => named.values_mut().for_each(|it| to_json_schema(it, unsent)),
+            ("properties", Value::Object(named)) => { for property in named.values_mut() { to_json_schema(property, unsent); } }
             (_, value) => to_json_schema(value, unsent),
         }
     }

@@ -28,7 +28,7 @@ fn web(memory: MemoryTransport) -> Arc<SharedNetwork> {
 }
 
 fn fetcher(shared: &Arc<SharedNetwork>, limits: Limits) -> Fetcher {
-    let target = Target::parse("shop.test", false).unwrap();
+    let target = Target::from_argument("shop.test").unwrap();
     let router = Router::offline(Some(url("")), None, None).with_network(shared, &target);
     Fetcher::new(router, SiteScope { base: Some(url("")), allow_private: false }, limits)
 }

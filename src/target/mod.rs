@@ -94,11 +94,7 @@ impl Target {
         Ok(Self { label: typed.into(), location, listed: false })
     }
 
-    /// This is the older name of `from_argument`.
-    #[cfg(test)]
-    pub fn parse(typed: &str, _listed: bool) -> Result<Self, TargetError> {
-        Self::from_argument(typed)
-    }
+    
 
     /// Reads a line of a `--targets` list.
     pub fn from_list(line: &str) -> Result<Self, TargetError> {

@@ -174,6 +174,24 @@ fn a_goal_meets_other_word_forms_and_a_tool_comes_before_a_document_about_it() {
 }
 
 #[test]
+fn a_goal_meets_allowed_values_and_names_with_inner_capitals_but_no_numbers() {
+    let mut orient = described_tool("set_orientation", "Turn the screen.");
+    orient["inputSchema"]["properties"] = json!({"side": {"enum": ["portrait", "landscape"]}});
+    let tools = vec![
+        orient,
+        described_tool("github_stars", "Count the stars."),
+        described_tool("refund", "Refund through PayPal."),
+        described_tool("plan_route", "Plan a route of 2 to 12 stops."),
+    ];
+    let workspace = Workspace::serving(weather::site().set("/mcp", Server::with_tools(Protocol::Both, tools)));
+    let best = |goal: &str| workspace.lint(&format!("try weather.test '{goal}'")).json()["matches"][0]["name"].clone();
+    assert_eq!(best("rotate to landscape"), "set_orientation");
+    assert_eq!(best("am I popular on GitHub?"), "github_stars");
+    assert_eq!(best("paypal"), "refund");
+    assert_eq!(best("translate 12 poems"), json!(null));
+}
+
+#[test]
 fn a_server_that_was_not_seen_is_named() {
     let workspace = Workspace::serving(deployed::protect(&mut weather::site(), deployed::TOKEN));
     let shown = workspace.run("try weather.test 'is it raining?'").stdout;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::publisher::Site;
+use crate::publisher::mcp::{Protocol, Server};
+use crate::publisher::{Site, weather};
 use crate::reports::eventful_site;
 use crate::support::{Workspace, catalog, entry, files_in, project, read, read_json};
 
@@ -153,5 +154,40 @@ fn sarif_fits_the_official_schema() {
     workspace.build().write("odd name.json", "\u{feff}{\"entries\": [],}");
     for line in ["weather.test", "weather.test --source dist", "dist --as weather.test", "gone.test 'odd name.json'"] {
         schema.validate(&workspace.run(&format!("{line} --format sarif")).json()).unwrap();
+    }
+}
+
+/// Gives the place of the first right tool among the matches of each goal in a set, on a site with only its server.
+fn places_of_right_tools(set: &str) -> Vec<Option<usize>> {
+    let mut places = Vec::new();
+    for line in read(project("fixtures/goals.tsv")).lines().filter(|line| line.starts_with(set)) {
+        let [_, server, goal, right_tools] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let list = read_json(project(&format!("../shared/field/tools/{server}.json")));
+        let only_entry = json!({
+            "identifier": format!("urn:air:weather.test:{server}"),
+            "displayName": server,
+            "type": "application/mcp-server-card+json",
+            "url": format!("https://weather.test{}", weather::CARD),
+        });
+        let mut site = weather::site();
+        site.file(weather::CATALOG, catalog([only_entry]));
+        site.set("/mcp", Server::with_tools(Protocol::Both, list["tools"].as_array().unwrap().clone()));
+
+        let workspace = Workspace::serving(&site);
+        let output = workspace.command("try weather.test --format json").arg(goal).output().unwrap();
+        let steps: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let is_right = |found: &Value| right_tools.split(' ').any(|name| found["name"] == name);
+        places.push(steps["matches"].as_array().unwrap().iter().position(is_right));
+    }
+    places
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn try_finds_a_right_tool_as_often_as_the_manual_says() {
+    for (set, first, among_three) in [("tuning", 28, 37), ("held-out", 0, 0)] {
+        let places = places_of_right_tools(set);
+        let within = |limit: usize| places.iter().flatten().filter(|&&place| place < limit).count();
+        assert_eq!((places.len(), within(1), within(3)), (50, first, among_three), "{set}");
     }
 }

@@ -16,6 +16,7 @@ const NAME_WEIGHT: f64 = 6.0;
 /// The first sentence of a description says what a tool does. The rest often speaks of other tools.
 const SUMMARY_WEIGHT: f64 = 4.0;
 const DETAIL_WEIGHT: f64 = 1.5;
+const ARGUMENTS_WEIGHT: f64 = 1.0;
 const ENTRY_WEIGHT: f64 = 2.0;
 const MAX_SUMMARY: usize = 160;
 
@@ -26,6 +27,8 @@ const SHORTEST_PREFIX: usize = 4;
 const WHOLE_NAME_BONUS: f64 = 0.5;
 /// For a question, a candidate that may change something keeps only this share.
 const WRITER_SHARE: f64 = 0.7;
+/// A score is multiplied by this and rounded up. Scores that are closer than that are a tie.
+const SCORE_SCALE: f64 = 3.0;
 
 /// A candidate that matches the goal.
 pub struct Match<'a> {
@@ -76,7 +79,8 @@ pub fn rank<'a>(
         for (index, &weight) in weights.of_words.iter().enumerate() {
             if weight > 0.0 {
                 words.push(goal.words[index].clone());
-                score += weight * rarities[index];
+                // The root lets several of the goal's words outweigh one word in a name.
+ score += weight.sqrt() * rarities[index];
             }
         }
         let is_match = match exact_name {
@@ -91,7 +95,7 @@ pub fn rank<'a>(
             score *= WRITER_SHARE;
         }
         let merit = Merit {
-            score: score.ceil() as u32,
+            score: (score * SCORE_SCALE).ceil() as u32,
             takes_given_arguments: arguments::takes(candidate, given),
             is_callable: candidate.obstacle().is_none(),
         };
@@ -118,7 +122,10 @@ fn put_tool_before_documents(matches: &mut [Match]) {
 
 impl Goal {
     fn parse(text: &str) -> Self {
-        let mut words = content_words(text);
+        // In lower case, a word such as "GitHub" stays whole.
+        let mut words = content_words(&text.to_lowercase());
+        // A number is a value for the tool, and says nothing of which tool it is.
+        words.retain(|word| !word.chars().all(|c| c.is_ascii_digit()));
         let mut seen = HashSet::default();
         words.retain(|word| seen.insert(stem(word)));
         let stems = words.iter().map(|word| stem(word)).collect();
@@ -134,10 +141,12 @@ impl Goal {
             let name = self.found_in(&candidate.name);
             let summary = self.found_in(&clip(first_sentence(&candidate.description), MAX_SUMMARY));
             let detail = self.found_in(&candidate.description);
+let arguments = self.found_in(&arguments::describe(candidate));
             let entry = by_entry.entry(candidate.context.as_ptr()).or_insert_with(|| self.found_in(&candidate.context));
             let weight = |word: usize| {
                 let in_description = f64::max(SUMMARY_WEIGHT * summary[word], DETAIL_WEIGHT * detail[word]);
-                NAME_WEIGHT * name[word] + in_description + ENTRY_WEIGHT * entry[word]
+                let in_prose = f64::max(in_description, ARGUMENTS_WEIGHT * arguments[word]);
+NAME_WEIGHT * name[word] + in_prose + ENTRY_WEIGHT * entry[word]
             };
             let name_length = content_words(&candidate.name).len().max(1);
             all.push(Weights {
@@ -150,7 +159,10 @@ impl Goal {
 
     /// Gives, for each word of the goal, how well a text has it: from 0 to 1.
     fn found_in(&self, text: &str) -> Vec<f64> {
-        let stems: HashSet<String> = content_words(text).iter().map(|word| stem(word)).collect();
+        // Capitals part the words of `getWeather`, but not those of "GitHub", so both readings count.
+        let mut words = HashSet::from_iter(content_words(text));
+        words.extend(content_words(&text.to_lowercase()));
+        let stems: HashSet<String> = words.iter().map(|word| stem(word)).collect();
         let strength = |wanted: &String| {
             if stems.contains(wanted) {
                 1.0
