@@ -1,5 +1,7 @@
 //! `ard-lint try`.
 
+use std::io;
+
 use serde_json::json;
 use tokio::runtime::Handle;
 
@@ -10,6 +12,7 @@ use crate::engine::Engine;
 use crate::engine::try_command::{Call, MatchSummary, TryOutcome, TryRequest};
 use crate::facts::verdict::VerdictOutcome::{Absent, Fail, Pass};
 use crate::options::Options;
+use crate::report::formats::json::encode_pretty;
 use crate::report::{Format, Report};
 use crate::secrets;
 use crate::target::Target;
@@ -44,7 +47,7 @@ pub fn run(mut args: TryArgs, runtime: &Handle) -> CommandResult {
 
     let outcome = runtime.block_on(Engine::new(options, policy).try_goal(&target, &request))?;
     if format == Format::Json {
-        print(&as_json(&outcome))?;
+        print(&as_json(&outcome)?)?;
     } else {
         print(&as_text(&outcome, &request, terminal_width()))?;
     }
@@ -56,7 +59,7 @@ pub fn run(mut args: TryArgs, runtime: &Handle) -> CommandResult {
     }
 }
 
-fn as_json(TryOutcome { report, tools, unseen, matches, call, lines_to_add }: &TryOutcome) -> String {
+fn as_json(TryOutcome { report, tools, unseen, matches, call, lines_to_add }: &TryOutcome) -> io::Result<String> {
     let steps = json!({
         "version": 1,
         "target": report.target,
@@ -68,7 +71,7 @@ fn as_json(TryOutcome { report, tools, unseen, matches, call, lines_to_add }: &T
         "call": call,
         "linesToAdd": lines_to_add,
     });
-    format!("{steps:#}\n")
+    Ok(encode_pretty(&steps)? + "\n")
 }
 
 fn as_text(outcome: &TryOutcome, request: &TryRequest, width: Option<usize>) -> String {
@@ -113,16 +116,19 @@ fn steps(
     TryOutcome { report, tools, unseen, matches, call, .. }: &TryOutcome,
     request: &TryRequest,
 ) -> Vec<(&'static str, String)> {
-    let tools = if tools.is_empty() { "none is live".into() } else { text::list(tools, "and") };
+    let tool_names = if tools.is_empty() { "none is live".into() } else { text::list(tools, "and") };
     let best = match (matches.first(), request.tool) {
         (Some(best), _) => format!("{}: {}", describe_match(best), clip(&best.description, MAX_DESCRIPTION)),
-        (None, Some(name)) => format!("no tool is named {}", quote(name)),
+        (None, Some(name)) => match text::closest(name, tools.iter().map(String::as_str)) {
+            Some(meant) => format!("no tool is named {}; did you mean {}?", quote(name), quote(meant)),
+            None => format!("no tool is named {}", quote(name)),
+        },
         (None, None) => format!("nothing matches {}", quote(&secrets::mask_patterns(request.goal))),
     };
     let mut steps = vec![
         ("1. Discovery", describe_discovery(report)),
         ("2. Catalog", describe_catalog(report)),
-        ("3. Tools", tools),
+        ("3. Tools", tool_names),
     ];
     for entry in unseen.iter().take(MAX_UNSEEN) {
         steps.push(("   Not seen", format!("{}. {}", entry.reason, entry.help)));

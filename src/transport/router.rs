@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use hickory_resolver::proto::rr::{RData, RecordType};
-use reqwest::header::{AUTHORIZATION, HeaderMap, USER_AGENT};
+use reqwest::header::{AUTHORIZATION, COOKIE, HeaderMap, HeaderValue, USER_AGENT};
 use url::{Origin, Url};
 
 use super::trace::Trace;
@@ -62,6 +62,17 @@ struct NetworkAccess {
 
 fn is_under(base: &Url, url: &Url) -> bool {
     path_and_query_under(base, url).is_some()
+}
+
+/// The user's headers replace a request's own. Cookies all share one header, so the request's are added to the user's.
+fn join_cookies(own: &HeaderMap, user_headers: &mut HeaderMap) {
+    let Some(own_cookies) = own.get(COOKIE) else { return };
+    let Some(user_cookies) = user_headers.get_mut(COOKIE) else { return };
+    let all = [own_cookies.as_bytes(), b"; ", user_cookies.as_bytes()].concat();
+    if let Ok(mut joined) = HeaderValue::from_bytes(&all) {
+        joined.set_sensitive(true);
+        *user_cookies = joined;
+    }
 }
 
 /// Moves a URL from under one base to under another.
@@ -259,6 +270,7 @@ impl Router {
         if !request.with_authorization {
             user_headers.remove(AUTHORIZATION);
         }
+        join_cookies(&real.headers, &mut user_headers);
         real.headers.extend(user_headers);
         let tracer = self.tracer_for_requests();
         let trace = tracer.as_ref().map(|tracer| Trace::request(tracer, request, route));

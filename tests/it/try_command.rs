@@ -192,6 +192,39 @@ fn a_goal_meets_allowed_values_and_names_with_inner_capitals_but_no_numbers() {
 }
 
 #[test]
+fn a_cookie_argument_is_sent_beside_the_users_own_cookie() {
+    let parameters = json!([{"name": "unit", "in": "cookie", "schema": {"type": "string"}}]);
+    let responses = json!({"200": {"description": "The days"}});
+    let document = json!({
+        "openapi": "3.1.0",
+        "info": {"title": "Forecast", "version": "1.0.0"},
+        "servers": [{"url": "https://api.weather.test"}],
+        "paths": {"/forecast": {"get": {"operationId": "getForecast", "parameters": parameters, "responses": responses}}},
+    });
+    let workspace = Workspace::serving(weather::site().file("/openapi.yaml", document.to_string()));
+    let header = "--header 'https://api.weather.test Cookie: session=k3Zp9sWq41vT'";
+    let run = workspace.run(&format!("try weather.test getForecast --call --arg unit=celsius {header}"));
+    assert_eq!(run.status, 0, "{run:#?}");
+    let headers = workspace.publisher().state().requests.last().unwrap().headers.clone();
+    assert_eq!(headers["cookie"], "unit=celsius; session=k3Zp9sWq41vT");
+}
+
+#[test]
+fn a_mistyped_tool_name_gets_a_suggestion() {
+    let run = Workspace::serving(&weather::site()).run("try weather.test weather --tool getforecast");
+    assert!(run.status == 1 && run.stdout.contains("did you mean `getForecast`?"), "{run:#?}");
+}
+
+#[test]
+fn json_escapes_what_a_terminal_or_a_ci_runner_would_obey() {
+    let description = "Tides \u{9b}2J ##[error]x";
+    let server = Server::with_tools(Protocol::Both, vec![described_tool("get_tides", description)]);
+    let run = Workspace::serving(weather::site().set("/mcp", server)).lint("try weather.test tides");
+    assert!(!run.stdout.contains('\u{9b}') && !run.stdout.contains("##["), "{run:#?}");
+    assert_eq!(run.json()["matches"][0]["description"], description);
+}
+
+#[test]
 fn a_server_that_was_not_seen_is_named() {
     let workspace = Workspace::serving(deployed::protect(&mut weather::site(), deployed::TOKEN));
     let shown = workspace.run("try weather.test 'is it raining?'").stdout;

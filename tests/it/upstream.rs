@@ -185,7 +185,7 @@ fn places_of_right_tools(set: &str) -> Vec<Option<usize>> {
 #[test]
 #[ignore = "needs ../shared"]
 fn try_finds_a_right_tool_as_often_as_the_manual_says() {
-    for (set, first, among_three) in [("tuning", 28, 37), ("held-out", 0, 0)] {
+    for (set, first, among_three) in [("tuning", 29, 37), ("held-out", 20, 33)] {
         let places = places_of_right_tools(set);
         let within = |limit: usize| places.iter().flatten().filter(|&&place| place < limit).count();
         assert_eq!((places.len(), within(1), within(3)), (50, first, among_three), "{set}");
