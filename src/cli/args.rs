@@ -160,7 +160,7 @@ pub enum ListFormat {
 
 #[derive(Args)]
 pub struct TryArgs {
-    /// A domain, or any other target
+    /// A domain, a URL, a catalog file or a site's directory
     pub target: String,
     /// What a user might ask for, such as "what's the weather in Berlin?"
     pub goal: String,
@@ -170,7 +170,7 @@ pub struct TryArgs {
     /// Pass this argument in the call; repeatable
     #[arg(long = "arg", value_name = "NAME=VALUE")]
     pub arguments: Vec<String>,
-    /// Use the tool, operation or skill with this exact name. One that may change something is called only this way
+    /// Use the tool, operation or skill with this exact name. It is required to call one that may change something
     #[arg(long, value_name = "NAME")]
     pub tool: Option<String>,
     #[command(flatten)]

@@ -30,7 +30,7 @@ macro_rules! declare_settings {
             $flag:ident: $flag_type:ty,
         )*}
     ) => {
-        // This is no doc comment, because clap would print one as the command's description.
+        // This is not a doc comment, because clap would print one as the command's description.
         #[derive(clap::Args, Default, serde::Deserialize)]
         #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
         pub struct Settings {

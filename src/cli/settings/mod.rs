@@ -30,7 +30,7 @@ declare::declare_settings! {
         #[serde(rename = "as")]
         public_address: Option<PublicAddress> { merge: replace, allowed_in: AnyFile }
 
-        /// Report what breaks this spec; repeatable. The other specs still get a verdict [default: ard-0.91]
+        /// Report what breaks this spec; repeatable. The report still says whether the other specs accept the catalog [default: ard-0.91]
         #[arg(long, value_delimiter = ',', value_parser = one_of::<Spec>(), ignore_case = true, help_heading = CHECKS)]
         #[serde(deserialize_with = "one_or_many")]
         spec: Vec<Spec> { merge: replace, allowed_in: AnyFile }
@@ -51,7 +51,7 @@ declare::declare_settings! {
         #[arg(long, help_heading = CHECKS)]
         require_checked: bool { merge: replace, allowed_in: AnyFile, undone_by: no_require_checked }
 
-        /// Accept identifiers that name this other domain of yours; repeatable
+        /// Accept identifiers whose publisher is this other domain of yours; repeatable
         #[arg(long, value_name = "DOMAIN", help_heading = CHECKS)]
         #[serde(deserialize_with = "one_or_many")]
         publisher: Vec<Domain> { merge: command_line_first, allowed_in: AnyFile }
@@ -68,7 +68,7 @@ declare::declare_settings! {
         #[arg(long, help_heading = CHECKS)]
         no_probe: bool { merge: replace, allowed_in: AnyFile, undone_by: probe }
 
-        /// Judge signatures, certificates and ignores as of this time [default: now]
+        /// Check whether signatures, certificates and ignores have expired as of this time [default: now]
         #[arg(long, value_name = "TIME", help_heading = CHECKS)]
         at: Option<Moment> { merge: replace, allowed_in: AnyFile }
 
@@ -89,7 +89,7 @@ declare::declare_settings! {
         #[arg(long, value_name = "LEVEL", value_parser = one_of::<FailOn>(), ignore_case = true, help_heading = REPORTS)]
         fail_on: Option<FailOn> { merge: replace, allowed_in: AnyFile }
 
-        /// Point SARIF results and annotations at the site's files in this folder of the repository
+        /// Name the repository's folder that holds the site, so that SARIF and annotations point into it
         #[arg(long, value_name = "DIR", help_heading = REPORTS)]
         source: Option<PathBuf> { merge: replace, allowed_in: AnyFile }
 
@@ -135,7 +135,7 @@ declare::declare_settings! {
         #[arg(long, value_name = "FILE", help_heading = PAST_THE_LOGIN)]
         calls: Option<PathBuf> { merge: replace, allowed_in: NamedFile }
 
-        /// Register as a new OAuth client at your MCP servers' issuers, and open the login page
+        /// Check that a new OAuth client can register for your MCP servers and reach the login page
         #[arg(long, help_heading = PAST_THE_LOGIN)]
         register: bool { merge: replace, allowed_in: NamedFile, undone_by: no_register }
 
