@@ -1,4 +1,4 @@
-//! Checks a call's arguments against the tool's own schema, and gives types to those that `--arg` has as text.
+//! Checks a call's arguments against the tool's own schema, and converts the texts of `--arg` to its types.
 
 use serde_json::{Map, Value, json};
 

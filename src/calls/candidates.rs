@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use url::Url;
 
 use super::unseen::{UnseenReason, UnseenTools, why_unseen};
-use crate::document::{Handle, Node};
+use crate::document::{Handle, Node, NodeIdentity};
 use crate::site::artifact::a2a::{self, A2aProtocol};
 use crate::site::artifact::openapi::{self, Operation};
 use crate::site::artifact::service::{ServiceProbe, ServiceProbePlan, is_answer};
@@ -15,7 +15,7 @@ use crate::site::artifact::{ArtifactKind, mcp_card};
 use crate::site::mcp::McpServer;
 use crate::site::{Artifact, Site};
 
-/// How many of the entries that name one artifact lend it their words.
+/// Many entries may name one artifact. A goal is compared with the text of only this many.
 const MAX_ENTRIES_IN_CONTEXT: usize = 8;
 
 /// How a candidate is called.
@@ -96,7 +96,7 @@ struct AlreadyOffered<'a> {
     servers: HashSet<&'a Url>,
     /// Each is an entry's identifier, and a name.
     names: HashSet<(&'a str, String)>,
-    documents: HashSet<((usize, u32), Option<ServiceProbePlan>)>,
+    documents: HashSet<(NodeIdentity, Option<ServiceProbePlan>)>,
 }
 
 /// Joins the text of these members, each of which is a string or a list of strings.
@@ -215,8 +215,10 @@ fn live_tools<'a>(
         let (url, conversation) = site.probes.mcp.get_key_value(remote.endpoint.url()?)?;
         Some((url, conversation.server.as_ref()?))
     });
+    let live: Vec<(&Url, &McpServer)> = live.collect();
     // The first remote that listed all of its tools is the best.
-    let Some((url, server)) = live.min_by_key(|(_, server)| !server.tools_are_whole) else { return Vec::new() };
+    let whole = live.iter().find(|(_, server)| server.tools_are_whole);
+    let Some((url, server)) = whole.or(live.first()).copied() else { return Vec::new() };
     let is_new = already.servers.insert(url);
     if !is_new {
         return Vec::new();

@@ -19,7 +19,7 @@ pub struct Input<'a> {
     pub name: &'a str,
     pub destination: Destination<'a>,
     is_required: bool,
- pub schema: Option<Node<'a>>,
+    pub schema: Option<Node<'a>>,
 }
 
 /// Where in the request an argument goes.
@@ -72,7 +72,8 @@ pub fn inputs<'a>(operation: &Operation<'a>) -> Vec<Input<'a>> {
 
 fn body_inputs<'a>(api: &'a OpenApi, body: &Body<'a>) -> Vec<Input<'a>> {
     let parts = body.schema.map(|schema| parts_of(api, schema)).unwrap_or_default();
-    let is_listed = |name: &str| parts.iter().flat_map(|part| part.list("required")).any(|listed| listed.text() == name);
+    let is_listed =
+        |name: &str| parts.iter().flat_map(|part| part.list("required")).any(|listed| listed.text() == name);
     let mut members = Vec::new();
     for (name, schema) in parts.iter().flat_map(|part| part.map("properties")).take(MAX_INPUTS) {
         let is_read_only = schema.get("readOnly").is_some_and(Node::is_true);
@@ -143,19 +144,25 @@ fn to_json_schema(schema: &mut Value, unsent: &str) {
     let keywords = match schema {
         Value::Object(keywords) => keywords,
         Value::Array(items) => {
-for item in items { to_json_schema(item, unsent); }
-return;
-}
+            for item in items {
+                to_json_schema(item, unsent);
+            }
+            return;
+        }
         _ => return,
     };
     for (keyword, value) in keywords.iter_mut() {
         match (keyword.as_str(), value) {
             ("const" | "enum" | "default" | "example" | "examples", _) => {}
-            ("properties", Value::Object(named)) => { for property in named.values_mut() { to_json_schema(property, unsent); } }
+            ("properties", Value::Object(named)) => {
+                for property in named.values_mut() {
+                    to_json_schema(property, unsent);
+                }
+            }
             (_, value) => to_json_schema(value, unsent),
         }
     }
-    // A format only annotates. The other two are those of an OpenAPI 2.0 parameter or response.
+    // `format` only annotates. A boolean `required` and the type `file` are OpenAPI 2.0's, and not JSON Schema.
     keywords.retain(|keyword, value| match keyword.as_str() {
         "format" => !value.is_string(),
         "required" => !value.is_boolean(),

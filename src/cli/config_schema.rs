@@ -74,7 +74,8 @@ fn one_or_many(one: Value) -> Value {
 }
 
 fn names<T: Named>() -> Value {
-    json!({"enum": Vec::from_iter(T::ALL.iter().map(|value| value.id()))})
+    let names: Vec<&str> = T::ALL.iter().map(|value| value.id()).collect();
+    json!({"enum": names})
 }
 
 fn rules() -> Value {

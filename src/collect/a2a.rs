@@ -19,7 +19,10 @@ pub fn task_lookup(url: &Url, protocol: &A2aProtocol, id: &str) -> Request {
 
 /// Sends a user's message, and asks the agent to answer only once it is done.
 pub fn message(url: &Url, protocol: &A2aProtocol, id: &str, text: &str, data: Option<&Value>) -> Request {
-    let parts = |text: Value, data: Option<Value>| Value::from_iter([text].into_iter().chain(data));
+    let parts = |text: Value, data: Option<Value>| match data {
+        Some(data) => json!([text, data]),
+        None => json!([text]),
+    };
     let blocking = json!({"blocking": true});
     let params = match (protocol.binding, protocol.revision) {
         (_, A2aVersion::V1) => {

@@ -10,7 +10,7 @@ use super::fetch::{ACCEPT_CATALOG, ReadMode};
 use super::standard_paths::ACCEPT_STANDARD;
 use crate::site::artifact::{ArtifactKind, ArtifactSource};
 use crate::site::{
-    Artifact, CatalogForm, EntryView, Fetched, FetchedDocument, Placeholders, StartingPoint, media_type,
+    Artifact, CatalogForm, ChildCatalog, EntryView, Fetched, FetchedDocument, Placeholders, StartingPoint, media_type,
 };
 
 /// This is twice what readers are told to follow, so that a catalog a little too deep is still checked.
@@ -24,12 +24,12 @@ struct Link {
     entries: Vec<usize>,
     placeholders: Placeholders,
     /// Whether any of the entries states a digest of the content.
-    digested: bool,
+    has_digest: bool,
 }
 
 impl Link {
     fn read_mode(&self) -> ReadMode {
-        if self.kind.is_parsed() || self.digested {
+        if self.kind.is_parsed() || self.has_digest {
             ReadMode::Whole
         } else if self.kind.is_read_if_small() {
             ReadMode::IfSmall
@@ -51,11 +51,11 @@ impl LinkQueue {
         let position = *self.positions.entry((url.clone(), kind)).or_insert(self.links.len());
         if position == self.links.len() {
             let accept = accept_header(kind, entry);
-            self.links.push(Link { url, kind, accept, entries: Vec::new(), placeholders, digested: false });
+            self.links.push(Link { url, kind, accept, entries: Vec::new(), placeholders, has_digest: false });
         }
         let link = &mut self.links[position];
         link.entries.push(entry.index);
-        link.digested |= entry.digest().is_some();
+        link.has_digest |= entry.digest().is_some();
     }
 }
 
@@ -124,15 +124,22 @@ impl SiteBuilder<'_> {
         }
         let placeholders = self.site.scope.placeholders(entry.publisher());
         if let Some(data) = entry.inline().map(|data| data.handle()) {
-            let digested = entry.digest().is_some();
+            let has_digest = entry.digest().is_some();
             if kind == ArtifactKind::Catalog && data.node().is_object() {
                 let parent = self.site.entries[index].catalog as usize;
                 let form = CatalogForm::Inline(data.clone(), parent);
                 let child = self.add_catalog(data.node().document().clone(), form, depth + 1);
-                self.site.catalogs[parent].nests.push((index, child));
+                self.site.catalogs[parent].children.push(ChildCatalog { entry: index, catalog: child });
             }
             let content = ArtifactSource::Inline(data);
-            self.add_artifact(Artifact { kind, content, entries: vec![index], placeholders, digested, openapi: None });
+            self.add_artifact(Artifact {
+                kind,
+                content,
+                entries: vec![index],
+                placeholders,
+                has_digest,
+                openapi: None,
+            });
             return;
         }
         let Some(link) = entry.link() else { return };
@@ -147,7 +154,7 @@ impl SiteBuilder<'_> {
     /// Adds each link's artifact to the site, and returns the answers to `standard_urls`.
     async fn fetch_links(&mut self, links: Vec<Link>, standard_urls: &[Url]) -> Vec<Arc<Fetched>> {
         let mut answers = self.fetcher.get_all(requests_for(&links, standard_urls)).await.into_iter();
-        for Link { url, kind, entries, placeholders, digested, .. } in links {
+        for Link { url, kind, entries, placeholders, has_digest, .. } in links {
             let fetched = if kind == ArtifactKind::Registry { None } else { answers.next() };
             let content = match fetched {
                 Some(fetched) => {
@@ -159,7 +166,7 @@ impl SiteBuilder<'_> {
                 }
                 None => ArtifactSource::Base(url),
             };
-            self.add_artifact(Artifact { kind, content, entries, placeholders, digested, openapi: None });
+            self.add_artifact(Artifact { kind, content, entries, placeholders, has_digest, openapi: None });
         }
         answers.collect()
     }
@@ -169,7 +176,7 @@ impl SiteBuilder<'_> {
         let depth = parents.iter().map(|&parent| self.site.catalogs[parent].depth + 1).min().unwrap_or(1);
         if let Some(child) = self.load_catalog(&catalog.fetched, depth) {
             for (&entry, parent) in entries.iter().zip(parents) {
-                self.site.catalogs[parent].nests.push((entry, child));
+                self.site.catalogs[parent].children.push(ChildCatalog { entry, catalog: child });
             }
         }
     }

@@ -59,7 +59,7 @@ impl SiteBuilder<'_> {
                 let catalog = &mut site.catalogs[index];
                 if !catalog.via.contains(pointer.mechanism) {
                     catalog.via.insert(pointer.mechanism);
-                    pending.extend(catalog.nests.iter().map(|&(_, child)| child));
+                    pending.extend(catalog.children.iter().map(|child| child.catalog));
                 }
             }
         }

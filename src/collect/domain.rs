@@ -102,7 +102,7 @@ fn base_with_most_files(file_counts: BTreeMap<Url, usize>) -> Option<Url> {
     if owners.len() > 1 {
         return None;
     }
-    // Of equals, the shorter name wins, as `shop.example` does over `api.shop.example`.
+    // In a tie the shorter name wins, as `shop.example` does over `api.shop.example`.
     let best = file_counts.into_iter().max_by_key(|(base, count)| (*count, std::cmp::Reverse(base.as_str().len())));
     best.map(|(base, _)| base)
 }

@@ -15,7 +15,7 @@ use crate::target::{Location, Target};
 
 pub async fn compare(live: &Collector<'_>, build: &Path, site: &mut Site) -> Result<(), CollectError> {
     let target =
-        Target { label: build.display().to_string(), location: Location::Directory(build.into()), listed: false };
+        Target { label: build.display().to_string(), location: Location::Directory(build.into()), is_untrusted: false };
     // The build's own files are wanted, whatever its host's rules will make of them.
     let public_address = site.scope.base.clone();
     let options = Options { public_address, host: HostChoice::None, online: false, ..live.options.clone() };

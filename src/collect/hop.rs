@@ -105,7 +105,8 @@ impl Fetcher {
         response.complete = match self.read_body(&mut body, &mut bytes, wanted, until).await {
             Ok(false) if must_be_whole => return Err(Failure::TooLarge(wanted)),
             Err(failure) if must_be_whole => return Err(failure),
-            ended => ended.unwrap_or(false),
+            Ok(is_complete) => is_complete,
+            Err(_) => false,
         };
         bytes.shrink_to_fit();
         self.budget.spend_bytes(bytes.len());
@@ -131,7 +132,7 @@ impl Fetcher {
             if bytes.len() > LARGE_BODY && permit.is_none() {
                 let queued = Instant::now();
                 permit = Some(self.budget.before_deadline(self.large_bodies.acquire()).await?);
-                // The wait was ours, not the server's.
+                // Waiting for our own permit must not count towards the server's timeout.
                 until += queued.elapsed();
                 self.budget.check_size()?;
             }

@@ -113,7 +113,7 @@ pub fn url_of(base: &Url, below_root: &Path) -> Url {
     if let Ok(mut segments) = url.path_segments_mut() {
         segments.pop_if_empty().extend(below_root.iter().map(|part| part.to_string_lossy()));
     }
-    // Browsers take these as they are, but RFC 3986 does not.
+    // Browsers leave these characters unescaped, but RFC 3986 does not allow them.
     let path = url.path().replace('[', "%5B").replace(']', "%5D").replace('|', "%7C").replace('^', "%5E");
     url.set_path(&path);
     url

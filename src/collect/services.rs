@@ -79,9 +79,15 @@ async fn ask_api(fetcher: &Fetcher, server: &Url, sampled: &[SampledPath]) -> Se
     if !has_path {
         confirm(fetcher, &mut paths).await;
     }
-    let responses = paths.iter().flat_map(|path| [&path.get, &path.options].into_iter().flatten().chain([&path.head]));
-    let fetched = match responses.min_by_key(|fetched| !is_answer(fetched)) {
-        Some(best) => best.clone(),
+    let mut responses = Vec::new();
+    for path in &paths {
+        responses.extend(&path.get);
+        responses.extend(&path.options);
+        responses.push(&path.head);
+    }
+    let first_answer = responses.iter().find(|fetched| is_answer(fetched));
+    let fetched = match first_answer.or(responses.first()) {
+        Some(&best) => best.clone(),
         None => any_answer(fetcher, server).await,
     };
     let answer = FetchedDocument { fetched, document: None };

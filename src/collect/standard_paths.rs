@@ -30,7 +30,7 @@ impl SiteBuilder<'_> {
                 content: ArtifactSource::Linked(self.documents.parse_as(fetched, at.kind)),
                 entries: Vec::new(),
                 placeholders: Placeholders::Refused,
-                digested: false,
+                has_digest: false,
                 openapi: None,
             };
             self.site.standard_answers.push(StandardAnswer { at, artifact });

@@ -23,7 +23,7 @@ pub use edit::Edit;
 pub use intent::Effect;
 pub use layout::{Layout, line_end};
 pub use lines::Position;
-pub use node::{Handle, Node};
+pub use node::{Handle, Node, NodeIdentity};
 pub use tree::Kind;
 
 use lines::LineIndex;

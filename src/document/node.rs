@@ -15,6 +15,9 @@ pub struct Node<'a> {
     id: u32,
 }
 
+/// The address in memory of a node's document, and the node's index in that document.
+pub type NodeIdentity = (usize, u32);
+
 /// A node that keeps its document alive.
 #[derive(Clone, Debug)]
 pub struct Handle {
@@ -58,7 +61,7 @@ impl<'a> Node<'a> {
     }
 
     /// Tells this node from every other that is alive.
-    pub fn identity(self) -> (usize, u32) {
+    pub fn identity(self) -> NodeIdentity {
         (Arc::as_ptr(self.document) as usize, self.id)
     }
 

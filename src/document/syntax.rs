@@ -196,7 +196,7 @@ fn remove_comments_and_commas(source: &str, range: Range<usize>, removals: &mut 
                 if let (Some(comma), b']' | b'}') = (comma, rest[0]) {
                     removals.push(comma..comma + 1);
                 }
-                comma = (rest[0] == b',' && after_value).then_some(at);
+                comma = if rest[0] == b',' && after_value { Some(at) } else { None };
                 after_value = !b"[{,:".contains(&rest[0]);
                 if rest[0] == b'"' { string_length(rest)? } else { 1 }
             }

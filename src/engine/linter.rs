@@ -87,14 +87,14 @@ impl Linter {
     /// [`allow_private`](LinterOptions::allow_private).
     pub async fn check_site(&self, site: &str) -> Result<Report, Error> {
         let location = Location::Web(web_address(site).map_err(EngineError::Target)?);
-        self.check(Target { label: site.into(), location, listed: true }).await
+        self.check(Target { label: site.into(), location, is_untrusted: true }).await
     }
 
     /// Checks a catalog file or a site's directory, offline.
     pub async fn check_path(&self, path: impl AsRef<Path>) -> Result<Report, Error> {
         let path = path.as_ref();
         let location = if path.is_dir() { Location::Directory(path.into()) } else { Location::File(path.into()) };
-        self.check(Target { label: path.display().to_string(), location, listed: true }).await
+        self.check(Target { label: path.display().to_string(), location, is_untrusted: true }).await
     }
 
     /// Parsing and judging can take seconds and a deep stack, so they stay off the caller's threads.

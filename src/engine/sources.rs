@@ -124,7 +124,8 @@ impl Engine {
             let shares_origin =
                 |source: &Source| matches!(source, Source::Server(server) if server.endpoint.origin() == url.origin());
             let is_trusted = sources.iter().any(shares_origin);
-            let target = Target { label: url.to_string(), location: Location::Web(url.clone()), listed: !is_trusted };
+            let target =
+                Target { label: url.to_string(), location: Location::Web(url.clone()), is_untrusted: !is_trusted };
             let site = reader.collect(&target).await?;
             if let Some(card) = site.artifacts.first().and_then(|artifact| artifact.document()) {
                 cards.insert(url, card.clone());
@@ -234,7 +235,7 @@ impl Engine {
     }
 
     async fn collect_url(&self, url: &Url) -> Result<Site, EngineError> {
-        let target = Target { label: url.to_string(), location: Location::Web(url.clone()), listed: false };
+        let target = Target { label: url.to_string(), location: Location::Web(url.clone()), is_untrusted: false };
         self.collect(&target).await
     }
 }

@@ -12,7 +12,8 @@ impl Engine {
         options.client_credentials.clear();
         for credentials in &self.options.client_credentials {
             let server = &credentials.server;
-            let target = Target { label: server.to_string(), location: Location::Web(server.clone()), listed: false };
+            let target =
+                Target { label: server.to_string(), location: Location::Web(server.clone()), is_untrusted: false };
             match TokenClient::new(self.network()?, &target, &self.options).request(credentials).await.outcome {
                 Ok(token) => {
                     options.secrets.push(token.value.clone());

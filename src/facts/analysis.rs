@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use foldhash::HashMap;
 
 use super::openapi::OpenApiAnalysis;
-use crate::document::Node;
+use crate::document::{Node, NodeIdentity};
 use crate::schema::{Schema, Violation};
 use crate::site::artifact::openapi::OpenApi;
 
@@ -27,7 +27,7 @@ enum CacheKey {
     /// Its address in memory. Artifacts share one only if its references lead to the same files.
     OpenApi(usize),
     /// The identity of its root node.
-    A2aCard((usize, u32)),
+    A2aCard(NodeIdentity),
 }
 
 /// The documents analysed so far.

@@ -282,7 +282,7 @@ fn check_response<'a>(
                 );
             }
         }
-        // Something is there, and may want more than a plain GET.
+        // These statuses show that a service is there, and that it wants more than a plain GET.
         FetchOutcome::OtherStatus(status)
             if !kind.is_parsed() && matches!(status.as_u16(), 400 | 402 | 405 | 406 | 415 | 422 | 426) =>
         {

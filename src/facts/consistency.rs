@@ -108,7 +108,7 @@ impl<'a> Consistency<'a> {
 
 /// A catalog's entries, without those that hold a nested catalog.
 fn leaves<'a>(site: &'a Site, catalog: &'a Catalog) -> impl Iterator<Item = (EntryKey<'a>, EntryView<'a>)> {
-    let containers: HashSet<usize> = catalog.nests.iter().map(|&(entry, _)| entry).collect();
+    let containers: HashSet<usize> = catalog.children.iter().map(|child| child.entry).collect();
     let indexes = catalog.entries.clone().filter(move |index| !containers.contains(index));
     indexes.map(|index| site.entry(index)).filter_map(|entry| Some((entry.key()?, entry)))
 }
@@ -217,7 +217,7 @@ impl<'a> CatalogView<'a> {
     }
 
     /// An entry's members, sorted for comparison with the same entry in `other`.
-    /// `type`, `url` and `data` are left out, because a difference in them is a `EntryConflict`.
+    /// `type`, `url` and `data` are left out, because a difference in them is an `EntryConflict`.
     pub fn described(&self, key: &EntryKey, other: &Self) -> Option<Value> {
         let entry = self.entries.get(key)?;
         let counterpart = other.entries.get(key);

@@ -56,7 +56,7 @@ pub fn compare<'a>(site: &'a Site, observations: &mut Observations) -> DeployCom
                 LiveDifference::Missing
             }
             // A run that was cut short, or that reached no catalog, already fails for that reason.
-            (None, standing) if matches!(standing, FetchOutcome::Skipped(_)) || !site.has_catalog() => {
+            (None, outcome) if matches!(outcome, FetchOutcome::Skipped(_)) || !site.has_catalog() => {
                 observations.skip_without_status("deploy", &live.address.uri, live.cause());
                 continue;
             }

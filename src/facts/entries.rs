@@ -64,10 +64,9 @@ impl<'a> Facts<'a> {
         let rejecting = self.options.specs.iter().filter(|&&spec| summary.is_rejected_by(spec));
         EntryFacts {
             urn,
-            // Extra segments are the mildest fault, so any other comes first.
-            urn_fault: faults.min_by_key(|fault| *fault == UrnFault::ExtraSegments),
+            urn_fault: gravest(faults),
             anchor: summary.anchor,
-            misspellings: if view.has_unusual {
+            misspellings: if view.has_uncommon_member {
                 misspellings::find(view.node, misspellings::ENTRY)
             } else {
                 Vec::new()
@@ -139,6 +138,18 @@ fn summarise<'a>(
         }
     }
     EntrySummary { rejected_by, anchor, endorsement }
+}
+
+/// Extra segments are the mildest fault, so any other comes first.
+fn gravest(faults: impl Iterator<Item = UrnFault>) -> Option<UrnFault> {
+    let mut mildest = None;
+    for fault in faults {
+        if fault != UrnFault::ExtraSegments {
+            return Some(fault);
+        }
+        mildest = Some(fault);
+    }
+    mildest
 }
 
 /// Records the URLs in `host` that must not be published. Malformed ones are left to the schema.

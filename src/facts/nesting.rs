@@ -1,6 +1,6 @@
 //! Catalogs within catalogs.
 
-use crate::site::Site;
+use crate::site::{ChildCatalog, Site};
 
 /// An entry that holds a catalog.
 pub struct NestedCatalog {
@@ -20,24 +20,24 @@ enum Visit {
 }
 
 /// Every entry that holds a catalog. The walk is depth first, so that two ways to one catalog do not look like a cycle.
-pub fn nests(site: &Site) -> Vec<NestedCatalog> {
+pub fn nested_catalogs(site: &Site) -> Vec<NestedCatalog> {
     let mut visits = vec![Visit::NotYet; site.catalogs.len()];
     let mut found = Vec::new();
     for root in 0..site.catalogs.len() {
         if visits[root] != Visit::NotYet {
             continue;
         }
-        let mut path = vec![(root, site.catalogs[root].nests.iter())];
+        let mut path = vec![(root, site.catalogs[root].children.iter())];
         while let Some((parent, children)) = path.last_mut() {
             visits[*parent] = Visit::OnPath;
-            let Some(&(entry, child)) = children.next() else {
+            let Some(&ChildCatalog { entry, catalog: child }) = children.next() else {
                 visits[*parent] = Visit::Done;
                 path.pop();
                 continue;
             };
             found.push(NestedCatalog { entry, child, closes_cycle: visits[child] == Visit::OnPath });
             if visits[child] == Visit::NotYet {
-                path.push((child, site.catalogs[child].nests.iter()));
+                path.push((child, site.catalogs[child].children.iter()));
             }
         }
     }

@@ -91,7 +91,9 @@ fn for_unasked_server(facts: &Facts, url: &Url) -> Option<NextStep> {
         Some(NextStep::LintRunningSite)
     } else if is_offline(facts) {
         Some(NextStep::GoOnline)
+    } else if site.exhausted.is_some() {
+        Some(NextStep::RaiseLimit)
     } else {
-        site.exhausted.map(|_| NextStep::RaiseLimit)
+        None
     }
 }

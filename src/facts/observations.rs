@@ -210,11 +210,13 @@ impl<'a> Observations<'a> {
         let uri = &place.document.address.uri;
         match refusal {
             UrlRefusal::Sample => {
-                return self.skip(subject, "artifacts", uri, "a sample's placeholder URLs are not fetched");
+                self.skip(subject, "artifacts", uri, "a sample's placeholder URLs are not fetched");
+                return;
             }
             UrlRefusal::OtherScheme(scheme) => {
                 let reason = format!("{} URLs are not fetched", quote(&format!("{scheme}:")));
-                return self.skip(subject, "artifacts", uri, reason);
+                self.skip(subject, "artifacts", uri, reason);
+                return;
             }
             UrlRefusal::Password(password) => self.secrets.push(password.clone()),
             _ => {}

@@ -40,7 +40,8 @@ pub(super) fn observe<'a>(
             .push((subject, RegistryFacts { place, names_search: true, answers: Vec::new() }));
     };
     let Some(probed) = site.probes.registries.get(&base) else {
-        return observations.skip(subject, "registry", url.as_str(), site.unprobed.unwrap_or("it was not probed"));
+        observations.skip(subject, "registry", url.as_str(), site.unprobed.unwrap_or("it was not probed"));
+        return;
     };
     let mut calls = vec![(RegistryCall::Search, &probed.search)];
     if let Some(others) = &probed.others {

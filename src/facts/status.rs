@@ -10,9 +10,9 @@ use crate::site::{Site, StartingPoint, media_type};
 pub fn of_entries(facts: &Facts) -> Vec<HealthStatus> {
     let site = facts.site;
     let mut statuses: Vec<HealthStatus> = (0..site.entries.len()).map(|entry| of_entry(facts, entry)).collect();
-    for &(entry, child) in site.catalogs.iter().flat_map(|catalog| &catalog.nests) {
-        if !site.catalogs[child].is_readable() {
-            statuses[entry] = HealthStatus::Broken;
+    for child in site.catalogs.iter().flat_map(|catalog| &catalog.children) {
+        if !site.catalogs[child.catalog].is_readable() {
+            statuses[child.entry] = HealthStatus::Broken;
         }
     }
     let refused_urls = facts.observations.urls.iter().filter(|(_, url)| matches!(url.fault, UrlFault::Refused(_)));

@@ -171,8 +171,11 @@ impl Baseline {
             }
         }
 
-        let mut is_known = is_known.into_iter();
-        findings.shown.retain(|finding| is_known.next() == Some(false) || is_last_resort(finding));
+        let mut known_in_order = is_known.into_iter();
+        findings.shown.retain(|finding| {
+            let is_known = known_in_order.next().unwrap_or_default();
+            !is_known || is_last_resort(finding)
+        });
         let mut left: Vec<&LocatedItem> = unmatched.0.into_values().flatten().collect();
         left.sort_by_key(|located| located.place.span.start);
         left

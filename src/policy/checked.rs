@@ -22,7 +22,9 @@ impl<'c, 'a> CheckedEntries<'c, 'a> {
 
     /// The identifiers of the entries that a rule could not check, or `None` if the rule is off or did not run.
     pub fn missed_by(&mut self, rule: Rule) -> Option<&HashSet<&'a str>> {
-        self.policy.level(rule)?;
+        if !self.policy.is_enabled(rule) {
+            return None;
+        }
         let site = self.facts.site;
         let entries = self.coverage.unchecked_entries(rule, self.facts)?;
         let identifier = |entry: &usize| site.entry(*entry).identifier.map_or("", Node::text);

@@ -14,7 +14,7 @@ use crate::site::Site;
 use crate::trust::digest::sha256;
 use crate::web::below;
 
-/// Of one document, the URLs under which an earlier release may have reported it.
+/// An earlier release may have reported a document under any URL that served it. This many of those are tried.
 const MAX_COPIES: usize = 64;
 
 /// What a baseline files a target under.
@@ -66,7 +66,8 @@ fn hash(parts: &[&str]) -> String {
 pub fn number_repeats<'a>(hashes: impl Iterator<Item = &'a mut String>) {
     let mut counts: HashMap<String, usize> = HashMap::default();
     for hash in hashes {
-        let count = *counts.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let count = counts.entry(hash.clone()).or_default();
+        *count += 1;
         hash.push_str(&format!(":{count}"));
     }
 }
@@ -97,7 +98,9 @@ impl<'a> Fingerprints<'a> {
             copies.remove(&identity(&catalog.document));
         }
         copies.retain(|_, addresses| addresses.len() > 1);
-        copies.values_mut().for_each(|addresses| addresses.sort_by_key(|address| &address.url));
+        for addresses in copies.values_mut() {
+            addresses.sort_by_key(|address| &address.url);
+        }
         Self { site, copies }
     }
 
@@ -182,7 +185,10 @@ fn enclosing_entry(node: Node<'_>) -> Option<StablePlace<'_>> {
     })
 }
 
-fn masked_as_first_released(name: String, secrets: &[String]) -> String {
+fn masked_as_first_released(mut name: String, secrets: &[String]) -> String {
     let forms = secrets.iter().flat_map(|value| [value.as_str(), value.rsplit([' ', '=']).next().unwrap_or(value)]);
-    forms.filter(|form| form.len() >= 5).fold(name, |name, form| name.replace(form, &"*".repeat(form.len())))
+    for form in forms.filter(|form| form.len() >= 5) {
+        name = name.replace(form, &"*".repeat(form.len()));
+    }
+    name
 }

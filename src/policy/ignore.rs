@@ -36,7 +36,7 @@ pub struct Ignore {
     pub place: Place,
 }
 
-/// What became of an ignore. Over several targets, the greatest holds.
+/// What became of an ignore. Over several targets, a later variant wins over an earlier one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum IgnoreUsage {
     NotTried,
@@ -73,7 +73,7 @@ impl CompiledIgnore {
 
 impl Ignores {
     pub fn add(&mut self, ignore: Ignore) {
-        self.by_rule.take();
+        self.by_rule = OnceLock::new();
         let identifier = ignore.identifier.as_deref().map(WildMatch::new);
         let url = ignore.url.as_deref().map(WildMatch::new);
         self.all.push(CompiledIgnore { ignore, identifier, url });
@@ -169,13 +169,19 @@ impl Matcher<'_> {
         }
 
         let has_text = place.node().is_none_or(|node| !node.text().is_empty());
-        let offset = has_text.then_some(place.span.start);
+        let offset = if has_text { Some(place.span.start) } else { None };
         let key = MatchKey { rule: finding.rule, subject, document: Arc::as_ptr(&place.document), offset };
         let uncovered = match self.first_uncovered.get(&key) {
             Some(&known) => known,
-            // Every entry is tried, so that each ignore that matches one counts as used.
             None => {
-                entries.iter().copied().filter(|&entry| !self.covers_for(finding, Some(site.entry(entry)), &urls)).min()
+                // Every entry is tried, so that each ignore that matches one counts as used.
+                let mut uncovered = Vec::new();
+                for &entry in entries.iter() {
+                    if !self.covers_for(finding, Some(site.entry(entry)), &urls) {
+                        uncovered.push(entry);
+                    }
+                }
+                uncovered.into_iter().min()
             }
         };
         self.first_uncovered.insert(key, uncovered);

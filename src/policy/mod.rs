@@ -41,8 +41,8 @@ pub struct PolicyOutcome {
 }
 
 impl Policy {
-    fn level(&self, rule: Rule) -> Option<Severity> {
-        self.levels.get(&rule).copied().unwrap_or(Some(rule.severity()))
+    fn is_enabled(&self, rule: Rule) -> bool {
+        self.levels.get(&rule).is_none_or(|level| level.is_some())
     }
 
     pub fn apply(

@@ -25,7 +25,7 @@ pub const ARD_CONTEXT: &str = "https://agenticresourcediscovery.org/context/v1";
 /// What one spec requires, and how its readers find a catalog.
 pub struct Profile {
     pub name: &'static str,
-    /// Who reads by it, in words that publishers know.
+    /// The programs that follow this spec, in words that publishers know.
     pub reader: &'static str,
     /// A well-known auditing tool whose current version applies this spec.
     pub auditor: Option<&'static str>,

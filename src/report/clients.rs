@@ -1,4 +1,4 @@
-//! The clients of an MCP entry, as reports for people put them: by status, and by how well each is known.
+//! Groups an MCP entry's clients by status, and by whether each was run or only read about.
 
 use std::collections::BTreeMap;
 
@@ -22,12 +22,12 @@ impl Entry {
         }
         let mut phrases = Vec::new();
         for (status, clients) in groups.into_iter().rev() {
-            let is_whole = clients.len() == self.clients.len();
-            let stands_out = status >= ClientStatus::Limited && !is_whole;
+            let is_every_client = clients.len() == self.clients.len();
+            let stands_out = status >= ClientStatus::Limited && !is_every_client;
             let phrase = if stands_out || clients.len() <= MAX_NAMED || verbosity == Verbosity::Verbose {
                 named(&clients)
             } else {
-                counted(&clients, if is_whole { "client" } else { "other" })
+                counted(&clients, if is_every_client { "client" } else { "other" })
             };
             phrases.push((status, phrase));
         }
@@ -40,7 +40,7 @@ impl Entry {
     }
 }
 
-/// "codex, gemini-cli (run); openai (read)"
+/// Names the clients, as in "codex, gemini-cli (run); openai (read)".
 fn named(clients: &[Client]) -> String {
     let (run, read): (Vec<Client>, Vec<Client>) = clients.iter().partition(|client| client.was_run());
     let mut parts = Vec::new();
@@ -53,7 +53,7 @@ fn named(clients: &[Client]) -> String {
     parts.join("; ")
 }
 
-/// "9 clients (5 run, 4 read about)"
+/// Counts the clients, as in "9 clients (5 run, 4 read about)".
 fn counted(clients: &[Client], noun: &str) -> String {
     let total = text::count(clients.len(), noun);
     let run = clients.iter().filter(|client| client.was_run()).count();

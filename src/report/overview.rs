@@ -155,7 +155,7 @@ pub struct Host {
     pub address: Option<String>,
     #[serde(rename = "addressFrom", skip_serializing_if = "Option::is_none")]
     pub address_from: Option<AddressSource>,
-    /// All this in words, unless it is just what the user typed.
+    /// A sentence that names the folder, host and address. There is none if the user typed them all.
     #[serde(skip)]
     pub choice: Option<String>,
 }
@@ -225,9 +225,11 @@ impl Report {
             }
             groups[position].push(skipped);
         }
-        let more = text::beyond(groups.len(), MAX_LINES)
-            .map(|more| format!("and {} more; --format json lists them all", thousands(more)));
-        groups.iter().take(MAX_LINES).map(|group| self.skipped_line(group)).chain(more).collect()
+        let mut lines: Vec<String> = groups.iter().take(MAX_LINES).map(|group| self.skipped_line(group)).collect();
+        if let Some(more) = text::beyond(groups.len(), MAX_LINES) {
+            lines.push(format!("and {} more; --format json lists them all", thousands(more)));
+        }
+        lines
     }
 
     fn skipped_line(&self, group: &[&Skipped]) -> String {

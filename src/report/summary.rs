@@ -86,7 +86,9 @@ impl Summary {
         self.counts += report.metadata.counts;
         self.entry_totals.add(&report.metadata.entry_totals);
         self.targets += 1;
-        self.failed += usize::from(report.metadata.counts.fails(fail_on));
+        if report.metadata.counts.fails(fail_on) {
+            self.failed += 1;
+        }
         for &rule in &report.metadata.rules_reported {
             *self.rules.entry(rule).or_default() += 1;
         }

@@ -41,8 +41,8 @@ pub fn a2a_card_old_path(site: &Site, _: &Facts, out: &mut Sink) {
 }
 
 /// `a2a-protocol`
-pub fn a2a_protocol(miscast: &A2aInterfaceMismatch, _: &Facts, out: &mut Sink) {
-    let A2aInterfaceMismatch { node, protocol, answer, fault } = *miscast;
+pub fn a2a_protocol(mismatch: &A2aInterfaceMismatch, _: &Facts, out: &mut Sink) {
+    let A2aInterfaceMismatch { node, protocol, answer, fault } = *mismatch;
     let binding = protocol.binding.name();
     let stated = protocol.revision.name();
     let (cause, help) = match fault {

@@ -12,12 +12,11 @@ use crate::profiles::specs::ARD_CONTEXT;
 use crate::site::artifact::{ArtifactKind, mcp_card};
 use crate::site::claims::TrustHolder;
 use crate::site::{Artifact, CatalogForm, media_type};
-use crate::text::quote;
+use crate::text::{pattern, quote};
 
 const MAX_CONTEXTS: usize = 32;
 
-static SEMVER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^[0-9]+\.[0-9]+\.[0-9]+(?:[-+][0-9A-Za-z.+-]+)?$").expect("a valid pattern"));
+static SEMVER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[0-9]+\.[0-9]+\.[0-9]+(?:[-+][0-9A-Za-z.+-]+)?$"));
 
 /// `obsolete-member`
 pub fn obsolete_member(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
@@ -50,7 +49,7 @@ fn reserved_member(holder: Node, out: &mut Sink) {
 /// `jsonld-context`
 pub fn jsonld_context(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
     let in_page = matches!(entry.catalog.form, CatalogForm::InPage(_));
-    if !in_page && !entry.has_unusual {
+    if !in_page && !entry.has_uncommon_member {
         return;
     }
     let contexts = contexts_of(entry);

@@ -3,7 +3,7 @@
 use super::coverage::{Coverage, RequiredDepth};
 use super::limits::Shortfall;
 use super::sink::{Output, Sink};
-use super::{Finding, Rule, sealed};
+use super::{Finding, Rule, signed_content};
 use crate::document::{Node, Place};
 use crate::facts::a2a_interfaces::A2aInterfaceMismatch;
 use crate::facts::artifacts::ArtifactDocument;
@@ -119,7 +119,7 @@ pub fn run(facts: &Facts) -> RuleResults {
     for pointer in site.discovery.pointers.iter().chain(&site.discovery.registries) {
         visit!(rules.pointer, Subject::Site, pointer, facts, &mut run.output);
     }
-    for nested in &nesting::nests(site) {
+    for nested in &nesting::nested_catalogs(site) {
         visit!(rules.nested, Subject::Entry(nested.entry), nested, facts, &mut run.output);
     }
     visit_observed!(failed_catalog in failed_catalog_requests, serving in served_requests, text in texts);
@@ -142,7 +142,7 @@ pub fn run(facts: &Facts) -> RuleResults {
     for finding in &mut findings {
         finding.drop_related(|place| site.is_synthetic(&place.document));
     }
-    sealed::mark_fixes(site, &mut findings);
+    signed_content::mark_fixes(site, &mut findings);
     let incomplete = skipped_checks.iter().map(|(rule, _)| *rule);
     let coverage = Coverage::new(rules.required_depths(), incomplete, !shortfalls.is_empty());
     RuleResults { findings, skipped_checks: skipped_checks.into_iter().map(|(_, skipped)| skipped).collect(), coverage }
@@ -216,12 +216,19 @@ impl Run<'_, '_> {
 
     fn shortfalls(&self) -> Vec<Shortfall> {
         let site = self.facts.site;
-        let found = [
-            site.exhausted.map(Shortfall::Budget),
-            site.truncated.then_some(Shortfall::Entries),
-            self.is_full.then_some(Shortfall::Findings),
-            self.facts.clock.ran_out().then_some(Shortfall::Time),
-        ];
-        found.into_iter().flatten().collect()
+        let mut found = Vec::new();
+        if let Some(budget) = site.exhausted {
+            found.push(Shortfall::Budget(budget));
+        }
+        if site.truncated {
+            found.push(Shortfall::Entries);
+        }
+        if self.is_full {
+            found.push(Shortfall::Findings);
+        }
+        if self.facts.clock.ran_out() {
+            found.push(Shortfall::Time);
+        }
+        found
     }
 }

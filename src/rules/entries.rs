@@ -78,7 +78,9 @@ pub fn representative_queries(entry: &EntryFacts, facts: &Facts, out: &mut Sink)
     const NAME: &str = "representativeQueries";
     let help = "List 2 to 5 things that a user might ask, in their own words. Registries rank by them.";
     match entry.node.get(NAME) {
-        None if facts.checks(Check::QueriesPresent) && !entry.misspellings.iter().any(|slip| slip.meant == NAME) => {
+        None if facts.checks(Check::QueriesPresent)
+            && !entry.misspellings.iter().any(|misspelling| misspelling.meant == NAME) =>
+        {
             out.report(entry.node, "the entry has no `representativeQueries`", help);
         }
         Some(list) if list.is_array() && !(2..=5).contains(&list.len()) => {

@@ -96,7 +96,7 @@ pub fn urn_not_canonical(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
 
 /// `urn-id-mismatch`
 pub fn urn_id_mismatch(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
-    if entry.has_unusual
+    if entry.has_uncommon_member
         && let Some(id) = entry.node.string("@id")
         && let Some((identifier, urn)) = well_formed(entry)
         && id.text().starts_with(PREFIX)

@@ -42,7 +42,8 @@ pub fn report_schema_faults(document: Node, out: &mut Sink) {
     }
     if old_schema(document).is_some() {
         let reason = "the server.json schema of July 2025 is not checked";
-        return out.skip("artifacts", &document.document().address.uri, reason);
+        out.skip("artifacts", &document.document().address.uri, reason);
+        return;
     }
     out.violations(&SCHEMA, document, "the server.json");
 }

@@ -12,7 +12,7 @@ use crate::site::claims::TrustHolder;
 /// Marks the fixes to such content as unsafe, and removes those to JSON that is embedded in a web page.
 pub fn mark_fixes(site: &Site, found: &mut [Finding]) {
     let with_digest =
-        site.artifacts.iter().filter(|artifact| artifact.digested).filter_map(|artifact| artifact.document());
+        site.artifacts.iter().filter(|artifact| artifact.has_digest).filter_map(|artifact| artifact.document());
     let referenced = site.referenced.values().filter_map(|resource| resource.document.as_ref());
     let hashed: HashSet<_> = with_digest.chain(referenced).map(Arc::as_ptr).collect();
     for finding in found {

@@ -83,7 +83,7 @@ pub fn trust_manifest_invalid(fault: &ManifestFault, _: &Facts, out: &mut Sink) 
     }
 }
 
-/// An entry has a `url`, so people give an attestation one too.
+/// People write `url` for an attestation's `uri`, because that is what an entry has.
 fn misnamed_uri(holder: Node<'_>) -> Option<Node<'_>> {
     ["url", "href"].iter().find_map(|name| holder.string(name)?.own_key())
 }

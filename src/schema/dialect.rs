@@ -174,7 +174,8 @@ mod tests {
 
     #[test]
     fn a_schema_is_held_to_its_own_dialect() {
-        let (bound, tuple) = (json!({"minimum": 0, "exclusiveMinimum": true}), json!({"items": [{}, {}]}));
+        let bound = json!({"minimum": 0, "exclusiveMinimum": true});
+        let tuple = json!({"items": [{}, {}]});
         assert_eq!(Dialect::ALL.map(|dialect| faults(dialect, &bound).len()), [0, 1, 1, 1, 1]);
         assert_eq!(Dialect::ALL.map(|dialect| faults(dialect, &tuple).len()), [0, 0, 0, 0, 1]);
     }

@@ -85,7 +85,11 @@ pub(super) fn move_unsupported(root: &mut Value) {
 
 fn move_patterns(schema: &mut Value, is_supported: &dyn Fn(&str) -> bool) {
     match schema {
-        Value::Array(items) => items.iter_mut().for_each(|item| move_patterns(item, is_supported)),
+        Value::Array(items) => {
+            for item in items {
+                move_patterns(item, is_supported);
+            }
+        }
         Value::Object(keywords) => {
             if keywords.get("pattern").and_then(Value::as_str).is_some_and(|pattern| !is_supported(pattern))
                 && let Some(pattern) = keywords.remove("pattern")
@@ -96,7 +100,9 @@ fn move_patterns(schema: &mut Value, is_supported: &dyn Fn(&str) -> bool) {
                 match (keyword.as_str(), value) {
                     ("const" | "enum", _) => {}
                     ("properties", Value::Object(properties)) => {
-                        properties.values_mut().for_each(|property| move_patterns(property, is_supported))
+                        for property in properties.values_mut() {
+                            move_patterns(property, is_supported);
+                        }
                     }
                     (_, value) => move_patterns(value, is_supported),
                 }

@@ -19,12 +19,18 @@ impl Schema {
 
 fn add_property_names<'s>(schema: &'s Value, names: &mut HashSet<&'s str>) {
     match schema {
-        Value::Array(items) => items.iter().for_each(|item| add_property_names(item, names)),
+        Value::Array(items) => {
+            for item in items {
+                add_property_names(item, names);
+            }
+        }
         Value::Object(keywords) => {
             if let Some(Value::Object(properties)) = keywords.get("properties") {
                 names.extend(properties.keys().map(String::as_str));
             }
-            keywords.values().for_each(|value| add_property_names(value, names));
+            for value in keywords.values() {
+                add_property_names(value, names);
+            }
         }
         _ => {}
     }

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 
 use super::walk::{Subschema, each_subschema};
-use crate::document::Node;
+use crate::document::{Node, NodeIdentity};
 
 /// The `$ref` values that the schema itself does not answer.
 #[derive(Default)]
@@ -78,7 +78,7 @@ pub fn unresolved(root: Node<'_>) -> Unresolved<'_> {
 pub struct UnusedDefinitions<'a> {
     root: Node<'a>,
     /// The identities of the definitions that are used.
-    used: HashSet<(usize, u32)>,
+    used: HashSet<NodeIdentity>,
 }
 
 impl<'a> UnusedDefinitions<'a> {

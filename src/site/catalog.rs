@@ -25,8 +25,17 @@ pub enum CatalogForm {
     Document,
     /// An entry's `data`, in the catalog with this index.
     Inline(Handle, usize),
-    /// Entries outside any catalog: those of one JSON-LD script, or the synthetic entry of `Start::Artifact`.
+    /// Entries outside any catalog: those of one JSON-LD script, or the one that is made up for `probe`.
     InPage(Vec<Handle>),
+}
+
+/// A catalog that another one nests.
+#[derive(Clone, Copy)]
+pub struct ChildCatalog {
+    /// The index of the entry that holds it.
+    pub entry: usize,
+    /// Its own index among the site's catalogs.
+    pub catalog: usize,
 }
 
 /// A list of entries that a site publishes, such as its `ard.json`.
@@ -39,8 +48,8 @@ pub struct Catalog {
     pub depth: usize,
     /// The indexes of its entries among the site's.
     pub entries: Range<usize>,
-    /// For each nested catalog, the index of the entry that holds it and its own index.
-    pub nests: Vec<(usize, usize)>,
+    /// The catalogs that its entries hold.
+    pub children: Vec<ChildCatalog>,
     /// The discovery mechanisms that lead to it.
     pub via: MechanismSet,
     /// Its `entries` array.
@@ -55,7 +64,7 @@ impl Catalog {
             served: Vec::new(),
             depth,
             entries: 0..0,
-            nests: Vec::new(),
+            children: Vec::new(),
             via: MechanismSet::default(),
             list: None,
         };
@@ -118,7 +127,7 @@ pub struct EntryView<'a> {
     /// It has a digest or a trust manifest.
     pub has_trust: bool,
     /// The entry has a member other than the common ones, which may be an old or misspelled name.
-    pub has_unusual: bool,
+    pub has_uncommon_member: bool,
 }
 
 impl<'a> EntryView<'a> {
@@ -133,7 +142,7 @@ impl<'a> EntryView<'a> {
             url: None,
             data: None,
             has_trust: false,
-            has_unusual: false,
+            has_uncommon_member: false,
         };
         for (key, value) in node.members() {
             match key.text() {
@@ -144,10 +153,10 @@ impl<'a> EntryView<'a> {
                 "data" => view.data = Some(value),
                 "digest" | "trustManifest" | "trustManifests" => view.has_trust = true,
                 "displayName" | "description" | "tags" | "capabilities" | "representativeQueries" | "updatedAt" => {}
-                _ => view.has_unusual = true,
+                _ => view.has_uncommon_member = true,
             }
         }
-        if view.has_unusual {
+        if view.has_uncommon_member {
             view.read_old_names();
         }
         for member in [&mut view.identifier, &mut view.media_type, &mut view.version] {

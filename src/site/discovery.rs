@@ -84,7 +84,7 @@ impl Serialize for MechanismSet {
 /// One use of a mechanism: a well-known path, line, link or DNS record that leads to a catalog or a registry.
 pub struct CatalogPointer {
     pub mechanism: Mechanism,
-    /// Where it is written. A well-known path is written nowhere, and so advertises nothing.
+    /// The line, link or record. It is `None` for a well-known path, which agents try unasked.
     pub place: Option<Place>,
     /// The URLs that it may mean, best first. After fetching, the one that it does mean comes first.
     pub urls: Vec<Url>,

@@ -22,7 +22,7 @@ use foldhash::{HashMap, HashSet};
 use url::Url;
 
 pub use artifact::Artifact;
-pub use catalog::{Catalog, CatalogForm, EntryIndexes, EntryView, OLD_NAMES};
+pub use catalog::{Catalog, CatalogForm, ChildCatalog, EntryIndexes, EntryView, OLD_NAMES};
 pub use discovery::{CatalogPointer, Discovery, Mechanism, MechanismSet, RobotsFile, UnreadMechanisms};
 pub use fetched::{FetchOutcome, Fetched, Response};
 pub use scope::{Placeholders, SiteScope, UrlRefusal};
@@ -186,9 +186,9 @@ impl Site {
         let mut visited = HashSet::from_iter([root]);
         let mut next = 0;
         while let Some(&catalog) = found.get(next) {
-            for &(_, child) in &self.catalogs[catalog].nests {
-                if visited.insert(child) {
-                    found.push(child);
+            for child in &self.catalogs[catalog].children {
+                if visited.insert(child.catalog) {
+                    found.push(child.catalog);
                 }
             }
             next += 1;

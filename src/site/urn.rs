@@ -23,7 +23,7 @@ pub enum UrnFault {
     ExtraSegments,
 }
 
-/// An identifier with the current or the outdated prefix, split but not yet judged.
+/// An identifier with the current or the outdated prefix, split into its parts but not yet checked.
 #[derive(Clone, Copy, Debug)]
 pub struct Urn<'a> {
     pub outdated: bool,

@@ -25,7 +25,7 @@ pub struct Target {
     pub location: Location,
     /// Whether it came from a list or a catalog that a stranger may have written. Such a target may not be at a
     /// non-public address.
-    pub listed: bool,
+    pub is_untrusted: bool,
 }
 
 /// Where a target is read from.
@@ -91,18 +91,16 @@ impl Target {
     /// Reads a target that the user typed. `-` is standard input.
     pub fn from_argument(typed: &str) -> Result<Self, TargetError> {
         let location = if typed == "-" { Location::Stdin } else { locate(typed)? };
-        Ok(Self { label: typed.into(), location, listed: false })
+        Ok(Self { label: typed.into(), location, is_untrusted: false })
     }
-
-    
 
     /// Reads a line of a `--targets` list.
     pub fn from_list(line: &str) -> Result<Self, TargetError> {
-        Ok(Self { label: line.into(), location: locate(line)?, listed: true })
+        Ok(Self { label: line.into(), location: locate(line)?, is_untrusted: true })
     }
 
     pub fn from_command(command: ServerCommand) -> Self {
-        Self { label: command.shown(), location: Location::Command(command), listed: false }
+        Self { label: command.shown(), location: Location::Command(command), is_untrusted: false }
     }
 
     /// The text as it was typed, with its secrets masked.

@@ -36,7 +36,7 @@ pub fn thousands(number: usize) -> String {
     groups.join(",")
 }
 
-/// "1 entry", "2,000 entries".
+/// Writes a number with its noun, as in "1 entry" or "2,000 entries".
 pub fn count(number: usize, noun: &str) -> String {
     if number == 1 {
         return format!("1 {noun}");
@@ -52,7 +52,7 @@ pub fn beyond(total: usize, limit: usize) -> Option<usize> {
     (total > limit).then(|| total - limit)
 }
 
-/// "a, b and c", or "a, b, c, d, e and 7 more".
+/// Lists the first few items, as in "a, b and c" or "a, b, c, d, e and 7 more".
 pub fn list(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
     let mut items = items.into_iter();
     let mut shown: Vec<String> = items.by_ref().take(5).map(|item| item.to_string()).collect();
@@ -64,7 +64,7 @@ pub fn list(items: impl IntoIterator<Item = impl Display>, conjunction: &str) ->
     join(shown, conjunction)
 }
 
-/// "a, b and c", however many there are.
+/// Lists all the items, as in "a, b and c".
 pub fn join(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
     let shown: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     match shown.split_last() {
@@ -154,7 +154,7 @@ pub fn diff_with_context(old_name: &str, old: &str, new_name: &str, new: &str, c
     diff
 }
 
-/// As in `1m 30s`.
+/// Writes a duration with units, as in `1m 30s`.
 pub fn duration(duration: Duration) -> String {
     format!("{:#}", jiff::SignedDuration::try_from(duration).unwrap_or(jiff::SignedDuration::MAX))
 }

@@ -20,7 +20,7 @@ use crate::hosting::{self, Content, Deployment, FileLookup, Overlay, UnknownAnsw
 use crate::named::named_enum;
 use crate::web::path_and_query_under;
 
-/// This is more than the fetcher follows.
+/// This is more than the fetcher follows, so the fetcher's limit is the one that is reported.
 const MAX_REDIRECTS: usize = 12;
 
 /// What the host would answer, or why that cannot be known.
@@ -42,7 +42,7 @@ pub struct HostedFolder {
     /// It is `None` if the address is unknown.
     pub address_source: Option<AddressSource>,
     answers: Mutex<HashMap<Url, Answer>>,
-    /// Each path is matched in bounded time, but a catalog can name very many.
+    /// The time left for matching paths. Each takes a bounded time, but a catalog can name very many.
     time_left: Mutex<Duration>,
 }
 
@@ -195,7 +195,7 @@ impl Transport for FolderTransport {
         self.folder().address(url)
     }
 
-    /// A fallback page is only what the folder gives for want of the server.
+    /// A fallback page does not count, since the running server may have a real answer for the URL.
     fn holds(&self, url: &Url) -> bool {
         self.folder().answer(url).is_some_and(|answer| answer.is_ok_and(|reply| !reply.is_for_lack_of_a_file()))
     }

@@ -65,7 +65,7 @@ impl Limiter {
         acquire(self.in_flight.clone(), wanted.min(self.share)).await
     }
 
-    /// How many connections to one origin may stay open: fewer as descriptors run low, and at last none.
+    /// How many connections to one origin may stay open: fewer as descriptors run low, down to none.
     pub(super) fn idle_connections(&self) -> Option<Permit> {
         let is_ample = self.idle.available_permits() > self.share / 2;
         let wanted = if is_ample { REQUESTS_PER_HOST } else { FEW_IDLE_CONNECTIONS };

@@ -45,7 +45,8 @@ impl Body {
     pub fn whole(bytes: impl Into<Bytes>) -> Self {
         let bytes: Bytes = bytes.into();
         let length = bytes.len() as u64;
-        Self::streaming(stream::iter((length > 0).then_some(Ok(bytes))), Some(length))
+        let chunks = if bytes.is_empty() { Vec::new() } else { vec![Ok(bytes)] };
+        Self::streaming(stream::iter(chunks), Some(length))
     }
 
     /// Only as much of the file is read as is asked for.

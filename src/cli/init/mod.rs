@@ -21,8 +21,8 @@ pub fn run(mut args: InitArgs, runtime: &Handle) -> CommandResult {
     let engine = runtime.block_on(Engine::new(args.settings.options()?, policy).signed_in())?;
     let options = &engine.options;
     let domain = options.public_address.as_ref().and_then(Url::host_str).map(String::from);
-    let wishes = HostingOptions { host: options.host, purpose: FolderPurpose::Edit, domain };
-    let deployment = Deployment::open(&args.directory, &wishes, Overlay::default())?;
+    let hosting_options = HostingOptions { host: options.host, purpose: FolderPurpose::Edit, domain };
+    let deployment = Deployment::open(&args.directory, &hosting_options, Overlay::default())?;
     let base = public_address(options.public_address.clone(), &deployment)?;
     if let Some(choice) = deployment.choice() {
         tell(&format!("editing {choice}"));

@@ -148,7 +148,7 @@ fn report_each(
         } else {
             progress.suspend(|| reports.add(index, checked.report))?;
         }
-        if reports.have_no_reader() && reports.summary.targets < total {
+        if reports.go_nowhere() && reports.summary.targets < total {
             if reports.summary.failed > 0 {
                 return Ok(Status::Failed);
             }

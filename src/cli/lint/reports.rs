@@ -107,7 +107,7 @@ impl Reports {
     }
 
     /// Whether standard output was closed, and no file is to be written.
-    pub fn have_no_reader(&self) -> bool {
+    pub fn go_nowhere(&self) -> bool {
         self.baseline.is_none() && self.snapshot.is_none() && self.outputs.iter().all(Output::is_closed)
     }
 

@@ -83,7 +83,7 @@ impl Iterator for Workers {
                 Err(error) if self.running == 0 => {
                     return Some((index, Err(EngineError::CannotStartThread(error))));
                 }
-                // It can start when another has ended.
+                // The system has no thread to spare, so this target waits until another has ended.
                 Err(_) => {
                     self.waiting.push_front((index, target));
                     break;

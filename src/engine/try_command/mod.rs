@@ -178,9 +178,9 @@ fn lines_to_add(best: &Candidate, inventory: &Inventory, request: &TryRequest) -
     let is_ambiguous = inventory.tools_named(best.exact_name()).len() > 1;
     let call = SuggestedCall {
         tool: best.exact_name(),
-        entry: is_ambiguous.then_some(best.identifier),
+        entry: if is_ambiguous { Some(best.identifier) } else { None },
         arguments,
-        message: matches!(best.action, Action::Agent { .. }).then_some(request.goal),
+        message: if matches!(best.action, Action::Agent { .. }) { Some(request.goal) } else { None },
         writes: consent::risk(&best.action).is_some(),
     };
     call.to_toml()

@@ -80,7 +80,7 @@ pub fn rank<'a>(
             if weight > 0.0 {
                 words.push(goal.words[index].clone());
                 // The root lets several of the goal's words outweigh one word in a name.
- score += weight.sqrt() * rarities[index];
+                score += weight.sqrt() * rarities[index];
             }
         }
         let is_match = match exact_name {
@@ -141,12 +141,12 @@ impl Goal {
             let name = self.found_in(&candidate.name);
             let summary = self.found_in(&clip(first_sentence(&candidate.description), MAX_SUMMARY));
             let detail = self.found_in(&candidate.description);
-let arguments = self.found_in(&arguments::describe(candidate));
+            let arguments = self.found_in(&arguments::describe(candidate));
             let entry = by_entry.entry(candidate.context.as_ptr()).or_insert_with(|| self.found_in(&candidate.context));
             let weight = |word: usize| {
                 let in_description = f64::max(SUMMARY_WEIGHT * summary[word], DETAIL_WEIGHT * detail[word]);
                 let in_prose = f64::max(in_description, ARGUMENTS_WEIGHT * arguments[word]);
-NAME_WEIGHT * name[word] + in_prose + ENTRY_WEIGHT * entry[word]
+                NAME_WEIGHT * name[word] + in_prose + ENTRY_WEIGHT * entry[word]
             };
             let name_length = content_words(&candidate.name).len().max(1);
             all.push(Weights {

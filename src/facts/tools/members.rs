@@ -39,7 +39,7 @@ pub fn missing_annotations<'l>(tool: Node, limit: &'l Limit) -> impl Iterator<It
     limit.requires.iter().map(String::as_str).filter(move |name| !has(name))
 }
 
-/// A serialiser that writes `null` for what is unset does so all over a tool, and that is one cause.
+/// A serialiser that writes `null` for what is unset does so all over a tool, so that counts as one fault.
 fn mistyped(tool: Node<'_>, version_family: VersionFamily) -> Vec<DetectedFault<'_>> {
     let mut found = Vec::new();
     let mut null_fault: Option<DetectedFault> = None;

@@ -29,7 +29,7 @@ use names::SeenNames;
 
 /// How many faults of one kind are kept for one server.
 pub const MAX_OF_A_KIND: usize = 50;
-/// The usual rule of thumb for English and JSON. Each model has its own tokenizer.
+/// This is the usual rule of thumb for English and JSON. Each model has its own tokenizer.
 const BYTES_PER_TOKEN: usize = 4;
 
 /// How a server listed its tools.
@@ -53,7 +53,7 @@ impl ListingContext<'_> {
         !tool::examine(older, self.version_family).iter().any(|found| found.fault.feature() == Some(feature))
     }
 
-    /// Those of the clients that get as far as the tool at this position.
+    /// The clients that read the list as far as this position. Some read only its first page.
     fn clients_reaching(&self, position: usize, clients: &[Client]) -> Vec<Client> {
         let mut reaching = clients.to_vec();
         if self.first_page_length.is_some_and(|length| position >= length) {
@@ -76,33 +76,33 @@ pub struct CheckedTools<'a> {
     bytes: usize,
     impacts: Impacts,
     /// The clients that are left with at least one tool.
-    keep_a_tool: HashSet<Client>,
+    clients_with_a_tool: HashSet<Client>,
     counts: HashMap<(Discriminant<ToolFaultKind<'a>>, Option<Feature>), usize>,
 }
 
 impl<'a> CheckedTools<'a> {
-    pub fn examine(tools: impl Iterator<Item = Node<'a>>, listed: &ListingContext, clients: &[Client]) -> Self {
-        let mut list = Self {
+    pub fn examine(tools: impl Iterator<Item = Node<'a>>, listing: &ListingContext, clients: &[Client]) -> Self {
+        let mut checked = Self {
             faults: Vec::new(),
             left_out: 0,
             unknown_dialect: None,
             bytes: 0,
             impacts: Impacts::NONE,
-            keep_a_tool: HashSet::default(),
+            clients_with_a_tool: HashSet::default(),
             counts: HashMap::default(),
         };
         let mut names = SeenNames::default();
         for (position, tool) in tools.enumerate() {
-            let mut found = tool::examine(tool, listed.version_family);
-            if listed.is_whole {
+            let mut found = tool::examine(tool, listing.version_family);
+            if listing.is_whole {
                 found.extend(names.clashes(tool));
             }
             found.retain(|detected| {
-                detected.fault.feature().is_none_or(|feature| !listed.spares_older_clients(tool, feature))
+                detected.fault.feature().is_none_or(|feature| !listing.spares_older_clients(tool, feature))
             });
-            list.add_tool(tool, position, found, &listed.clients_reaching(position, clients));
+            checked.add_tool(tool, position, found, &listing.clients_reaching(position, clients));
         }
-        list
+        checked
     }
 
     fn add_tool(&mut self, tool: Node<'a>, position: usize, found: Vec<DetectedFault<'a>>, clients: &[Client]) {
@@ -130,12 +130,13 @@ impl<'a> CheckedTools<'a> {
             self.faults.push(ToolFault { tool, position, fault, node, also, impacts, is_harmful, is_first_of_kind });
         }
         self.impacts = self.impacts.or(on_tool);
-        self.keep_a_tool.extend(clients.iter().filter(|&&client| on_tool.status(client) == ClientStatus::Works));
+        self.clients_with_a_tool
+            .extend(clients.iter().filter(|&&client| on_tool.status(client) == ClientStatus::Works));
     }
 
     pub fn status(&self, client: Client) -> ClientStatus {
         match self.impacts.status(client) {
-            ClientStatus::Limited if !self.keep_a_tool.contains(&client) => ClientStatus::Fails,
+            ClientStatus::Limited if !self.clients_with_a_tool.contains(&client) => ClientStatus::Fails,
             status => status,
         }
     }

@@ -57,7 +57,7 @@ fn is_about(detected: &DetectedFault, feature: Feature) -> bool {
     matches!(detected.fault, ToolFaultKind::Limit(own) | ToolFaultKind::TooNew(own) if own == feature)
 }
 
-/// A misshapen value is nearly always invalid or a tuple, and then the fault that it has names these clients too.
+/// A value that typed clients cannot parse nearly always has a fault already. That fault then names those clients too.
 fn note_misshapen<'a>(input: Node<'a>, found: &mut Vec<DetectedFault<'a>>) {
     let Some(node) = shape::first_misshapen(input) else { return };
     let is_invalid = |detected: &DetectedFault| matches!(detected.fault, ToolFaultKind::InvalidSchema(..));
@@ -102,7 +102,7 @@ fn dangling_references<'a>(references: &[Node<'a>], role: ToolSchemaRole) -> Vec
     let mut found = Vec::<DetectedFault>::new();
     for &reference in references {
         if found.len() < MAX_DANGLING && found.iter().all(|earlier| earlier.node.text() != reference.text()) {
-            let feature = (role == ToolSchemaRole::Output).then_some(Feature::DanglingOutput);
+            let feature = if role == ToolSchemaRole::Output { Some(Feature::DanglingOutput) } else { None };
             found.push(DetectedFault::new(ToolFaultKind::DanglingReference(role), reference, feature));
         }
     }

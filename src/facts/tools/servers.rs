@@ -15,7 +15,7 @@ use crate::profiles::clients::{Client, ClientStatus, Feature, Impacts, Limit};
 use crate::site::artifact::ArtifactKind;
 use crate::site::mcp::{McpServer, McpTransport, ToolPages, VersionSupport};
 
-/// This many of the cards that name a server get all its faults, so that ignoring one entry does not hide them.
+/// The first few cards that name a server each get all its faults, so that ignoring one entry does not hide them.
 const CARDS_WITH_EVERY_FAULT: usize = 16;
 
 /// A live MCP server and its tools, as reached from one card.

@@ -23,7 +23,11 @@ impl Builder<'_, '_> {
             .filter_map(|finding| finding.attachments().headline.as_ref())
             .filter(|line| distinct.insert(*line))
             .collect();
-        let more = text::beyond(headlines.len(), MAX_LINES).map(|more| format!("and {} more", thousands(more)));
-        headlines.iter().take(MAX_LINES).map(|line| text::line(&self.sentence(line))).chain(more).collect()
+        let mut lines: Vec<String> =
+            headlines.iter().take(MAX_LINES).map(|line| text::line(&self.sentence(line))).collect();
+        if let Some(more) = text::beyond(headlines.len(), MAX_LINES) {
+            lines.push(format!("and {} more", thousands(more)));
+        }
+        lines
     }
 }

@@ -170,10 +170,12 @@ fn places<'f>(
 }
 
 fn detail_lines(masked: &str) -> String {
-    let more = text::beyond(masked.lines().count(), MAX_DETAIL_LINES)
-        .map(|more| format!("… {} more", text::count(more, "line")));
-    let lines = masked.lines().take(MAX_DETAIL_LINES).map(|line| text::printable(&clip(line, 200)));
-    lines.chain(more).collect::<Vec<_>>().join("\n")
+    let mut lines: Vec<String> =
+        masked.lines().take(MAX_DETAIL_LINES).map(|line| text::printable(&clip(line, 200))).collect();
+    if let Some(more) = text::beyond(masked.lines().count(), MAX_DETAIL_LINES) {
+        lines.push(format!("… {} more", text::count(more, "line")));
+    }
+    lines.join("\n")
 }
 
 /// Groups the findings by their kind, gravest first.

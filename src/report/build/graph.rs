@@ -12,7 +12,7 @@ use crate::text;
 
 const MAX_CATALOGS: usize = 10;
 const MAX_ENTRIES: usize = 14;
-/// Entries of each catalog that are searched for a copy of a shown one.
+/// This many entries of each catalog are searched for a copy of an entry that is shown.
 const MAX_SEARCHED: usize = 2000;
 const MECHANISMS: usize = 0;
 const CATALOGS: usize = 1;
@@ -93,7 +93,8 @@ impl Drawing<'_, '_> {
         for pointer in
             site.discovery.pointers.iter().filter(|pointer| pointer.mechanism == row.mechanism).take(MAX_CATALOGS)
         {
-            let request = pointer.advertisement().and(pointer.url()).and_then(|url| site.catalog_urls.get(url));
+            let advertised_url = if pointer.advertisement().is_some() { pointer.url() } else { None };
+            let request = advertised_url.and_then(|url| site.catalog_urls.get(url));
             let to = match (pointer.catalog, request) {
                 (Some(catalog), _) => catalog_id(catalog),
                 (None, Some((dead, _))) => self.add(CATALOGS, &self.name(&dead.address), status, &dead.cause()),

@@ -70,7 +70,7 @@ impl Builder<'_, '_> {
             name: host.map_or("unknown", Named::id),
             folder: self.masked(&deployment.folder().display().to_string()),
             file: deployment.evidence().map(|file| self.masked(&file)),
-            address: folder.address_source.map(|_| self.masked(folder.base.as_str())),
+            address: if folder.address_source.is_some() { Some(self.masked(folder.base.as_str())) } else { None },
             address_from: folder.address_source,
             choice: describe_choice(folder).map(|choice| self.masked(&choice)),
         }

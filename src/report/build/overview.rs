@@ -16,9 +16,9 @@ use crate::site::claims::{self, SignatureStyle};
 use crate::site::{FetchOutcome, Mechanism, MechanismSet};
 use crate::{text, trust};
 
-/// As many entries as the HTML report lists.
+/// The HTML report lists this many entries, and no report for people lists more.
 const MAX_SHOWN: usize = 2000;
-/// Tool names over all entries. Many entries can share one server, and each would repeat its list.
+/// The most tool names in one report. Many entries can share one server, and each would repeat its list.
 const MAX_TOOL_NAMES: usize = 1_000_000;
 
 /// The entries that share one identifier and version.
@@ -37,7 +37,10 @@ pub fn rows(facts: &Facts, statuses: &[HealthStatus]) -> Vec<DistinctEntry> {
     for (entry, &status) in statuses.iter().enumerate() {
         let via = site.catalogs[site.entries[entry].catalog as usize].via;
         let key = if may_repeat { site.entry(entry).key() } else { None };
-        let position = key.map_or(rows.len(), |key| *positions.entry(key).or_insert(rows.len()));
+        let position = match key {
+            Some(key) => *positions.entry(key).or_insert(rows.len()),
+            None => rows.len(),
+        };
         match rows.get_mut(position) {
             Some(row) => {
                 row.via.extend(via);
@@ -60,9 +63,9 @@ pub fn count_by_status(rows: &[DistinctEntry]) -> [usize; 3] {
 impl Builder<'_, '_> {
     pub fn entries(&self, rows: &[DistinctEntry]) -> Vec<Entry> {
         let limit = if self.options.everything { usize::MAX } else { MAX_SHOWN };
+        // Entries that share a server share its list of names, which `lists` finds by its address in memory.
         let mut lists = HashMap::<*const &str, Arc<[String]>>::default();
         let mut listed = 0;
-        // Entries that share a server share its list of names, which `lists` finds by its address in memory.
         let no_tools: Arc<[String]> = Arc::default();
         let mut entries = Vec::new();
         for row in choose_worst(rows.iter().map(|row| row.status), limit).into_iter().map(|at| &rows[at]) {
@@ -99,9 +102,11 @@ impl Builder<'_, '_> {
             .filter_map(|row| self.facts.artifact_facts_of(row.entry))
             .map(|artifact| artifact.tools.len())
             .sum();
+        if !self.options.everything || names <= MAX_TOOL_NAMES {
+            return None;
+        }
         let limit = text::thousands(MAX_TOOL_NAMES);
-        (self.options.everything && names > MAX_TOOL_NAMES)
-            .then(|| format!("past {limit} tool names in all, an entry does not repeat the list of an earlier one"))
+        Some(format!("past {limit} tool names in all, an entry does not repeat the list of an earlier one"))
     }
 
     /// What each mechanism led to. The list is empty unless discovery ran.

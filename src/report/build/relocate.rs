@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::document::{Document, Node, Place};
+use crate::document::{Document, Node, NodeIdentity, Place};
 
 /// A search reads the whole file, so only the first few places get one.
 const MAX_SEARCHES: usize = 200;
@@ -13,7 +13,7 @@ const MAX_SEARCHES: usize = 200;
 pub struct Relocator {
     source: Arc<Document>,
     /// For each container of the source that was looked into, the positions of its children.
-    indexes: HashMap<(usize, u32), HashMap<ChildName, usize>>,
+    indexes: HashMap<NodeIdentity, HashMap<ChildName, usize>>,
     searches: usize,
 }
 

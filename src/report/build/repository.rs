@@ -86,7 +86,7 @@ impl<'a> RepositoryFiles<'a> {
         let bytes = std::fs::File::open(&real).and_then(|file| read_limited(file, 0, Limits::default().max_size));
         Some(File {
             path: parts.collect::<Vec<_>>().join("/"),
-            relocator: (!Arc::ptr_eq(&document, checked)).then(|| Relocator::new(document)),
+            relocator: if Arc::ptr_eq(&document, checked) { None } else { Some(Relocator::new(document)) },
             line_hashes: LineHashes::of(&bytes.ok()?),
         })
     }

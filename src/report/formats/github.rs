@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::Writer;
 use crate::report::{Finding, Report, Summary};
+use crate::rules::Severity;
 use crate::text::{self, thousands};
 
 const MAX_PER_LEVEL: usize = 10;
@@ -24,7 +25,11 @@ fn command(finding: &Finding) -> String {
         }
         None => message = format!("{}: {message}", finding.location.position()),
     }
-    let level = ["notice", "warning", "error"][finding.severity as usize];
+    let level = match finding.severity {
+        Severity::Note => "notice",
+        Severity::Warning => "warning",
+        Severity::Error => "error",
+    };
     let detail: String = finding.lines_to_review().map(|line| format!("%0A{}", escape(line))).collect();
     let help: String = finding.help_lines().iter().map(|line| format!("%0A{}", escape(line))).collect();
     format!("::{level} {properties}::{}{detail}{help}", escape(&message))

@@ -42,7 +42,7 @@ impl Junit {
     }
 
     fn case(&self, finding: &Finding) -> Case {
-        // Of cases with one name, GitLab counts only the first.
+        // The fingerprint makes each name unique, because GitLab counts only the first case of a name.
         let about = finding.identifier.as_deref().unwrap_or(finding.uri());
         let name = text::line(&format!("{} {about} ({})", finding.rule.id(), finding.fingerprint));
         let message = text::line(&finding.message);

@@ -78,7 +78,7 @@ fn findings(report: &Report) -> String {
         vec![
             finding.severity.id().into(),
             format!("`{}`", finding.rule.id()),
-            Vec::from_iter(lines.map(prose)).join("<br>"),
+            lines.map(prose).collect::<Vec<_>>().join("<br>"),
             escape(&finding.location.position()) + &repeats,
         ]
     });

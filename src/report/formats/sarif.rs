@@ -14,7 +14,7 @@ use crate::text::{self, clip};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const MAX_RESULTS: usize = 25_000;
-/// Before compression. GitHub's limit is 10 MB after it.
+/// This is the size before compression. GitHub takes 10 MB after it.
 const MAX_BYTES: usize = 24 << 20;
 const MAX_RELATED: usize = 9;
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');

@@ -45,7 +45,7 @@ pub struct Artifact {
     /// Whether placeholder URLs in it are expected, as they are in a sample catalog.
     pub placeholders: Placeholders,
     /// An entry gives a digest for it.
-    pub digested: bool,
+    pub has_digest: bool,
     /// The document with its references followed, if it is an OpenAPI document.
     pub openapi: Option<Arc<openapi::OpenApi>>,
 }

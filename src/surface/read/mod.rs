@@ -72,7 +72,7 @@ fn list_unread_catalogs(site: &Site) -> Vec<UnreadCatalog> {
         return vec![UnreadCatalog { reason: UnreadReason::Failed, url: None }];
     }
     let opened: HashSet<usize> =
-        site.catalogs.iter().flat_map(|catalog| &catalog.nests).map(|&(entry, _)| entry).collect();
+        site.catalogs.iter().flat_map(|catalog| &catalog.children).map(|child| child.entry).collect();
     let unopened = (0..site.entries.len())
         .map(|index| site.entry(index))
         .filter(|entry| entry.kind() == ArtifactKind::Catalog && !opened.contains(&entry.index));

@@ -14,8 +14,8 @@ use crate::web::address;
 pub struct AddressGuard {
     setup: Arc<NetworkSetup>,
     target: Option<Url>,
-    /// Whether the target came from a list, whose lines the user may not have read.
-    listed: bool,
+    /// Whether a stranger may have written the target, as with a line of a list.
+    is_untrusted: bool,
     /// A name is looked up once, so it cannot move to another address after the check.
     lookups: OnceMap<String, Vec<IpAddr>>,
 }
@@ -46,7 +46,7 @@ fn host_and_port(url: &Url) -> Option<(Host, u16)> {
 
 impl AddressGuard {
     pub fn new(setup: Arc<NetworkSetup>, target: &Target) -> Self {
-        Self { setup, target: target.url().cloned(), listed: target.listed, lookups: OnceMap::new() }
+        Self { setup, target: target.url().cloned(), is_untrusted: target.is_untrusted, lookups: OnceMap::new() }
     }
 
     pub async fn destination(&self, url: &Url) -> Result<Destination, Failure> {
@@ -123,7 +123,7 @@ impl AddressGuard {
     async fn trusted_addresses(&self) -> Result<Vec<IpAddr>, Failure> {
         let options = &self.setup.options;
         let mut trusted = Vec::new();
-        if self.listed {
+        if self.is_untrusted {
             return Ok(trusted);
         }
         let mut named: Vec<Host> = options.connect_to.iter().filter_map(|rule| rule.to_host.clone()).collect();

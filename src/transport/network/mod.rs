@@ -143,7 +143,9 @@ fn build(client: ClientBuilder) -> Result<Client, Failure> {
 /// Points the URL at `real`, and keeps the name that was asked for in `Host`.
 fn readdress(request: &mut reqwest::Request, real: SocketAddr) {
     let authority = HeaderValue::try_from(&request.url()[Position::BeforeHost..Position::AfterPort]);
-    request.headers_mut().extend(authority.map(|authority| (HOST, authority)));
+    if let Ok(authority) = authority {
+        request.headers_mut().append(HOST, authority);
+    }
     let url = request.url_mut();
     let _ = url.set_port(Some(real.port()));
     if url.domain().is_none() {

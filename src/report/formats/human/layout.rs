@@ -152,7 +152,8 @@ pub fn end_of(text: &str, columns: usize) -> String {
         return text.into();
     }
     let kept: Vec<char> = fitting(text.chars().rev(), columns).collect();
-    ['…'].into_iter().chain(kept.into_iter().rev()).collect()
+    let end: String = kept.into_iter().rev().collect();
+    format!("…{end}")
 }
 
 /// Takes the characters that fit in `columns`, and leaves one column for the ellipsis.

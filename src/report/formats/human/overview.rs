@@ -226,9 +226,12 @@ fn name(entry: &Entry) -> Cell {
 }
 
 fn tools(entry: &Entry) -> Cell {
-    let first = entry.tools.iter().take(MAX_TOOLS).map(|tool| clip(&text::line(tool), 30).into());
-    let more = text::beyond(entry.tools.len(), MAX_TOOLS).map(|more| format!("+{more}"));
-    let names = first.chain(more).collect::<Vec<String>>().join(", ");
+    let mut shown: Vec<String> =
+        entry.tools.iter().take(MAX_TOOLS).map(|tool| clip(&text::line(tool), 30).into()).collect();
+    if let Some(more) = text::beyond(entry.tools.len(), MAX_TOOLS) {
+        shown.push(format!("+{more}"));
+    }
+    let names = shown.join(", ");
     match entry.tool_list_size() {
         Some(size) => Cell::plain(format!("{names} ({size})")),
         None => Cell::plain(names),

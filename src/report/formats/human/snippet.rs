@@ -57,7 +57,11 @@ pub fn draw(handler: &GraphicalReportHandler, layout: Layout, location: &Locatio
     // The heading is ours, so miette's own is empty.
     let frame = drawn.lines().skip_while(|line| !line.contains('╭')).map(|line| format!("{}\n", line.trim_end()));
     let indent = " ".repeat(gutter);
-    frame.chain(below.map(|label| layout.paragraph(&indent, &indent, Tone::Plain, &label))).collect()
+    let mut shown: String = frame.collect();
+    if let Some(label) = below {
+        shown += &layout.paragraph(&indent, &indent, Tone::Plain, &label);
+    }
+    shown
 }
 
 /// Gives the marked text most of the room.
