@@ -75,6 +75,7 @@ pub fn classify(exchange: &McpExchange) -> Option<ConnectionCause> {
         return None;
     }
     let blames_host = || exchange.error_message().is_some_and(|message| HOST_REFUSAL.is_match(&message));
+    let has_shared_transport = status == 500 && hint(exchange) == RefusalReason::SharedTransport;
     let cause = if response.status.is_redirection() {
         ConnectionCause::Redirect(redirect(exchange))
     } else if status == 421 || (matches!(status, 400 | 403) && blames_host()) {
@@ -83,7 +84,7 @@ pub fn classify(exchange: &McpExchange) -> Option<ConnectionCause> {
         ConnectionCause::Blocked
     } else if matches!(status, 502..=504 | 520..=530) {
         ConnectionCause::Absent(NoServerCause::BackendDown)
-    } else if exchange.error_code().is_some() {
+    } else if exchange.error_code().is_some() || has_shared_transport {
         ConnectionCause::Violation(ProtocolViolation::Refused(hint(exchange)))
     } else {
         match status {

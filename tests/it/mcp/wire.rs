@@ -207,6 +207,12 @@ fn a_server_that_serves_only_its_first_client_is_found_by_that_client() {
 }
 
 #[test]
+fn a_server_that_an_earlier_client_has_taken_gets_the_same_finding() {
+    let crash = Reply { status: 500, ..Reply::ok("text/plain", "Error: Already connected to a transport.") };
+    lint_server(crash).only("mcp-protocol", "only the first client");
+}
+
+#[test]
 fn a_server_that_keeps_only_its_newest_session_gets_no_false_alarm() {
     let (server, newest) = (Server::new(Protocol::Legacy), Mutex::new(None));
     let run = lint_server(Route::live(move |request| {
