@@ -19,6 +19,7 @@ use crate::site::mcp::McpServer;
 use crate::site::{Artifact, EntryView, FetchOutcome, Fetched, FetchedDocument, media_type};
 use crate::text;
 use crate::transport::Skip;
+use crate::web::code_hosts;
 
 named_enum! {
     /// Whether an entry or an endpoint works. The variants are ordered from best to worst.
@@ -374,14 +375,17 @@ fn record_unfollowed_links(inputs: &FactInputs, observations: &mut Observations)
     if site.live || inputs.options.online {
         return;
     }
-    let linked = unfollowed.filter(|&index| !site.may_be_inline(index));
+    let mut linked = unfollowed.filter(|&index| !site.may_be_inline(index));
     // An entry counts once, however many catalogs list it.
     let mut listed = HashSet::default();
     let is_first = |&index: &usize| site.entry(index).key().is_none_or(|key| listed.insert(key));
-    let links = if site.catalogs.len() > 1 { linked.filter(is_first).count() } else { linked.count() };
+    let links = if site.catalogs.len() > 1 { linked.clone().filter(is_first).count() } else { linked.clone().count() };
     if links > 0 {
         let is_nameless_directory = site.scope.base.is_some() && site.scope.has_unknown_address();
-        let hint = if is_nameless_directory { ", or --as DOMAIN to read them from the directory" } else { "" };
+        let may_be_own_file =
+            |index: usize| site.entry(index).link().is_some_and(|link| !code_hosts::is_on_code_host(link.text()));
+        let would_domain_help = is_nameless_directory && linked.any(may_be_own_file);
+        let hint = if would_domain_help { ", or --as DOMAIN to read them from the directory" } else { "" };
         let reason = format!("{} not followed: {}{hint}", text::count(links, "link"), Skip::Offline);
         observations.skip_without_status("artifacts", &site.address.uri, reason);
     }

@@ -11,6 +11,12 @@ const PAGES: [(&str, &[&str]); 5] = [
     ("huggingface.co", &["blob/", "tree/"]),
 ];
 
+/// Whether a URL is a code host's, and so cannot be a file of the publisher's own site.
+pub fn is_on_code_host(url: &str) -> bool {
+    let host = url.split('/').nth(2).unwrap_or_default();
+    host == "raw.githubusercontent.com" || PAGES.iter().any(|(known, _)| host == *known)
+}
+
 /// Whether a URL is plainly the page of a repository, or of a file or folder in one.
 pub fn is_repository_page(url: &str) -> bool {
     let Some((_, address)) = url.split_once("://") else { return false };

@@ -267,3 +267,14 @@ fn nested_catalogs_do_not_repeat_a_verdicts_reason() {
     let reasons = &report["targets"][0]["verdicts"]["ai-catalog-0.9"]["reasons"];
     assert_eq!(*reasons, json!(["`specVersion` must be `0.9`, not `1.0`"]));
 }
+
+#[test]
+fn a_domain_is_suggested_only_for_links_that_may_be_the_folders_files() {
+    let suggests_domain = |url: &str| {
+        let skill = entry("a", json!({"type": "application/agent-skills+md", "url": url}));
+        let run = Workspace::offline().write("docs/.well-known/ard.json", catalog([skill])).lint("docs");
+        run.column("skipped", "reason").iter().any(|reason| reason.contains("to read them from the directory"))
+    };
+    assert!(suggests_domain("https://cdn.test/SKILL.md"));
+    assert!(!suggests_domain("https://raw.githubusercontent.com/o/r/main/SKILL.md"));
+}
