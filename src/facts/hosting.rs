@@ -39,7 +39,9 @@ impl ServedRequest<'_> {
     pub fn needs(&self, need: RequiredHeader) -> bool {
         let is_its_kind = match need {
             RequiredHeader::Cors => matches!(self.kind, ArtifactKind::Catalog | ArtifactKind::McpCard),
-            RequiredHeader::JsonType => self.kind == ArtifactKind::Catalog || self.kind.is_card(),
+            RequiredHeader::JsonType => {
+                matches!(self.kind, ArtifactKind::Catalog | ArtifactKind::ApiCatalog) || self.kind.is_card()
+            }
         };
         is_its_kind && self.document.is_some()
     }
@@ -55,6 +57,10 @@ pub fn observe<'a>(site: &'a Site, max_size: usize, observations: &mut Observati
         lacking_json_type: PathsLackingHeader::default(),
     };
     for (_, serving) in &observations.served_requests {
+        // A remedy sets `application/json`, and an API catalog has a type of its own.
+        if serving.kind == ArtifactKind::ApiCatalog {
+            continue;
+        }
         let Some(reply) = hosting.reply(serving.fetched) else { continue };
         let Some(reference) = folder.reference(serving.fetched.final_url()) else { continue };
         let path = reference.split('?').next().unwrap_or_default();

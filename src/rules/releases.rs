@@ -89,7 +89,7 @@ fn how_to_compare(cause: SkipCause, facts: &Facts) -> Option<&'static str> {
             "Lint the target of --against to see what fails there, or compare with a snapshot."
         }
         SkipCause::UnreadFile => {
-            "Serve the file from the document's own origin, and write the snapshot again so that it holds that file."
+            "Serve the file from the document's own origin, and write the snapshot again so that it holds that file. If the file is not yours, ignore this finding."
         }
         SkipCause::UnreadList => {
             "Only the first page of prompts and resources is read. Give the list in one page and write the snapshot again, or ignore this finding."

@@ -5,6 +5,7 @@ use crate::collect::ORIGIN;
 use crate::document::{Document, Place};
 use crate::facts::{Facts, ServedRequest};
 use crate::hosting::RequiredHeader;
+use crate::site::artifact::ArtifactKind;
 use crate::site::{Response, media_type};
 use crate::text::quote;
 
@@ -45,9 +46,13 @@ pub fn content_type(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
         None => "with no Content-Type".into(),
     };
     let message = format!("the {} is served {served}, and strict agents accept only JSON", serving.kind.noun());
-    let finding = out.report(serving.fetched.place(), message, "Send `Content-Type: application/json`.");
+    let is_api_catalog = serving.kind == ArtifactKind::ApiCatalog;
+    let wanted = if is_api_catalog { "application/linkset+json" } else { "application/json" };
+    let finding = out.report(serving.fetched.place(), message, format!("Send `Content-Type: {wanted}`."));
     finding.once_per(format!("{} {served}", document.address.uri));
-    hosting::explain_header(finding, serving.fetched, RequiredHeader::JsonType, facts);
+    if !is_api_catalog {
+        hosting::explain_header(finding, serving.fetched, RequiredHeader::JsonType, facts);
+    }
 }
 
 /// `cors`

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::appearance::is_ordinary;
+use super::appearance::{is_ordinary, is_preference};
 
 /// Shorter values, such as the `1` of a debugging header, would blot out ordinary text.
 const MIN_LENGTH: usize = 5;
@@ -40,10 +40,13 @@ impl KnownSecrets {
         let mut whole = Vec::new();
         let mut words = Vec::new();
         let mut long = Vec::new();
-        for part in values.into_iter().flat_map(credentials_in).filter(|part| part.len() >= MIN_LENGTH) {
+        let parts =
+            values.into_iter().flat_map(|value| credentials_in(value).into_iter().map(move |part| (value, part)));
+        for (value, part) in parts.filter(|(_, part)| part.len() >= MIN_LENGTH) {
+            let is_plain = is_ordinary(&part) || is_preference_in(value, &part);
             let is_url = part.contains("://") && part.len() <= MAX_AFFIX;
             for form in spellings(&part).into_iter().filter(|form| form.len() >= MIN_LENGTH) {
-                if is_ordinary(&part) && form.to_lowercase() == part.to_lowercase() {
+                if is_plain && form.to_lowercase() == part.to_lowercase() {
                     words.push(form);
                 } else if is_url || form.len() < MIN_AFFIX {
                     whole.push(form);
@@ -122,6 +125,12 @@ fn continues_name(mut neighbours: impl Iterator<Item = char>) -> bool {
         Some(next) => next.is_alphanumeric(),
         None => false,
     }
+}
+
+/// Whether this part of a header's value is that of a cookie such as `region=eu-west-1`.
+fn is_preference_in(cookies: &str, part: &str) -> bool {
+    let mut pairs = cookies.split(';').filter_map(|cookie| cookie.trim().split_once('='));
+    pairs.any(|(name, value)| value == part && is_preference(name, value))
 }
 
 /// The credentials within a value: without its scheme, each cookie's own, a token's segments, and Basic's password.

@@ -143,6 +143,12 @@ mod tests {
     }
 
     #[test]
+    fn a_cookie_that_holds_a_choice_stays_in_data() {
+        let secrets = Secrets::new(["region=eu-west-1; session=open-door; sid=a1b2c3d4"]);
+        assert_eq!(secrets.mask_data("eu-west-1 open-door a1b2c3d4"), "eu-west-1 ********* ********");
+    }
+
+    #[test]
     fn a_header_is_a_secret_by_its_name_or_its_look() {
         for header in
             ["x-api-key: a", "cookie: a=b", "x-bypass: yes", "x-a: Bearer b", "x-a: k7Qp2mZx", "x-a: kQzPxWmRtYvB"]

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::schemas::{SchemaTable, StoredSchema};
 use crate::document::Place;
 
 /// Everything that agents can call on one release of a site.
@@ -18,8 +19,8 @@ pub struct Surface {
     pub unread: Option<UnreadReason>,
     /// Every catalog that was not read is on another domain than the site.
     pub lacks_only_foreign_catalogs: bool,
-    /// It is from a snapshot of the first revision, which has no `listed_by`, prompts, resources, webhooks, schemas of
-    /// items, or tools by endpoint. That it lacks one of those says nothing.
+    /// It is from a snapshot of the first revision, which has no `listed_by`, prompts, resources, webhooks, callbacks,
+    /// schemas of items, or tools by endpoint. That it lacks one of those says nothing.
     pub is_first_revision: bool,
     /// Where the list of entries was read.
     pub source: SourcePlace,
@@ -102,6 +103,9 @@ pub struct Api {
     pub features: BTreeSet<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub instructions: String,
+    /// The endpoints of an MCP card that need a login, if another needs none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub login_endpoints: BTreeSet<String>,
     /// Whether an MCP server turns away a client without credentials, if that was seen.
     #[serde(skip_serializing_if = "is_default")]
     pub needs_login: Option<bool>,
@@ -116,7 +120,7 @@ pub struct Api {
     pub resources: BTreeMap<String, Resource>,
     /// What the operations' schemas refer to, by the text of each reference.
     #[serde(skip_serializing_if = "is_default")]
-    pub schemas: Value,
+    pub schemas: SchemaTable,
     /// The credentials that an A2A agent accepts.
     #[serde(skip_serializing_if = "is_default")]
     pub security: Security,
@@ -139,6 +143,12 @@ pub struct Api {
     /// The requests that an API sends to its subscribers. The keys are a method and a name.
     #[serde(skip_serializing_if = "is_default")]
     pub webhooks: BTreeMap<String, Operation>,
+    /// The files of schemas that are never asked for, such as those on another origin.
+    #[serde(skip)]
+    pub unfollowed_files: BTreeSet<String>,
+    /// A file of the OpenAPI document was asked for, and its server failed or refused. No snapshot is written of this.
+    #[serde(skip)]
+    pub has_failed_file: bool,
     #[serde(skip)]
     pub source: SourcePlace,
 }
@@ -205,12 +215,15 @@ pub struct Resource {
     pub source: SourcePlace,
 }
 
-/// An operation or a webhook of an OpenAPI document.
+/// An operation, a webhook or a callback of an OpenAPI document.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Operation {
     #[serde(skip_serializing_if = "is_default")]
     pub body: Option<Message>,
+    /// The requests that the API sends back later. The keys are a method and the expression that gives the URL.
+    #[serde(skip_serializing_if = "is_default")]
+    pub callbacks: BTreeMap<String, Operation>,
     #[serde(skip_serializing_if = "is_default")]
     pub deprecated: bool,
     #[serde(skip_serializing_if = "is_default")]
@@ -227,7 +240,7 @@ pub struct Operation {
     pub security: Security,
     #[serde(skip_serializing_if = "is_default")]
     pub summary: String,
-    /// Parts that are in a file that was not read: `parameters`, `body`, or a status.
+    /// Parts that are in a file that was not read: `parameters`, `body`, `callbacks`, or a status.
     #[serde(skip_serializing_if = "is_default")]
     pub unread_parts: BTreeSet<String>,
     #[serde(skip)]
@@ -235,7 +248,7 @@ pub struct Operation {
 }
 
 /// An operation's input in the path, the query, a header or a cookie.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Parameter {
     #[serde(default, skip_serializing_if = "is_default")]
@@ -244,7 +257,7 @@ pub struct Parameter {
     pub description: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub required: bool,
-    pub schema: Value,
+    pub schema: StoredSchema,
     /// How a list or an object is spelt, unless in the usual way.
     #[serde(default, skip_serializing_if = "is_default")]
     pub style: String,
@@ -256,7 +269,7 @@ pub struct Parameter {
 pub struct Message {
     /// A schema for each media type.
     #[serde(skip_serializing_if = "is_default")]
-    pub content: BTreeMap<String, Value>,
+    pub content: BTreeMap<String, StoredSchema>,
     #[serde(skip_serializing_if = "is_default")]
     pub description: String,
     /// The headers that a response promises.
@@ -264,7 +277,7 @@ pub struct Message {
     pub headers: BTreeSet<String>,
     /// The schema of each item, for a media type that is a stream of items.
     #[serde(skip_serializing_if = "is_default")]
-    pub item_schemas: BTreeMap<String, Value>,
+    pub item_schemas: BTreeMap<String, StoredSchema>,
     #[serde(skip_serializing_if = "is_default")]
     pub required: bool,
 }

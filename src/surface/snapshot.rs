@@ -139,7 +139,8 @@ pub fn render(surface: &Surface) -> Result<String, WriteError> {
     if surface.unread >= Some(UnreadReason::Failed) {
         names.push("a catalog".to_owned());
     }
-    let failed = surface.entries.iter().filter(|entry| entry.offers.unread >= Some(UnreadReason::Failed));
+    let has_failed = |api: &Api| api.unread >= Some(UnreadReason::Failed) || api.has_failed_file;
+    let failed = surface.entries.iter().filter(|entry| has_failed(&entry.offers));
     names.extend(failed.map(|entry| quote(&entry.label())));
     if !names.is_empty() {
         return Err(WriteError::Incomplete { names });

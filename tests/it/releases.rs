@@ -126,6 +126,34 @@ fn what_was_not_read_is_skipped_and_replaces_no_snapshot() {
     }
 }
 
+/// A site whose one operation answers with the schema at this reference.
+fn site_referring_to(reference: &str) -> Site {
+    let response = json!({"description": "A day", "content": {"application/json": {"schema": {"$ref": reference}}}});
+    let document = json!({
+        "openapi": "3.1.0",
+        "info": {"title": "Days", "version": "1"},
+        "paths": {"/today": {"get": {"operationId": "getToday", "responses": {"200": response}}}},
+    });
+    let members = json!({"type": "application/openapi+json", "url": "https://weather.test/api.json"});
+    let mut site = site_listing([entry("days", members)]);
+    site.file("/api.json", document).file("/today", "{}");
+    site
+}
+
+#[test]
+fn no_snapshot_is_written_while_a_file_of_a_document_is_down() {
+    let workspace = Workspace::serving(site_referring_to("day.json").set("/day.json", Reply::status(500)));
+    let run = workspace.run(&format!("{WRITE} --fail-on never"));
+    assert!(run.status == 1 && run.stderr.contains("could not be read"), "{run:#?}");
+}
+
+#[test]
+fn a_schema_on_another_origin_is_not_compared() {
+    let workspace = Workspace::serving(&site_referring_to("https://tides.test/day.json#/Day"));
+    assert_eq!(workspace.lint(WRITE).status, 0);
+    workspace.lint(AGAINST).only("not-compared", "the schemas in `https://tides.test/day.json` were not read");
+}
+
 #[test]
 fn an_entry_in_a_catalog_that_is_down_is_not_called_gone() {
     let inner = json!({"type": "application/ai-catalog+json", "url": "https://weather.test/inner.json"});

@@ -145,3 +145,13 @@ fn a_document_of_a_plain_type_is_checked_as_what_it_is() {
     assert_eq!(rules("application/vnd.weather+json", "/a.json", "{\"a\": "), ["json-syntax"]);
     assert_eq!(rules("application/vnd.weather+json", "/a.json", "{\"openapi\": \"3.1.0\"}"), [""; 0]);
 }
+
+#[test]
+fn an_api_catalog_needs_a_json_type() {
+    let path = "/.well-known/api-catalog";
+    let members = json!({"type": "application/linkset+json", "url": format!("https://weather.test{path}")});
+    let linkset = json!({"linkset": [{"item": [{"href": "https://api.weather.test/"}]}]}).to_string();
+    let mut site = site_listing([entry("apis", members)]);
+    let finding = lint(site.set(path, Reply::ok("text/plain", linkset))).only("content-type", "the API catalog");
+    assert_eq!(finding["help"], "Send `Content-Type: application/linkset+json`.");
+}

@@ -58,6 +58,7 @@ pub fn write_snapshot(path: &Path, surface: &Surface) -> CommandResult {
         "it was not asked; run against the live site, or pass --online or --map",
     );
     warn_of_unread(surface, UnreadReason::Login, "it needs a login; pass --header or --client-credentials");
+    warn_of_short_lists(surface);
     Ok(Status::Passed)
 }
 
@@ -76,6 +77,15 @@ fn render_replacement(path: &Path, surface: &Surface) -> Result<String, WriteErr
         return Err(WriteError::TooLarge { limit: files::MAX_SIZE });
     }
     Ok(file)
+}
+
+fn warn_of_short_lists(surface: &Surface) {
+    for entry in &surface.entries {
+        let name = quote(&entry.label());
+        for list in &entry.offers.unread_lists {
+            tell(&format!("warning: the snapshot may lack some {list} of {name}, as only their first page is read"));
+        }
+    }
 }
 
 fn warn_of_unread(surface: &Surface, reason: UnreadReason, explanation: &str) {

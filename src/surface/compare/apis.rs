@@ -77,6 +77,8 @@ pub fn compare(releases: Releases, recorder: &mut Recorder) -> Vec<Change> {
         changes.push(Change::breaking("it now needs a login"));
     } else if old.needs_login == Some(true) && new.needs_login == Some(false) {
         recorder.record("entry", recorder.entry.label(), DifferenceKind::LoginRemoved, Vec::new(), &new.source);
+    } else if old.needs_login == Some(false) && !releases.is_first_revision {
+        changes.extend(endpoint_login_changes(old, new));
     }
     match (old.unread, new.unread) {
         (_, Some(why @ UnreadReason::Login)) if has_new_login => {
@@ -90,6 +92,10 @@ pub fn compare(releases: Releases, recorder: &mut Recorder) -> Vec<Change> {
     for path in old.unread_paths.union(&new.unread_paths) {
         let reason = format!("the path {} was not compared: it is in a file that was not read", quote(path));
         recorder.skip(SkipCause::UnreadFile, reason);
+    }
+    if !new.unfollowed_files.is_empty() {
+        let files = text::list(new.unfollowed_files.iter().map(|file| quote(file)), "and");
+        recorder.skip(SkipCause::UnreadFile, format!("the schemas in {files} were not read, and so not compared"));
     }
     let mut lists = ListRecorder { releases, recorder, endpoint: None };
     let mut budget = StepBudget::default();
@@ -107,6 +113,12 @@ fn top_level_changes(old: &Api, new: &Api) -> Vec<Change> {
     changes.extend(Change::of_text("description in its document", &old.description, &new.description));
     changes.extend(Change::of_text("set of instructions", &old.instructions, &new.instructions));
     changes
+}
+
+/// Clients that chose one of a card's endpoints are shut out by its login, even if another is still open.
+fn endpoint_login_changes(old: &Api, new: &Api) -> Vec<Change> {
+    let closed = new.login_endpoints.difference(&old.login_endpoints).filter(|url| old.endpoints.contains(*url));
+    closed.map(|url| Change::breaking(format!("it now needs a login at {}", quote(url)))).collect()
 }
 
 /// An address that takes the place of another is a move, which clients follow. One that only goes strands its clients.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use crate::surface::model::{Api, Operation};
+use crate::surface::schemas::StoredSchema;
 
 const FORM_TYPES: [&str; 2] = ["application/x-www-form-urlencoded", "multipart/form-data"];
 
@@ -23,7 +24,7 @@ pub fn form_schemas(api: &Api) -> FormSchemas<'_> {
         let mut required = Vec::new();
         for (key, parameter) in &operation.parameters {
             let Some(name) = field_name(key) else { continue };
-            let mut schema = parameter.schema.clone();
+            let mut schema = parameter.schema.value().clone();
             if schema.is_object() && !parameter.description.is_empty() {
                 schema["description"] = parameter.description.as_str().into();
             }
@@ -42,5 +43,5 @@ pub fn form_schemas(api: &Api) -> FormSchemas<'_> {
 /// The schema of an operation's body, if that can be sent as a form.
 pub fn form_body(operation: &Operation) -> Option<&Value> {
     let body = operation.body.as_ref()?;
-    FORM_TYPES.iter().find_map(|media_type| body.content.get(*media_type))
+    FORM_TYPES.iter().find_map(|media_type| body.content.get(*media_type)).map(StoredSchema::value)
 }

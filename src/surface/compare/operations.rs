@@ -9,7 +9,7 @@ use super::forms::{FormSchemas, field_name, form_body};
 use super::{Releases, security};
 use crate::surface::change::{Change, Effect};
 use crate::surface::model::{Api, Message, Operation, Parameter, SourcePlace};
-use crate::surface::schemas::{Comparer, References, Role, StepBudget};
+use crate::surface::schemas::{Comparer, References, Role, StepBudget, StoredSchema};
 use crate::text::quote;
 
 /// The schema that allows any value.
@@ -71,7 +71,10 @@ impl<'a> OperationComparer<'a> {
         if !is_first_revision {
             let mut webhooks = Matched::by_name(&old.webhooks, &new.webhooks);
             self.forget_unread(&mut webhooks);
-            lists.record("webhook", webhooks, |[(_, old), (_, new)]| self.webhook_changes(old, new));
+            lists.record("webhook", webhooks, |[(_, old), (_, new)]| {
+                self.budget.begin_next();
+                self.webhook_changes(old, new)
+            });
         }
     }
 
@@ -128,12 +131,29 @@ impl<'a> OperationComparer<'a> {
             changes.extend(self.body(old.body.as_ref(), new.body.as_ref()));
         }
         changes.extend(self.responses(old, new, &unread));
+        if !self.releases.is_first_revision {
+            changes.extend(self.callback_changes(old, new, unread.contains("callbacks")));
+        }
         changes
     }
 
-    /// The API sends a webhook's request, so that request is a promise, as a response is.
+    fn callback_changes(&mut self, old: &'a Operation, new: &'a Operation, some_are_unread: bool) -> Vec<Change> {
+        let Matched { pairs, removed, added } = Matched::by_name(&old.callbacks, &new.callbacks);
+        let subject = |route: &str| format!("the callback {}", quote(route));
+        let mut changes = Vec::new();
+        for [(route, old), (_, new)] in pairs {
+            let own = self.webhook_changes(old, new);
+            changes.extend(own.into_iter().map(|change| change.about(&format!("in {},", subject(route)))));
+        }
+        if !some_are_unread {
+            changes.extend(removed.iter().map(|(route, _)| Change::breaking("is gone").about(&subject(route))));
+            changes.extend(added.iter().map(|(route, _)| Change::safe("is new").about(&subject(route))));
+        }
+        changes
+    }
+
+    /// The API sends the request of a webhook or a callback, so that request is a promise, as a response is.
     fn webhook_changes(&mut self, old: &'a Operation, new: &'a Operation) -> Vec<Change> {
-        self.budget.begin_next();
         let mut changes = Vec::from_iter(text_changes(old, new).into_iter().map(|change| change.about("it")));
         if let Some(part) = old.unread_parts.union(&new.unread_parts).next() {
             changes.push(unread_part(part));
@@ -146,7 +166,7 @@ impl<'a> OperationComparer<'a> {
                 changes.push(Change::breaking("may now be missing").about(&subject));
             }
             if let Some(after) = after {
-                changes.extend(self.results.compare(&subject, &before.schema, &after.schema, &mut self.budget));
+                changes.extend(self.results.compare_stored(&subject, &before.schema, &after.schema, &mut self.budget));
             }
         }
         let subject = "its payload";
@@ -168,7 +188,7 @@ impl<'a> OperationComparer<'a> {
         let mut changes = Vec::from_iter(Change::of_requirement(old.required, new.required));
         if old.style != new.style {
             // A style says how a list or an object is spelt, and makes no difference to a single value.
-            let has_parts = old.schema["type"] == "array" || old.schema["type"] == "object";
+            let has_parts = matches!(old.schema.value()["type"].as_str(), Some("array" | "object"));
             changes.push(Change::new(
                 if has_parts { Effect::Breaking } else { Effect::Unknown },
                 "is now spelt in another `style`",
@@ -178,7 +198,7 @@ impl<'a> OperationComparer<'a> {
         changes.extend(Change::of_deprecation(old.deprecated, new.deprecated));
         let mut changes: Vec<Change> = changes.into_iter().map(|change| change.about(subject)).collect();
         // Generators write a parameter's description in its schema too.
-        let of_schema = self.parameters.compare(subject, &old.schema, &new.schema, &mut self.budget);
+        let of_schema = self.parameters.compare_stored(subject, &old.schema, &new.schema, &mut self.budget);
         let unreported: Vec<Change> = of_schema.into_iter().filter(|change| !changes.contains(change)).collect();
         changes.extend(unreported);
         changes
@@ -242,11 +262,11 @@ impl<'a> OperationComparer<'a> {
                 changes.push(Change::breaking(format!("can no longer be {}", quote(media_type))).about(subject));
                 continue;
             };
-            changes.extend(comparer.compare(subject, before, after, &mut self.budget));
+            changes.extend(comparer.compare_stored(subject, before, after, &mut self.budget));
             let old_item = old.item_schemas.get(media_type);
             let new_item = new.item_schemas.get(new_type);
             if !self.releases.is_first_revision && (old_item.is_some() || new_item.is_some()) {
-                let [old_item, new_item] = [old_item, new_item].map(|item| item.unwrap_or(&ANYTHING));
+                let [old_item, new_item] = [old_item, new_item].map(|item| item.map_or(&ANYTHING, StoredSchema::value));
                 changes.extend(comparer.compare(
                     &format!("an item of {subject}"),
                     old_item,

@@ -106,6 +106,20 @@ fn what_only_the_document_calls_things_breaks_nothing() {
 }
 
 #[test]
+fn a_callback_is_a_promise() {
+    let payload = json!({"type": "object", "required": ["state"], "properties": {"state": {"type": "string"}}});
+    let request = json!({"post": {"requestBody": {"content": {"application/json": {"schema": payload}}}}});
+    let mut original = api();
+    original["paths"]["/orders/{id}"]["put"]["callbacks"] = json!({"onShipped": {"{$request.query.url}": request}});
+    let callback = "the callback `POST {$request.query.url}`";
+    assert_breaks(&original, &[("onShipped", "shipped")], &[]);
+    assert_breaks(&original, &[(r#""callbacks""#, r#""x-callbacks""#)], &[&format!("{callback} is gone")]);
+    assert_breaks(&original, &[(r#""onShipped":{"#, r#""onShipped":{"$ref":"other.json"},"x-was":{"x-a":0,"#)], &[]);
+    let lost = format!("in {callback}, `state` in its payload may now be missing");
+    assert_breaks(&original, &[(r#""required":["state"],"#, "")], &[&lost]);
+}
+
+#[test]
 fn moving_from_swagger_to_openapi_3_changes_nothing() {
     let order = json!({"$ref": "#/definitions/Order"});
     let swagger = json!({
@@ -167,6 +181,7 @@ fn a_server_breaks_by_its_prompts_resources_and_endpoints() {
         "prompts": {"plan": {"arguments": {"day": {}}}},
         "resources": {"tides://{port}": {}},
         "tools": {"get_tides": {}},
+        "needsLogin": false,
     });
     for (member, value, expected) in [
         ("prompts", json!({}), &["plan is gone, for good"][..]),
@@ -179,6 +194,7 @@ fn a_server_breaks_by_its_prompts_resources_and_endpoints() {
         ("resources", json!({"tides://{harbour}": {}}), &[]),
         ("endpoints", json!(["https://a.test/mcp"]), &["it no longer answers at `https://a.test/sse`"]),
         ("endpoints", json!(["https://a.test/mcp", "https://a.test/v2"]), &[]),
+        ("loginEndpoints", json!(["https://a.test/sse"]), &["it now needs a login at `https://a.test/sse`"]),
         ("toolsByEndpoint", json!({"https://a.test/sse": {}}), &["get_tides (https://a.test/sse) is gone, for good"]),
     ] {
         let mut new = old.clone();

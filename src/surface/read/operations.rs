@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::copy::Copier;
 use super::security;
 use crate::document::Node;
-use crate::site::artifact::openapi::{self, OpenApi, UnreadPart};
-use crate::site::media_type;
+use crate::site::artifact::openapi::{self, ObjectKind, OpenApi, UnreadPart, UnresolvedCause};
+use crate::site::{FetchOutcome, Fetched, media_type};
 use crate::surface::model::{Api, Message, Operation, Parameter, SourcePlace};
+use crate::surface::schemas::SchemaTable;
 
 /// What OpenAPI 2.0 writes beside a parameter's schema keywords.
 const NOT_OF_THE_SCHEMA: [&str; 6] = ["name", "in", "required", "description", "collectionFormat", "allowEmptyValue"];
@@ -28,6 +29,7 @@ pub fn read(document: &Arc<OpenApi>, copier: &mut Copier) -> Api {
     api.endpoints =
         servers.chain([swagger_server]).map(|url| copier.address(&url)).filter(|url| !url.is_empty()).collect();
     api.unread_paths = document.unread_paths().map(|path| copier.text(path)).collect();
+    note_unread_files(document, &mut api, copier);
 
     copier.openapi = Some(document.clone());
     let mut reader = Reader { document, copier };
@@ -35,7 +37,9 @@ pub fn read(document: &Arc<OpenApi>, copier: &mut Copier) -> Api {
         if reader.copier.is_full() {
             break;
         }
-        api.operations.insert(reader.copier.text(&operation.route()), reader.operation(operation));
+        let mut recorded = reader.operation(operation);
+        reader.add_callbacks(operation, &mut recorded);
+        api.operations.insert(reader.copier.text(&operation.route()), recorded);
     }
     for webhook in root.map("webhooks").flat_map(|(name, item)| document.operations_of(name, item)) {
         if reader.copier.is_full() {
@@ -46,10 +50,32 @@ pub fn read(document: &Arc<OpenApi>, copier: &mut Copier) -> Api {
     for (name, _) in root.map("webhooks").filter(|&(_, item)| document.follow(item).is_none()) {
         api.unread_paths.insert(reader.copier.text(name.text()));
     }
-    let schemas = reader.referenced_schemas();
-    api.schemas = if schemas.is_empty() { Value::Null } else { schemas.into() };
+    api.schemas = reader.referenced_schemas();
     copier.openapi = None;
     api
+}
+
+fn note_unread_files(document: &OpenApi, api: &mut Api, copier: &mut Copier) {
+    for unresolved in document.unresolved.iter().filter(|unresolved| unresolved.kind != ObjectKind::Example) {
+        use UnresolvedCause::{HiddenFile, Inline, OtherOrigin, TooManyFiles, UnreadFile};
+        match unresolved.cause {
+            UnreadFile(index) => api.has_failed_file |= is_outage(&document.files[index].fetched),
+            // Any other unread part is named by the operation that has it.
+            OtherOrigin | HiddenFile | Inline | TooManyFiles if unresolved.kind == ObjectKind::Schema => {
+                api.unfollowed_files.insert(copier.address(unresolved.reference.node().text()));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A file that is plainly missing is a fault of the document, and is recorded as it is.
+fn is_outage(fetched: &Fetched) -> bool {
+    match fetched.classify() {
+        FetchOutcome::OtherStatus(status) => status.is_server_error(),
+        FetchOutcome::Failed(_) | FetchOutcome::Blocked(_) => true,
+        FetchOutcome::Served(_) | FetchOutcome::Skipped(_) => false,
+    }
 }
 
 struct Reader<'a, 'c, 'm> {
@@ -92,6 +118,31 @@ impl<'a> Reader<'a, '_, '_> {
         operation
     }
 
+    /// A callback's own callbacks are not read, since they may lead back to it.
+    fn add_callbacks(&mut self, found: openapi::Operation<'a>, operation: &mut Operation) {
+        let document = self.document;
+        for (name, written) in found.node.map("callbacks") {
+            // The name is not recorded, but many paths may share it, so it counts towards the size limit.
+            self.copier.text(name.text());
+            let followed = document.follow(written);
+            let mut is_read = followed.is_some();
+            let items = followed.into_iter().flat_map(Node::members);
+            for (expression, item) in items.filter(|(expression, _)| !expression.text().starts_with("x-")) {
+                self.copier.text(expression.text());
+                if self.copier.is_full() {
+                    return;
+                }
+                is_read &= document.follow(item).is_some();
+                for request in document.operations_of(expression, item) {
+                    operation.callbacks.insert(self.copier.text(&request.route()), self.operation(request));
+                }
+            }
+            if !is_read {
+                operation.unread_parts.insert("callbacks".into());
+            }
+        }
+    }
+
     fn parameter(&mut self, parameter: openapi::Parameter<'a>) -> Parameter {
         let node = parameter.node;
         let schema = match parameter.schema() {
@@ -109,7 +160,7 @@ impl<'a> Reader<'a, '_, '_> {
             deprecated: is_set(node, "deprecated"),
             description: self.copier.member(node, "description"),
             style: self.copier.text(&style(parameter)),
-            schema,
+            schema: schema.into(),
         }
     }
 
@@ -119,10 +170,10 @@ impl<'a> Reader<'a, '_, '_> {
         for form in message.contents() {
             let media_type = self.copier.text(&media_type::essence(form.media_type).to_lowercase());
             if let Some(schema) = form.node.get("itemSchema") {
-                item_schemas.insert(media_type.clone(), self.schema("", schema));
+                item_schemas.insert(media_type.clone(), self.schema("", schema).into());
             }
             let schema = form.schema().map_or_else(|| json!({}), |schema| self.schema("", schema));
-            content.insert(media_type, schema);
+            content.insert(media_type, schema.into());
         }
         Message {
             required: message.is_required(),
@@ -145,13 +196,13 @@ impl<'a> Reader<'a, '_, '_> {
         json!({"$ref": self.copier.text(&self.document.reference_to(node))})
     }
 
-    fn referenced_schemas(&mut self) -> Map<String, Value> {
-        let mut schemas = Map::new();
+    fn referenced_schemas(&mut self) -> SchemaTable {
+        let mut schemas = SchemaTable::new();
         let mut copied = foldhash::HashSet::default();
         while let Some(target) = self.copier.referenced.pop() {
             if copied.insert(target.node().identity()) {
                 let reference = self.document.reference_to(target.node());
-                schemas.insert(self.copier.text(&reference), self.copier.schema(&reference, target.node()));
+                schemas.insert(self.copier.text(&reference), self.copier.schema(&reference, target.node()).into());
             }
         }
         schemas

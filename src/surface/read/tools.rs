@@ -24,6 +24,9 @@ pub fn read(site: &Site, card: Node, remotes: &[McpRemote], copier: &mut Copier)
     for remote in remotes {
         let Some(conversation) = remote.endpoint.url().and_then(|url| site.probes.mcp.get(url)) else { continue };
         conversations.push(conversation);
+        if conversation.needs_login() {
+            api.login_endpoints.insert(copier.address(remote.endpoint.node.text()));
+        }
         let Some(server) = &conversation.server else { continue };
         let tools = read_tools(server.tools.iter().map(|tool| tool.node()), copier);
         if remotes.len() > 1 && server.tools_are_whole {
@@ -43,6 +46,9 @@ pub fn read(site: &Site, card: Node, remotes: &[McpRemote], copier: &mut Copier)
     api.tools_by_endpoint = whole_lists;
     // One open endpoint lets a client in, and one whole list is enough unless another endpoint is down.
     api.needs_login = conversations.iter().filter_map(|conversation| needs_login(conversation)).min();
+    if api.needs_login != Some(false) {
+        api.login_endpoints.clear();
+    }
     let states: Vec<Option<UnreadReason>> = conversations.iter().map(|conversation| why_unread(conversation)).collect();
     api.unread = match states.iter().max() {
         None => Some(UnreadReason::NotAsked),

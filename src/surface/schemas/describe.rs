@@ -69,6 +69,8 @@ fn narrowed(mismatch: &Mismatch, role: Role) -> String {
         }
         Mismatch::ExceededBound(ExceededBound { bound, looser: None }) => format!("is now limited to {bound}"),
         Mismatch::Pattern(pattern) => format!("must now match {}", quote(pattern)),
+        Mismatch::Encoding { source, target } => format!("now holds {} (it was {})", quote(target), quote(source)),
+        Mismatch::Counterexample(value) => format!("{no_longer} a value such as {}", quote(value)),
         Mismatch::Repeats => "can no longer repeat an item".into(),
         Mismatch::OtherMembers => "no longer allows members that it does not name".into(),
         Mismatch::Required(_, Declaration::Present) if role.is_input() => "is now required".into(),
@@ -99,6 +101,8 @@ fn widened(mismatch: &Mismatch, role: Role) -> String {
         }
         Mismatch::ExceededBound(ExceededBound { bound, looser: None }) => format!("is no longer limited to {bound}"),
         Mismatch::Pattern(pattern) => format!("need no longer match {}", quote(pattern)),
+        Mismatch::Encoding { source, target } => format!("now holds {} (it was {})", quote(source), quote(target)),
+        Mismatch::Counterexample(value) => format!("{now} a value such as {}", quote(value)),
         Mismatch::Repeats => "can now repeat an item".into(),
         Mismatch::OtherMembers => "now allows members that it does not name".into(),
         Mismatch::Required(_, Declaration::Present) if role.is_input() => "is no longer required".into(),

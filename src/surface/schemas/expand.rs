@@ -12,8 +12,8 @@ use super::{StepBudget, TooComplex};
 const MAX_VARIANTS: usize = 2_048;
 const MAX_DEPTH: usize = 48;
 
-/// `format` is here because some servers enforce it and others do not.
-const OPAQUE: [&str; 14] = [
+/// `format` and the keywords after it are here because some servers enforce them and others do not.
+const OPAQUE: [&str; 17] = [
     "not",
     "if",
     "then",
@@ -28,6 +28,9 @@ const OPAQUE: [&str; 14] = [
     "$dynamicRef",
     "$recursiveRef",
     "format",
+    "contentEncoding",
+    "contentMediaType",
+    "contentSchema",
 ];
 
 static ONLY_NULL: LazyLock<Object> = LazyLock::new(|| Object::from_iter([("type".into(), "null".into())]));
@@ -115,7 +118,7 @@ impl<'a> Expander<'a, '_> {
     /// Applies an `unevaluatedProperties` to the variants of the schema that holds it.
     fn add_unevaluated(&mut self, schema: &'a Value, variants: &mut [Variant<'a>]) -> Result<(), TooComplex> {
         match variants {
-            [only] if only.opaque.is_empty() => {
+            [only] if !only.opaque.iter().any(OpaqueKeyword::may_evaluate_members) => {
                 let evaluates_all =
                     only.keyword("additionalProperties").next().is_some() || !only.unevaluated.is_empty();
                 if !evaluates_all {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::describe::{self, LocalChange};
 use super::limits::Range;
 use super::references::References;
+use super::stored::StoredSchema;
 use super::subset::{Certainty, Declaration, LevelResult, Mismatch, NestedPair, PathStep, SubsetCheck};
 use super::variant::{Conjunction, Type, Variant};
 use super::{Direction, Role, StepBudget, TooComplex, expand};
@@ -66,7 +67,7 @@ pub struct Comparer<'a> {
 
 impl<'a> Comparer<'a> {
     pub fn new(role: Role, old: References<'a>, new: References<'a>) -> Self {
-        let documents_are_equal = old.document() == new.document();
+        let documents_are_equal = old == new;
         Self {
             role,
             old,
@@ -96,6 +97,20 @@ impl<'a> Comparer<'a> {
         }
         self.propagate_changes(root);
         self.changes_under(root, subject)
+    }
+
+    /// Does what `compare` does, but parses the schemas only if they may differ.
+    pub fn compare_stored(
+        &mut self,
+        subject: &str,
+        old: &'a StoredSchema,
+        new: &'a StoredSchema,
+        budget: &mut StepBudget,
+    ) -> Vec<Change> {
+        if old == new && (self.documents_are_equal || !old.may_refer()) {
+            return Vec::new();
+        }
+        self.compare(subject, old.value(), new.value(), budget)
     }
 
     fn connect(
@@ -148,17 +163,18 @@ impl<'a> Comparer<'a> {
             self.vertices[index].edges.push(Edge { step: None, certainty: Certainty::Certain, to });
             return Ok(());
         }
-        let mut check = SubsetCheck {
-            role: self.role,
-            source: self.old,
-            target: self.new,
-            documents_are_equal: self.documents_are_equal,
-            budget,
-        };
-        let LevelResult { mismatches, nested } = match direction {
-            Direction::Narrowing => check.run(&old, &new)?,
-            Direction::Widening => SubsetCheck { source: self.new, target: self.old, ..check }.run(&new, &old)?,
-        };
+        let [source, target] = direction.source_and_target(self.old, self.new);
+        let mut check =
+            SubsetCheck { role: self.role, source, target, documents_are_equal: self.documents_are_equal, budget };
+        let [source, target] = direction.source_and_target(&old, &new);
+        let mut level = check.run(source, target)?;
+        if direction == self.role.harmful_direction() && level.needs_counterexample() {
+            let [source, target] = direction.source_and_target(&pending.old, &pending.new);
+            if let Some(value) = check.counterexample(source, target) {
+                level.add_certain(Mismatch::Counterexample(value.to_string()));
+            }
+        }
+        let LevelResult { mismatches, nested } = level;
         for (mismatch, certainty) in mismatches {
             let mut local_change = describe::local_change(&mismatch, certainty, self.role, direction);
             if let Some(name) = new_member(&mismatch, direction) {

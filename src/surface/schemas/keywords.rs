@@ -49,7 +49,7 @@ impl<'a> SubsetCheck<'a, '_> {
         if source
             .opaque
             .iter()
-            .any(|in_source| !["oneOf", "format"].contains(&in_source.keyword) && is_unmatched(in_source))
+            .any(|in_source| in_source.keyword != "oneOf" && !in_source.is_annotation() && is_unmatched(in_source))
         {
             level = level.into_uncertain();
         }
@@ -145,6 +145,10 @@ impl<'a> SubsetCheck<'a, '_> {
             let keyword = in_target.keyword;
             let in_source =
                 unpaired.iter().position(|in_source| in_source.keyword == keyword).map(|index| unpaired.remove(index));
+            if let Some(mismatch) = in_source.and_then(|in_source| other_encoding(in_source, *in_target)) {
+                level.add_certain(mismatch);
+                continue;
+            }
             match in_source.and_then(|in_source| self.schemas_within(in_source, *in_target)) {
                 Some(pairs) => {
                     for (in_source, in_target) in pairs {
@@ -191,11 +195,24 @@ impl<'a> SubsetCheck<'a, '_> {
     }
 }
 
+/// A string that held one kind of data, and must now hold another. A range such as `image/*` may cover both.
+fn other_encoding<'a>(in_source: OpaqueKeyword<'a>, in_target: OpaqueKeyword<'a>) -> Option<Mismatch<'a>> {
+    let source = in_source.value.as_str()?;
+    let target = in_target.value.as_str()?;
+    let is_specific = |name: &str| !name.contains(['*', ';']) && name != "application/octet-stream";
+    let differs = is_specific(source) && is_specific(target) && !source.eq_ignore_ascii_case(target);
+    let names_encoding = ["contentEncoding", "contentMediaType"].contains(&in_target.keyword);
+    (names_encoding && differs).then_some(Mismatch::Encoding { source, target })
+}
+
 fn patterns<'a>(source: &Variant<'a>, target: &Variant<'a>, level: &mut LevelResult<'a>) {
-    let in_source: Vec<&str> = source.keyword("pattern").filter_map(Value::as_str).collect();
-    for pattern in target.keyword("pattern").filter_map(Value::as_str).filter(|pattern| !in_source.contains(pattern)) {
+    let patterns_of = |variant: &Variant<'a>| -> Vec<&str> {
+        variant.keyword("pattern").filter_map(Value::as_str).filter(|pattern| !["", ".*"].contains(pattern)).collect()
+    };
+    let in_source = patterns_of(source);
+    for pattern in patterns_of(target).into_iter().filter(|pattern| !in_source.contains(pattern)) {
         // Whether one pattern takes all that another does is not worked out.
-        let may_take_all = ["", ".*", "^.*$"].contains(&pattern);
+        let may_take_all = pattern == "^.*$";
         if in_source.is_empty() && !may_take_all && source.keyword("format").next().is_none() {
             level.add_certain(Mismatch::Pattern(pattern));
         } else {

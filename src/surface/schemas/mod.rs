@@ -6,6 +6,7 @@
 //!
 //! In each direction the *source* is the schema whose values are taken, and the *target* is the one that must allow them.
 
+mod counterexample;
 mod describe;
 mod discriminator;
 mod expand;
@@ -14,14 +15,17 @@ mod identifiers;
 mod keywords;
 mod limits;
 mod references;
+mod stored;
 mod subset;
 #[cfg(test)]
 mod tests;
+mod validate;
 mod variant;
 
 pub use graph::Comparer;
 pub use identifiers::with_plain_references;
 pub use references::References;
+pub use stored::{SchemaTable, StoredSchema};
 
 use variant::Type;
 
@@ -69,6 +73,12 @@ enum Direction {
     Widening,
 }
 
+impl Direction {
+    fn source_and_target<T>(self, old: T, new: T) -> [T; 2] {
+        if self == Self::Narrowing { [old, new] } else { [new, old] }
+    }
+}
+
 /// A schema spreads into too many variants, or comparing it took all the steps that there were.
 #[derive(Clone, Copy, Debug)]
 pub struct TooComplex;
@@ -95,6 +105,10 @@ impl Default for StepBudget {
 }
 
 impl StepBudget {
+    fn of(steps: usize) -> Self {
+        Self { own: steps, shared: 0 }
+    }
+
     /// Gives the next tool or operation its share.
     pub fn begin_next(&mut self) {
         let left = self.own + self.shared;

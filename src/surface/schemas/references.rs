@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use super::stored::{SchemaTable, StoredSchema};
 use super::variant::{Conjunction, Object};
 
 const MAX_HOPS: usize = 16;
@@ -25,25 +26,20 @@ const ANNOTATIONS: [&str; 10] = [
 ];
 
 /// How the `$ref`s of a schema are resolved.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum References<'a> {
     /// A schema that stands alone, as a tool's does. A reference is a pointer into it.
     Within(&'a Value),
-    /// An object that holds each target under the text of its reference.
-    Table(&'a Value),
+    /// The schemas of an OpenAPI document, which its operations share.
+    Table(&'a SchemaTable),
 }
 
 impl<'a> References<'a> {
-    pub fn document(self) -> &'a Value {
-        let (Self::Within(document) | Self::Table(document)) = self;
-        document
-    }
-
     pub fn target(self, reference: &Value) -> Option<&'a Value> {
         let reference = reference.as_str()?;
         match self {
             Self::Within(root) => root.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?),
-            Self::Table(table) => table.get(reference),
+            Self::Table(table) => table.get(reference).map(StoredSchema::value),
         }
     }
 

@@ -23,6 +23,13 @@ pub enum Mismatch<'a> {
     Tagged(&'a str, String),
     ExceededBound(ExceededBound),
     Pattern(&'a str),
+    /// Strings that hold one kind of data, where the target wants another.
+    Encoding {
+        source: &'a str,
+        target: &'a str,
+    },
+    /// This value, which was tried against both schemas.
+    Counterexample(String),
     Repeats,
     /// Members that neither schema names.
     OtherMembers,
@@ -169,8 +176,16 @@ impl<'a> SubsetCheck<'a, '_> {
             let allowed = Type::ALL.into_iter().filter(|kind| target.has(*kind)).collect();
             level.mismatches.push((Mismatch::Types { lost: lost_types, allowed }, certainty));
         }
-        if !lost_values.is_empty() {
-            level.add_certain(Mismatch::Values(lost_values));
+        // A snapshot may have a mask where the other side has the true value, which is as long.
+        let in_target = target.by_value.keys().filter(|text| is_mask(text));
+        let mask_lengths: BTreeSet<usize> = in_target.map(|text| text.len()).collect();
+        let (maybe_lost, surely_lost): (Vec<_>, Vec<_>) =
+            lost_values.into_iter().partition(|text| is_mask(text) || mask_lengths.contains(&text.len()));
+        if !maybe_lost.is_empty() {
+            level.add_uncertain(Mismatch::Values(maybe_lost));
+        }
+        if !surely_lost.is_empty() {
+            level.add_certain(Mismatch::Values(surely_lost));
         }
         Ok(level)
     }
@@ -262,6 +277,11 @@ impl<'a> SubsetCheck<'a, '_> {
         let best = trials.into_iter().min_by_key(|(distance, _)| *distance).map_or(level, |(_, trial)| trial);
         Ok(if viable > 1 { best.into_uncertain() } else { best })
     }
+}
+
+/// Whether a value, as JSON spells it, is a string that is masked from end to end.
+fn is_mask(spelling: &str) -> bool {
+    spelling.starts_with("\"*****") && spelling.trim_matches('"').bytes().all(|byte| byte == b'*')
 }
 
 /// A variant's values of one type, if they are few enough to try one by one and there is cause to.

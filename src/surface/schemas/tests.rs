@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Comparer, References, Role, StepBudget, with_plain_references};
+use super::{Comparer, References, Role, SchemaTable, StepBudget, with_plain_references};
 use crate::surface::change::{Change, Effect};
 
 fn changes(role: Role, old: &Value, new: &Value) -> Vec<Change> {
@@ -118,6 +118,7 @@ fn another_spelling_is_no_change() {
                 "$defs": {"A": named, "B": object(json!({"a": {"$ref": "#/$defs/N"}}), &["a"]), "N": nothing},
             }),
         ),
+        (text.clone(), json!({"type": "string", "pattern": ""})),
         (json!({"not": text}), json!({"not": {"$ref": "#/$defs/T"}, "$defs": {"T": text}})),
         (json!({"type": "object"}), json!({"type": "object", "additionalProperties": true, "x-team": "a"})),
     ] {
@@ -132,13 +133,78 @@ fn what_cannot_be_told_is_changed_and_not_breaking() {
     for (old, new) in [
         (json!({"pattern": "^a"}), json!({"pattern": "^[ab]"})),
         (json!({"type": "string"}), json!({"type": "string", "format": "email"})),
-        (json!({"not": {"const": 1}}), json!({"not": {"enum": [1, 2]}})),
+        (json!({"not": {"enum": [1, 2]}}), json!({"not": {"const": 1}})),
+        (json!({"type": "string"}), json!({"type": "string", "contentEncoding": "base64"})),
+        (json!({"type": "string", "format": "isbn"}), json!({"type": "string", "format": "isbn", "pattern": "^9"})),
+        (json!({"oneOf": [{"minimum": 1}, {"maximum": 0}]}), json!({"oneOf": [{"minimum": 1}, {"maximum": 5}]})),
         (json!({"$ref": "other.json"}), json!({"type": "string"})),
         (json!({"type": "integer"}), json!({"anyOf": [{"maximum": 0}, {"minimum": 1}]})),
         (json!({"properties": {"a": {}}}), object(json!({"a": {}}), &[])),
         (json!({"$ref": "#t", "$defs": {"T": {"$anchor": "t"}}}), json!({"$ref": "#t", "$defs": {"T": false}})),
     ] {
         assert_eq!(worst(Role::Arguments, &old, &new), Some(Effect::Unknown), "{old} to {new}");
+    }
+}
+
+#[test]
+fn a_counterexample_proves_a_break_in_a_keyword_that_is_not_worked_out() {
+    let order = object(
+        json!({"id": {"type": "string", "format": "uuid"}, "pay": {"enum": ["card", "cash"]}, "cvc": {"type": "string"}}),
+        &["id"],
+    );
+    let list = json!({"type": "array", "items": {"type": "integer"}, "contains": {"minimum": 5}});
+    let headers = json!({"type": "object", "patternProperties": {"^x-": {"type": "string"}}});
+    let if_card = json!({"properties": {"pay": {"const": "card"}}, "required": ["pay"]});
+    for (wide, added, example) in [
+        (&order, json!({"if": if_card, "then": {"required": ["cvc"]}}), r#""pay":"card"}"#),
+        (&order, json!({"dependentSchemas": {"cvc": {"required": ["pay"]}}}), r#"{"cvc":"a","#),
+        (&order, json!({"not": {"required": ["cvc"]}}), r#"{"cvc":"a","#),
+        (&list, json!({"minContains": 2}), "`[5]`"),
+        (&list, json!({"maxContains": 1}), "`[5,5]`"),
+        (&headers, json!({"patternProperties": {"^x-": {"type": "string", "maxLength": 1}}}), r#"`{"x-":"aa"}`"#),
+        (&json!({"type": "string", "pattern": "^id_[a-z0-9]+$"}), json!({"pattern": "^id_[a-z]+$"}), r#"`"id_0"`"#),
+        (&json!({"enum": ["ab", "b"]}), json!({"pattern": "^a"}), r#"`"b"`"#),
+    ] {
+        let mut narrow = wide.clone();
+        narrow.as_object_mut().unwrap().extend(added.as_object().unwrap().clone());
+        assert_breaks(Role::Arguments, wide, &narrow, example);
+        assert_breaks(Role::Result, &narrow, wide, example);
+        assert_ne!(worst(Role::Arguments, &narrow, wide), Some(Effect::Breaking), "{narrow}");
+        assert_ne!(worst(Role::Result, wide, &narrow), Some(Effect::Breaking), "{narrow}");
+    }
+}
+
+#[test]
+fn a_condition_on_a_new_member_breaks_no_caller() {
+    let old = object(json!({"item": {"type": "string"}}), &[]);
+    let mut new = object(json!({"item": {"type": "string"}, "gift": {"type": "boolean"}}), &[]);
+    new["if"] = json!({"properties": {"gift": {"const": true}}, "required": ["gift"]});
+    new["then"] = json!({"required": ["item"]});
+    assert_eq!(worst(Role::Arguments, &old, &new), Some(Effect::Unknown));
+}
+
+#[test]
+fn fewer_names_break_an_input_but_more_names_break_no_result() {
+    let any_name = json!({"type": "object"});
+    let lower_case = json!({"type": "object", "propertyNames": {"pattern": "^[a-z]"}});
+    assert_breaks(Role::Arguments, &any_name, &lower_case, r#"such as `{"0":"#);
+    assert_eq!(worst(Role::Result, &lower_case, &any_name), Some(Effect::Unknown));
+}
+
+#[test]
+fn a_value_that_a_snapshot_has_masked_is_not_called_lost() {
+    let masked = json!({"enum": ["*******", "live"]});
+    for role in [Role::Arguments, Role::Result] {
+        assert_eq!(worst(role, &masked, &json!({"enum": ["preview", "live"]})), Some(Effect::Unknown));
+    }
+    assert_breaks(Role::Arguments, &masked, &json!({"enum": ["preview"]}), "live");
+}
+
+#[test]
+fn another_encoding_breaks_both_ways() {
+    let [old, new] = ["base64", "base16"].map(|name| json!({"type": "string", "contentEncoding": name}));
+    for role in [Role::Arguments, Role::Result] {
+        assert_breaks(role, &old, &new, "it now holds `base16` (it was `base64`)");
     }
 }
 
@@ -215,17 +281,17 @@ fn a_tool_that_uses_up_its_steps_leaves_some_for_the_next() {
 
 #[test]
 fn a_break_is_found_from_every_way_into_a_long_cycle() {
-    let ring = |last: &str| -> Value {
+    let ring = |last: &str| -> SchemaTable {
         let link = |index: usize| {
             let (next, kind) = (format!("#{}", (index + 1) % 3_000), if index == 0 { last } else { "string" });
-            (format!("#{index}"), object(json!({"next": {"$ref": next}, "name": {"type": kind}}), &[]))
+            (format!("#{index}"), object(json!({"next": {"$ref": next}, "name": {"type": kind}}), &[]).into())
         };
         (0..3_000).map(link).collect()
     };
     let (old, new, mut budget) = (ring("string"), ring("integer"), StepBudget::default());
     let mut comparer = Comparer::new(Role::Arguments, References::Table(&old), References::Table(&new));
     for start in ["#0", "#1", "#2999"] {
-        assert_eq!(comparer.compare("it", &old[start], &new[start], &mut budget)[0].effect, Effect::Breaking);
+        assert_eq!(comparer.compare_stored("it", &old[start], &new[start], &mut budget)[0].effect, Effect::Breaking);
     }
 }
 
@@ -326,7 +392,13 @@ fn an_input_change_that_is_called_safe_refuses_no_value_that_passed() {
         (0..rng.usize(1..3)).for_each(|_| mutate(&mut rng, &mut new));
         let [before, after] = [&old, &new].map(|schema| jsonschema::draft202012::new(schema).unwrap());
         let refused = values.iter().find(|value| before.is_valid(value) && !after.is_valid(value));
-        let effect = worst(Role::Arguments, &old, &new).unwrap_or(Effect::Safe);
+        let found = changes(Role::Arguments, &old, &new);
+        let effect = found.iter().map(|change| change.effect).max().unwrap_or(Effect::Safe);
+        for example in found.iter().filter_map(|change| change.text.strip_prefix("it no longer takes a value such as "))
+        {
+            let example: Value = serde_json::from_str(example.trim_matches('`')).unwrap();
+            assert!(before.is_valid(&example) && !after.is_valid(&example), "{old}\nto {new}\nstill takes {example}");
+        }
         assert!(effect != Effect::Safe || refused.is_none(), "{old}\nto {new}\nrefuses {}", refused.unwrap());
         safe += usize::from(effect == Effect::Safe);
         refusing += usize::from(refused.is_some());

@@ -81,6 +81,17 @@ impl OpaqueKeyword<'_> {
     pub fn may_rule_out_types(&self) -> bool {
         ["not", "if", "$ref", "$dynamicRef", "$recursiveRef", "schema"].contains(&self.keyword)
     }
+
+    /// Whether it only says what a string or a number stands for, which not every server enforces.
+    pub fn is_annotation(&self) -> bool {
+        ["format", "contentEncoding", "contentMediaType", "contentSchema"].contains(&self.keyword)
+    }
+
+    /// Whether it may take members out of the reach of an `unevaluatedProperties`.
+    pub fn may_evaluate_members(&self) -> bool {
+        let never_does = ["not", "propertyNames", "contains", "minContains", "maxContains", "unevaluatedItems"];
+        !self.is_annotation() && !never_does.contains(&self.keyword)
+    }
 }
 
 /// An `unevaluatedProperties` whose reach is known.
@@ -254,7 +265,7 @@ pub fn names_in(list: &Value) -> impl Iterator<Item = &str> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
-fn listed_in(part: &Object) -> impl Iterator<Item = &[Value]> {
+pub fn listed_in(part: &Object) -> impl Iterator<Item = &[Value]> {
     let listed = part.get("enum").and_then(Value::as_array).map(Vec::as_slice);
     part.get("const").map(std::slice::from_ref).into_iter().chain(listed)
 }
