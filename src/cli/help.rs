@@ -50,7 +50,8 @@ pub fn adapt_to_try(arg: Arg) -> Arg {
     }
     let has_no_effect =
         matches!(arg.get_help_heading(), Some(REPORTS | KNOWN_FINDINGS | DEPLOYS | RELEASES | REPAIRS | MANY_TARGETS));
-    arg.hide(has_no_effect)
+    let is_only_for_lint = matches!(arg.get_long(), Some("calls" | "register" | "no-register" | "no-unsafe-fixes"));
+    arg.hide(has_no_effect || is_only_for_lint)
 }
 
 /// Hides the options that have no effect on `init`. They are still accepted.

@@ -210,6 +210,15 @@ fn a_cookie_argument_is_sent_beside_the_users_own_cookie() {
 }
 
 #[test]
+fn its_help_leaves_out_the_options_that_it_ignores() {
+    let help = Workspace::offline().run("try --help").stdout;
+    assert!(
+        help.contains("--client-credentials") && !help.contains("--calls") && !help.contains("--register"),
+        "{help}"
+    );
+}
+
+#[test]
 fn a_mistyped_tool_name_gets_a_suggestion() {
     let run = Workspace::serving(&weather::site()).run("try weather.test weather --tool getforecast");
     assert!(run.status == 1 && run.stdout.contains("did you mean `getForecast`?"), "{run:#?}");
