@@ -109,7 +109,7 @@ impl TryFrom<ProbeArgs> for LintArgs {
         settings.probe = !settings.no_probe;
         settings.online = url.is_some() && !settings.offline;
         Ok(Self {
-            typed: Vec::from_iter(url),
+            typed: url.into_iter().collect(),
             targets: None,
             fix: false,
             diff: false,

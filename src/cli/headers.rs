@@ -21,12 +21,12 @@ impl Headers {
         let lines = variable.lines().chain(options.iter().map(String::as_str)).map(str::trim);
         let mut headers = Self::default();
         for (line, number) in lines.filter(|line| !line.is_empty()).zip(1..) {
-            headers.add(line).ok_or_else(|| {
-                format!(
+            if headers.add(line).is_none() {
+                return Err(format!(
                     "header number {number} (of ARD_LINT_HEADERS and --header) does not have the form 'Name: value' \
                      or 'https://host Name: value'"
-                )
-            })?;
+                ));
+            }
         }
         Ok(headers)
     }

@@ -103,7 +103,7 @@ fn duration(text: &str) -> Result<Duration, String> {
 
 /// Each term, such as `30s`, is read by itself, because jiff takes units only from largest to smallest.
 fn duration_with_units(text: &str) -> Option<Duration> {
-    static TERM: LazyLock<Regex> = LazyLock::new(|| Regex::new("[^0-9.]*[0-9.]+[^0-9.]*").expect("it is valid"));
+    static TERM: LazyLock<Regex> = LazyLock::new(|| crate::text::pattern("[^0-9.]*[0-9.]+[^0-9.]*"));
     if !TERM.is_match(text) {
         return None;
     }

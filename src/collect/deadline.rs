@@ -63,7 +63,7 @@ impl Deadline {
     fn pause_or_resume(&self) {
         self.at.set(self.instant());
         let is_only_waiting = self.queued_requests.get() > 0 && self.active_requests.get() == 0;
-        self.paused_since.set(is_only_waiting.then(Instant::now));
+        self.paused_since.set(if is_only_waiting { Some(Instant::now()) } else { None });
     }
 }
 

@@ -173,7 +173,9 @@ impl Fetcher {
         let fetch = async {
             if let Some(earlier) = self.cache.take_set_aside(&request.url, mode) {
                 self.budget.check_size()?;
-                return earlier.inspect(|response| self.budget.spend_bytes(response.body.len()));
+                let response = earlier?;
+                self.budget.spend_bytes(response.body.len());
+                return Ok(response);
             }
             let (response, _) = self.hop(request, mode).await?;
             if request.headers.contains_key("origin") && may_refuse_origin(&response) {

@@ -35,11 +35,18 @@ impl Fetcher {
                 RouteKind::Files => self.read_from_directory(request, &route, mode).await,
                 _ => self.request_from_server(request, &route, mode).await,
             };
-            match pause_before_retry(request, &outcome, retries) {
-                Some(pause) if retries < MAX_RETRIES && Instant::now() + pause < self.deadline() => sleep(pause).await,
-                _ => return outcome.inspect_err(|failure| self.budget.note_shortage(failure)),
+            if retries < MAX_RETRIES
+                && let Some(pause) = pause_before_retry(request, &outcome, retries)
+                && Instant::now() + pause < self.deadline()
+            {
+                sleep(pause).await;
+                retries += 1;
+                continue;
             }
-            retries += 1;
+            if let Err(failure) = &outcome {
+                self.budget.note_shortage(failure);
+            }
+            return outcome;
         }
     }
 

@@ -45,7 +45,10 @@ impl SiteBuilder<'_> {
     }
 
     fn add_synthetic_entry(&mut self, document: Arc<Document>) {
-        let entries = document.root().map(Node::handle).into_iter().collect();
+        let entries = match document.root() {
+            Some(entry) => vec![entry.handle()],
+            None => Vec::new(),
+        };
         self.add_catalog(document, CatalogForm::InPage(entries), 0);
         self.site.starting_point = StartingPoint::Artifact;
     }

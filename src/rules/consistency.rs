@@ -117,12 +117,12 @@ pub fn multiple_catalogs(_: &Site, facts: &Facts, out: &mut Sink) {
 }
 
 /// `nested-cycle`
-pub fn nested_cycle(nest: &NestedCatalog, facts: &Facts, out: &mut Sink) {
-    if nest.closes_cycle {
-        let child = &facts.site.catalogs[nest.child].document.address.uri;
+pub fn nested_cycle(nested: &NestedCatalog, facts: &Facts, out: &mut Sink) {
+    if nested.closes_cycle {
+        let child = &facts.site.catalogs[nested.child].document.address.uri;
         let message = format!("this entry leads back to {child}, a catalog that contains it");
         out.report(
-            place_of(nest, facts.site),
+            place_of(nested, facts.site),
             message,
             "Remove the entry. A catalog must not nest itself or its parents.",
         );
@@ -130,15 +130,15 @@ pub fn nested_cycle(nest: &NestedCatalog, facts: &Facts, out: &mut Sink) {
 }
 
 /// `nested-too-deep`
-pub fn nested_too_deep(nest: &NestedCatalog, facts: &Facts, out: &mut Sink) {
-    let depth = facts.site.catalogs[nest.child].depth;
-    if depth == MAX_DEPTH + 1 && !nest.closes_cycle {
+pub fn nested_too_deep(nested: &NestedCatalog, facts: &Facts, out: &mut Sink) {
+    let depth = facts.site.catalogs[nested.child].depth;
+    if depth == MAX_DEPTH + 1 && !nested.closes_cycle {
         let message = format!("this catalog is {depth} levels below the root, and agents may stop at {MAX_DEPTH}");
-        out.report(place_of(nest, facts.site), message, "List it in a catalog nearer the root.");
+        out.report(place_of(nested, facts.site), message, "List it in a catalog nearer the root.");
     }
 }
 
-fn place_of<'a>(nest: &NestedCatalog, site: &'a Site) -> Node<'a> {
-    let entry = site.entry(nest.entry);
+fn place_of<'a>(nested: &NestedCatalog, site: &'a Site) -> Node<'a> {
+    let entry = site.entry(nested.entry);
     entry.url.or(entry.identifier).unwrap_or(entry.node)
 }

@@ -45,6 +45,7 @@ macro_rules! rules {
         impl RulesByScope {
             pub(super) fn new(facts: &Facts) -> Self {
                 let mut rules = Self::default();
+                // A rule with no `when` always applies.
                 $(if true $(&& $applies(facts))? {
                     $($(rules.$scope.push((Rule::$name, $function));)+)*
                 })*

@@ -54,7 +54,7 @@ pub fn registry_invalid(registry: &RegistryFacts, facts: &Facts, out: &mut Sink)
         out.report(registry.place.clone(), message, "Remove /search from the end.");
     }
     for (call, answer) in &registry.answers {
-        wrong_answer(&expected(*call), answer, &registry.place, out);
+        check_answer(&expected(*call), answer, &registry.place, out);
     }
 
     let listed = |wanted: RegistryCall, list: &'static str| {
@@ -78,12 +78,13 @@ pub fn registry_invalid(registry: &RegistryFacts, facts: &Facts, out: &mut Sink)
     }
 }
 
-fn wrong_answer(call: &ExpectedAnswer, answer: &FetchedDocument, named_at: &Place, out: &mut Sink) {
+fn check_answer(call: &ExpectedAnswer, answer: &FetchedDocument, named_at: &Place, out: &mut Sink) {
     let fetched = &answer.fetched;
     let cause = if fetched.status() != Some(call.status) {
         fetched.cause()
     } else if let Some(reply) = answer.root() {
-        return wrong_reply(call, reply, named_at, out);
+        check_reply_body(call, reply, named_at, out);
+        return;
     } else {
         "its reply is not JSON".into()
     };
@@ -92,7 +93,7 @@ fn wrong_answer(call: &ExpectedAnswer, answer: &FetchedDocument, named_at: &Plac
 }
 
 /// Every result tends to repeat the first one's fault, so each fault is reported once.
-fn wrong_reply(call: &ExpectedAnswer, reply: Node, named_at: &Place, out: &mut Sink) {
+fn check_reply_body(call: &ExpectedAnswer, reply: Node, named_at: &Place, out: &mut Sink) {
     let mut reported = Vec::new();
     for violation in call.schema.violations(reply, "the body") {
         let fault = (violation.node.own_key().map(Node::text), violation.problem);

@@ -37,7 +37,8 @@ pub fn content_type(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
         return;
     }
     if !response.headers_known {
-        return skip_unknown_headers(serving, facts, out);
+        skip_unknown_headers(serving, facts, out);
+        return;
     }
     let served = match content_type {
         Some(served) => format!("as {}", quote(&served)),
@@ -60,7 +61,8 @@ pub fn cors(serving: &ServedRequest, facts: &Facts, out: &mut Sink) {
     const ALLOW_ALL: &str = "Send `Access-Control-Allow-Origin: *`.";
     let Some((document, response)) = response_needing(serving, RequiredHeader::Cors) else { return };
     if !response.headers_known {
-        return skip_unknown_headers(serving, facts, out);
+        skip_unknown_headers(serving, facts, out);
+        return;
     }
     if let Some(status) = response.origin_refusal {
         let noun = serving.kind.noun();

@@ -20,7 +20,7 @@ const MAX_LENGTHS: [(&str, usize); 3] = [("name", 64), ("description", 1024), ("
 /// `skill-invalid`
 pub fn skill_invalid(&ArtifactDocument { kind, root, .. }: &ArtifactDocument, _: &Facts, out: &mut Sink) {
     if kind == ArtifactKind::SkillIndex {
-        index(root, out);
+        check_index(root, out);
     } else if kind.is_skill() && root.document().language == Language::FrontMatter {
         out.violations(&FRONT_MATTER, root, "the front matter");
         warn_of_lengths(root, out);
@@ -74,7 +74,7 @@ fn skill_folder(uri: &str) -> Option<&str> {
     }
 }
 
-fn index(index: Node, out: &mut Sink) {
+fn check_index(index: Node, out: &mut Sink) {
     let help = format!("Set `$schema` to {}.", skills::SCHEMA);
     let is_of_second_draft = |skill: Node| skill.has("url") && !skill.has("files");
     match index.get("$schema") {

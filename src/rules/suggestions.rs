@@ -33,7 +33,7 @@ pub fn identifier(entry: &EntryView, site: &Site) -> Option<String> {
 fn own_domain<'s>(entry: &EntryView, site: &'s Site) -> Option<&'s str> {
     let domain = site.scope.host()?;
     let served_by = entry.catalog.document.address.url.as_ref().and_then(Url::host_str).unwrap_or(domain);
-    (hosts::registrable(served_by) == hosts::registrable(domain)).then_some(domain)
+    if hosts::registrable(served_by) == hosts::registrable(domain) { Some(domain) } else { None }
 }
 
 /// What is left of an identifier without its scheme and the site's own domain.

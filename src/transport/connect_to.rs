@@ -29,10 +29,14 @@ impl FromStr for ConnectTo {
     fn from_str(text: &str) -> Result<Self, InvalidConnectTo> {
         let mut in_brackets = false;
         let parts = text.split(|c| {
-            in_brackets = (in_brackets || c == '[') && c != ']';
+            match c {
+                '[' => in_brackets = true,
+                ']' => in_brackets = false,
+                _ => {}
+            }
             c == ':' && !in_brackets
         });
-        let parts: Vec<Option<&str>> = parts.map(|part| Some(part).filter(|part| !part.is_empty())).collect();
+        let parts: Vec<Option<&str>> = parts.map(|part| if part.is_empty() { None } else { Some(part) }).collect();
         let [from_host, from_port, to_host, to_port] = parts[..] else { return Err(InvalidConnectTo) };
         let host = |part: Option<&str>| part.map(Host::parse).transpose().map_err(|_| InvalidConnectTo);
         let port = |part: Option<&str>| part.map(str::parse).transpose().map_err(|_| InvalidConnectTo);

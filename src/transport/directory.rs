@@ -16,7 +16,10 @@ impl Directory {
     /// The file that a URL's path and query name below the root, if it is there.
     pub fn find(&self, below_root: &str) -> Option<PathBuf> {
         let file = self.0.plain_file(&Request::new("", below_root).decoded())?;
-        matches!(self.0.look_up(&file), FileLookup::File(_)).then(|| self.0.shown(&file))
+        match self.0.look_up(&file) {
+            FileLookup::File(_) => Some(self.0.shown(&file)),
+            _ => None,
+        }
     }
 
     /// Reads at most `limit` bytes and one more.

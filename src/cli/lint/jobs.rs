@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-const AT_FIRST: usize = 16;
-const MOST_BY_DEFAULT: usize = 128;
-const MOST: usize = 512;
+const INITIAL_JOBS: usize = 16;
+const MAX_ADAPTIVE_JOBS: usize = 128;
+const MAX_JOBS: usize = 512;
 
 /// The number of targets to check at once.
 ///
@@ -20,17 +20,17 @@ pub struct Jobs {
 impl Jobs {
     /// Keeps the number that `--jobs` gives.
     pub fn fixed(count: usize) -> Self {
-        let count = count.min(MOST);
+        let count = count.min(MAX_JOBS);
         Self { count, range: count..=count, timeout: Duration::ZERO }
     }
 
     /// Local targets only compute, so more of them at once would gain nothing.
     pub fn for_local_targets() -> Self {
-        Self::fixed(AT_FIRST)
+        Self::fixed(INITIAL_JOBS)
     }
 
     pub fn adaptive(timeout: Duration) -> Self {
-        Self { count: AT_FIRST, range: AT_FIRST..=MOST_BY_DEFAULT, timeout }
+        Self { count: INITIAL_JOBS, range: INITIAL_JOBS..=MAX_ADAPTIVE_JOBS, timeout }
     }
 
     pub fn count(&self) -> usize {
@@ -62,9 +62,9 @@ mod tests {
     #[test]
     fn a_few_dead_sites_do_not_slow_a_fleet_but_overload_does() {
         let some_dead = |target, _| if target % 10 == 0 { TIMEOUT } else { Duration::from_millis(500) };
-        assert_eq!(settled(Jobs::adaptive(TIMEOUT), some_dead), MOST_BY_DEFAULT);
+        assert_eq!(settled(Jobs::adaptive(TIMEOUT), some_dead), MAX_ADAPTIVE_JOBS);
         let overloaded = |_, count| Duration::from_millis(40) * count as u32;
-        assert!((AT_FIRST..=50).contains(&settled(Jobs::adaptive(TIMEOUT), overloaded)));
+        assert!((INITIAL_JOBS..=50).contains(&settled(Jobs::adaptive(TIMEOUT), overloaded)));
     }
 
     #[test]
