@@ -106,6 +106,16 @@ fn what_only_the_document_calls_things_breaks_nothing() {
 }
 
 #[test]
+fn a_path_item_that_too_many_paths_share_is_copied_once() {
+    let mut document = api();
+    document["components"]["pathItems"] = json!({"Long": {"get": {"description": "a".repeat(100_000)}}});
+    let paths = (0..2_000).map(|number| (format!("/{number}"), json!({"$ref": "#/components/pathItems/Long"})));
+    document["paths"] = paths.collect();
+    let read = api_of_document(Document::of_json("", document.to_string()).root().unwrap());
+    assert_eq!(read.operations.len(), 1);
+}
+
+#[test]
 fn a_callback_is_a_promise() {
     let payload = json!({"type": "object", "required": ["state"], "properties": {"state": {"type": "string"}}});
     let request = json!({"post": {"requestBody": {"content": {"application/json": {"schema": payload}}}}});

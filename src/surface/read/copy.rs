@@ -38,6 +38,18 @@ impl<'m> Copier<'m> {
         self.bytes > MAX_BYTES
     }
 
+    /// How many bytes have been copied.
+    pub fn size(&self) -> usize {
+        self.bytes
+    }
+
+    /// Gives up at once if this many more bytes are sure to come, and would pass the limit.
+    pub fn expect(&mut self, bytes: usize) {
+        if bytes > MAX_BYTES.saturating_sub(self.bytes) {
+            self.bytes = MAX_BYTES + 1;
+        }
+    }
+
     pub fn text(&mut self, text: &str) -> String {
         self.bytes += BYTES_PER_VALUE + text.len();
         if self.is_full() { String::new() } else { (self.mask)(text) }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::copy::Copier;
@@ -33,12 +34,21 @@ pub fn read(document: &Arc<OpenApi>, copier: &mut Copier) -> Api {
 
     copier.openapi = Some(document.clone());
     let mut reader = Reader { document, copier };
+    // Each path that shares a path item gets a copy of it, so the first copy shows whether all of them will fit.
+    let mut copies_left: HashMap<_, usize> = HashMap::default();
+    for operation in document.operations() {
+        *copies_left.entry(operation.node.identity()).or_default() += 1;
+    }
     for operation in document.operations() {
         if reader.copier.is_full() {
             break;
         }
+        let size_before = reader.copier.size();
         let mut recorded = reader.operation(operation);
         reader.add_callbacks(operation, &mut recorded);
+        let left = copies_left.entry(operation.node.identity()).or_insert(1);
+        *left -= 1;
+        reader.copier.expect(left.saturating_mul(reader.copier.size() - size_before));
         api.operations.insert(reader.copier.text(&operation.route()), recorded);
     }
     for webhook in root.map("webhooks").flat_map(|(name, item)| document.operations_of(name, item)) {
@@ -198,7 +208,7 @@ impl<'a> Reader<'a, '_, '_> {
 
     fn referenced_schemas(&mut self) -> SchemaTable {
         let mut schemas = SchemaTable::new();
-        let mut copied = foldhash::HashSet::default();
+        let mut copied = HashSet::default();
         while let Some(target) = self.copier.referenced.pop() {
             if copied.insert(target.node().identity()) {
                 let reference = self.document.reference_to(target.node());

@@ -213,7 +213,7 @@ impl<'a> Sampler<'a, '_> {
                 let Some(first) = samples.first() else { return Vec::new() };
                 smallest.insert(name.into(), first.clone());
             }
-            // Only a member that a condition speaks of is worth many tries.
+            // Each side declares a member once, so a third mention is in a condition. Only then is it worth many tries.
             let speaks_of_it = |part: &&'a Object| !of_member(part).is_empty();
             let is_conditional = hints.all().filter(speaks_of_it).count() > 2 || variant.member(Some(name)).is_empty();
             let tries = if is_conditional { MAX_SAMPLES } else { 2 };

@@ -81,10 +81,8 @@ impl<'a> Validator<'a> {
                 all(items.iter().enumerate(), |(index, item)| self.allows(&variant.item(index), item))
             }
             Value::Object(members) => {
-                let needed =
-                    variant.with_dependencies(variant.required().into_iter().chain(
-                        variant.dependencies().map(|(name, _)| name).filter(|name| members.contains_key(*name)),
-                    ));
+                let present = variant.dependencies().map(|(name, _)| name).filter(|name| members.contains_key(*name));
+                let needed = variant.with_dependencies(variant.required().into_iter().chain(present));
                 if needed.iter().any(|name| !members.contains_key(*name) && !self.is_never_sent(variant, name)) {
                     return Ok(false);
                 }
@@ -202,7 +200,7 @@ impl<'a> Validator<'a> {
     /// The dialects of regular expressions differ mostly beyond ASCII, and in nested classes.
     fn matches(&mut self, pattern: &'a str, text: &str) -> Verdict {
         let is_portable =
-            text.is_ascii() && ["[[", "&&", "--", "~~", "\\<", "\\>"].iter().all(|s| !pattern.contains(s));
+            text.is_ascii() && ["[[", "&&", "--", "~~", "\\<", "\\>"].iter().all(|syntax| !pattern.contains(syntax));
         if !is_portable {
             return Err(Undecided);
         }
