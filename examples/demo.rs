@@ -23,7 +23,7 @@ fn main() -> ExitCode {
     let second: Vec<&str> = [weather::HOST].into_iter().chain(extra.iter().map(String::as_str)).collect();
     let try_command = ["try", weather::HOST, "what's the weather in Berlin?", "--call", "--arg", "city=Berlin"];
     let mut faulty = weather::neglected();
-    weather::add_a_tool_with_a_tuple(&mut faulty);
+    weather::add_a_tool_with_a_null(&mut faulty);
     let statuses = [
         show("A healthy site", weather::site(), &[weather::HOST]),
         show("The same site, a few deploys later", faulty, &second),

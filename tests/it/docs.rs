@@ -26,7 +26,7 @@ fn the_rule_index_is_current() {
 #[test]
 fn the_readme_shows_a_real_report() {
     let mut site = weather::site();
-    weather::add_a_tool_with_a_tuple(&mut site);
+    weather::add_a_tool_with_a_null(&mut site);
     let report = Workspace::serving(&site).run("weather.test").stdout;
     assert_generated("README.md", &format!("```console\n$ ard-lint weather.test\n{report}```\n"));
 }

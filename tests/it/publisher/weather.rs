@@ -55,16 +55,11 @@ pub fn neglected() -> Site {
     site
 }
 
-/// It takes a tuple as zod writes one. That is valid MCP, but some clients refuse it.
-pub fn add_a_tool_with_a_tuple(site: &mut Site) {
+/// Its server writes `null` for a member that is not set. Two of the five real clients then refuse the whole list.
+pub fn add_a_tool_with_a_null(site: &mut Site) {
     let mut server = Server::new(Protocol::Both);
-    let position = json!({"type": "array", "items": [{"type": "number"}, {"type": "number"}]});
-    let schema = json!({
-        "$schema": "http://json-schema.org/draft-07/schema#",
-        "type": "object",
-        "properties": {"position": position},
-    });
-    server.tools.push(json!({"name": "get_tides", "description": "The next tides at a place", "inputSchema": schema}));
+    let schema = json!({"type": "object", "properties": {"port": {"type": "string"}}});
+    server.tools.push(json!({"name": "get_tides", "title": null, "description": "The next tides", "inputSchema": schema}));
     site.set("/mcp", server);
 }
 
