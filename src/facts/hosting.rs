@@ -31,7 +31,7 @@ pub struct HostingFacts<'a> {
 #[derive(Default)]
 struct PathsLackingHeader {
     paths: Vec<String>,
-    remedy: OnceLock<Option<HeaderAdvice>>,
+    advice: OnceLock<Option<HeaderAdvice>>,
 }
 
 impl ServedRequest<'_> {
@@ -57,7 +57,7 @@ pub fn observe<'a>(site: &'a Site, max_size: usize, observations: &mut Observati
         lacking_json_type: PathsLackingHeader::default(),
     };
     for (_, serving) in &observations.served_requests {
-        // A remedy sets `application/json`, and an API catalog has a type of its own.
+        // The advice sets `application/json`, and an API catalog has a type of its own.
         if serving.kind == ArtifactKind::ApiCatalog {
             continue;
         }
@@ -151,7 +151,7 @@ impl HostingFacts<'_> {
     }
 
     /// The change that gives the header to every document that lacks it.
-    pub fn remedy(&self, need: RequiredHeader) -> Option<&HeaderAdvice> {
+    pub fn header_advice(&self, need: RequiredHeader) -> Option<&HeaderAdvice> {
         let lacking = match need {
             RequiredHeader::Cors => &self.lacking_cors,
             RequiredHeader::JsonType => &self.lacking_json_type,
@@ -159,6 +159,6 @@ impl HostingFacts<'_> {
         if lacking.paths.is_empty() {
             return None;
         }
-        lacking.remedy.get_or_init(|| self.folder.deployment.remedy(need, &lacking.paths)).as_ref()
+        lacking.advice.get_or_init(|| self.folder.deployment.header_advice(need, &lacking.paths)).as_ref()
     }
 }

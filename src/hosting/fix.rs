@@ -94,12 +94,12 @@ pub struct DroppedFile {
     pub why: String,
     pub place: Option<Place>,
     pub help: String,
-    pub cure: Option<ConfigFix>,
+    pub fix: Option<ConfigFix>,
 }
 
 impl DroppedFile {
     pub(super) fn new(key: &'static str, why: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { key, why: why.into(), place: None, help: help.into(), cure: None }
+        Self { key, why: why.into(), place: None, help: help.into(), fix: None }
     }
 
     /// Adds the line that leaves the file out.
@@ -107,8 +107,8 @@ impl DroppedFile {
         Self { place: Some(place), ..self }
     }
 
-    pub(super) fn with_fix(self, cure: Option<ConfigFix>) -> Self {
-        Self { cure, ..self }
+    pub(super) fn with_fix(self, fix: Option<ConfigFix>) -> Self {
+        Self { fix, ..self }
     }
 }
 
@@ -180,7 +180,7 @@ pub struct HeaderAdvice {
     pub destination: String,
     pub lines: String,
     /// The edit that adds the lines, unless the file cannot be edited safely.
-    pub cure: Option<ConfigFix>,
+    pub fix: Option<ConfigFix>,
 }
 
 /// Adds lines after a blank one, with the file's own line ends.
@@ -227,9 +227,9 @@ pub fn json_header_advice(
     let rules: Vec<String> = sources.iter().map(rule).collect();
     let items = sources.iter().map(|source| header_rule(required, source)).collect();
     let effect = Effect::ExtendMember { name: "headers".into(), items };
-    let cure = config.and_then(|(file, object)| add_header_rules(file, object, &rules, effect));
+    let fix = config.and_then(|(file, object)| add_header_rules(file, object, &rules, effect));
     let destination = format!("the end of `headers` in {}", config.map_or(name, |(file, _)| file.name()));
-    HeaderAdvice { destination, lines: rules.join(",\n"), cure }
+    HeaderAdvice { destination, lines: rules.join(",\n"), fix }
 }
 
 fn add_header_rules(file: &ConfigFile, object: &Setting, rules: &[String], effect: Effect) -> Option<ConfigFix> {

@@ -36,7 +36,7 @@ fn report_limits(listing: &ServerTools, rule: Rule, out: &mut Sink) {
             let message = format!("the server at {} {predicate}{}", listing.url, consequence(impacts));
             let key = format!("{feature:?}");
             let finding = out.report(listing.endpoint, message, help).key(&key);
-            name_clients(finding, impacts).formerly(other_rule(rule), listing.endpoint, key);
+            name_clients(finding, impacts).add_legacy_identity(other_rule(rule), listing.endpoint, key);
         }
     }
     for found in listing.faults() {
@@ -45,7 +45,7 @@ fn report_limits(listing: &ServerTools, rule: Rule, out: &mut Sink) {
         {
             let (predicate, help) =
                 describe_member_limit(feature, found).unwrap_or_else(|| describe_schema_limit(feature, found));
-            tools::report(listing, found, &predicate, help, out).formerly(other_rule(rule), found.node, "");
+            tools::report(listing, found, &predicate, help, out).add_legacy_identity(other_rule(rule), found.node, "");
         }
     }
     tools::skip_unreported_faults(listing, out);

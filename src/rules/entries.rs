@@ -65,7 +65,7 @@ pub fn media_type_invalid(entry: &EntryFacts, _: &Facts, out: &mut Sink) {
         let message = format!("{} is not a media type: {cause}", quote(stated.text()));
         if let Some(meant) = suggestions::media_type(entry, stated.text()) {
             let help = format!("If the URL gives such a document, use `{meant}`.");
-            out.report(stated, message, help).fix([Edit::replace_string(stated, meant)]).needing_consent();
+            out.report(stated, message, help).fix([Edit::replace_string(stated, meant)]).mark_unsafe();
         } else {
             let help = "Use one such as `application/mcp-server-card+json`, `application/a2a-agent-card+json` or `application/openapi+json`.";
             out.report(stated, message, help);

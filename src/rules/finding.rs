@@ -208,7 +208,7 @@ impl Finding {
     }
 
     /// Records how an earlier release reported this fault, so that its baselines still match.
-    pub fn formerly(&mut self, rule: Rule, place: impl Into<Place>, key: impl Into<String>) -> &mut Self {
+    pub fn add_legacy_identity(&mut self, rule: Rule, place: impl Into<Place>, key: impl Into<String>) -> &mut Self {
         self.attach(|attached| {
             attached.legacy_identities.push(LegacyIdentity { rule, place: place.into(), key: key.into() })
         })
@@ -237,7 +237,7 @@ impl Finding {
     }
 
     /// Marks the fix, if there is one, as needing `--unsafe-fixes`.
-    pub fn needing_consent(&mut self) -> &mut Self {
+    pub fn mark_unsafe(&mut self) -> &mut Self {
         if let Some(attached) = &mut self.attachments
             && let Some(fix) = &mut attached.fix
         {

@@ -27,7 +27,7 @@ fn is_at(site: &Site, path: &str, node: Node) -> bool {
 pub fn refresh_copy(site: &Site, [one, other]: [Node; 2], finding: &mut Finding) {
     for (fresh, stale) in [(one, other), (other, one)] {
         if is_at(site, ARD_PATH, fresh) && is_at(site, AI_CATALOG_PATH, stale) {
-            finding.fix_in(stale.document().clone(), copy_over(stale, fresh)).needing_consent();
+            finding.fix_in(stale.document().clone(), copy_over(stale, fresh)).mark_unsafe();
         }
     }
 }
@@ -54,11 +54,11 @@ pub fn copy_catalog(site: &Site, well_known: &Fetched, finding: &mut Finding) {
         Some(empty) => {
             let empty = &site.catalogs[empty];
             let edit = entry_list(empty).zip(entry_list(original)).and_then(|(stale, fresh)| copy_over(stale, fresh));
-            finding.fix_in(empty.document.clone(), edit).needing_consent();
+            finding.fix_in(empty.document.clone(), edit).mark_unsafe();
         }
         None => {
             if let Some(file) = new_file(site, well_known) {
-                finding.fix_in(file, [Edit::insert(0, original.document.text())]).needing_consent();
+                finding.fix_in(file, [Edit::insert(0, original.document.text())]).mark_unsafe();
             }
         }
     }

@@ -32,7 +32,7 @@ pub fn host_drops_file(_: &Site, facts: &Facts, out: &mut Sink) {
         if let Some(line) = &dropped.place {
             finding.related(line.clone(), "this leaves it out");
         }
-        offer_fix(finding, dropped.cure.as_ref());
+        offer_fix(finding, dropped.fix.as_ref());
     }
 }
 
@@ -61,7 +61,7 @@ pub fn site_under_path(site: &Site, facts: &Facts, out: &mut Sink) {
 
 fn offer_fix(finding: &mut Finding, fix: Option<&ConfigFix>) {
     if let Some(fix) = fix {
-        finding.shared_fix_in(fix.document.clone(), fix.edits.clone()).needing_consent();
+        finding.shared_fix_in(fix.document.clone(), fix.edits.clone()).mark_unsafe();
     }
 }
 
@@ -87,11 +87,13 @@ pub fn match_old_baselines(finding: &mut Finding, failed: &FailedRequest, facts:
         let place = failed.place.clone();
         let path = failed.fetched.url.path();
         match failed.purpose {
-            RequestPurpose::WellKnown => finding.formerly(Rule::WellKnownMissing, place, ""),
-            RequestPurpose::Pointer(pointer) => {
-                finding.formerly(Rule::PointerBroken, pointer.advertisement().cloned().unwrap_or(place), path)
-            }
-            _ => finding.formerly(Rule::ArtifactUnreachable, place, ""),
+            RequestPurpose::WellKnown => finding.add_legacy_identity(Rule::WellKnownMissing, place, ""),
+            RequestPurpose::Pointer(pointer) => finding.add_legacy_identity(
+                Rule::PointerBroken,
+                pointer.advertisement().cloned().unwrap_or(place),
+                path,
+            ),
+            _ => finding.add_legacy_identity(Rule::ArtifactUnreachable, place, ""),
         };
     }
 }
@@ -132,14 +134,14 @@ pub fn explain_header(finding: &mut Finding, fetched: &Fetched, need: RequiredHe
     for line in hosting.header_lines(fetched, need) {
         finding.related(line, "this line sets it");
     }
-    if let Some(remedy) = hosting.remedy(need) {
-        let mut lines: Vec<&str> = remedy.lines.lines().take(MAX_LINES + 1).collect();
+    if let Some(advice) = hosting.header_advice(need) {
+        let mut lines: Vec<&str> = advice.lines.lines().take(MAX_LINES + 1).collect();
         if lines.len() > MAX_LINES {
             lines[MAX_LINES] = "…";
         }
-        let in_source = source_headers_hint(hosting, &remedy.destination).unwrap_or_default();
-        finding.help = format!("Add this to {}{in_source}:\n{}", remedy.destination, lines.join("\n")).into();
-        offer_fix(finding, remedy.cure.as_ref());
+        let in_source = source_headers_hint(hosting, &advice.destination).unwrap_or_default();
+        finding.help = format!("Add this to {}{in_source}:\n{}", advice.destination, lines.join("\n")).into();
+        offer_fix(finding, advice.fix.as_ref());
     } else if let Some(host) = hosting.folder.deployment.host_title() {
         finding.help = format!("{host} takes no header rules. Give the file a name that ends in .json.").into();
     }
@@ -156,9 +158,10 @@ fn source_headers_hint(hosting: &HostingFacts, destination: &str) -> Option<Stri
 
 /// The message and help of `no-catalog`, when a folder cannot tell whether there is one.
 pub fn catalog_elsewhere(site: &Site) -> Option<(String, Cow<'static, str>)> {
-    let unknowns = well_known(site).filter_map(|fetched| Some((fetched, unknown(fetched)?)));
-    // A route in the site's code is the likeliest source, so it is preferred: `false` sorts first.
-    let (fetched, unknown) = unknowns.min_by_key(|(_, unknown)| unknown.source != UnknownKind::Code)?;
+    let mut unknowns = well_known(site).filter_map(|fetched| Some((fetched, unknown(fetched)?)));
+    // A route in the site's code is the likeliest source, so it is preferred.
+    let by_code = unknowns.clone().find(|(_, unknown)| unknown.source == UnknownKind::Code);
+    let (fetched, unknown) = by_code.or_else(|| unknowns.next())?;
     let public = site.scope.host().unwrap_or("DOMAIN");
     let run_it = format!("the site and check that: `ard-lint http://localhost:3000 --as {public}`");
     let publish = format!("Otherwise publish one at {}.", site.scope.example(ARD_PATH));

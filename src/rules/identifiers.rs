@@ -19,7 +19,7 @@ pub fn urn_syntax(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
         help += " Letters, digits, `.`, `_` and `-` pass in every revision.";
     }
     let edit = suggested.map(|suggested| Edit::replace_string(identifier, &suggested));
-    out.report(identifier, message, help).fix(edit).needing_consent();
+    out.report(identifier, message, help).fix(edit).mark_unsafe();
 }
 
 fn syntax_fault(entry: &EntryFacts, identifier: &str) -> Option<String> {
@@ -54,7 +54,7 @@ pub fn urn_outdated_prefix(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
     let message = "the prefix `urn:ai:` became `urn:air:` in June 2026, and validators reject it";
     out.report(identifier, message, format!("Use {}.", quote(&current)))
         .fix(renaming(identifier, &current, facts))
-        .needing_consent();
+        .mark_unsafe();
 }
 
 /// `urn-extra-segments`
@@ -66,7 +66,7 @@ pub fn urn_extra_segments(entry: &EntryFacts, facts: &Facts, out: &mut Sink) {
         let message =
             "the identifier has more than two segments after the publisher, which ARD allowed until November 2026";
         let help = format!("Join them with dots, which every revision accepts: {}.", quote(&current));
-        out.report(identifier, message, help).fix(renaming(identifier, &current, facts)).needing_consent();
+        out.report(identifier, message, help).fix(renaming(identifier, &current, facts)).mark_unsafe();
     }
 }
 

@@ -65,7 +65,7 @@ pub fn mcp_card_nonstandard(content: &ArtifactDocument, facts: &Facts, out: &mut
     let help = if is_local_only(card) { LOCAL_ONLY_HELP.into() } else { current_shape() };
     let finding = out.report(card, format!("the card {how}, so current clients may not read it"), help);
     if lacks_only_schema {
-        finding.fix(Edit::prepend_member(card, "$schema", SCHEMA_URL)).needing_consent();
+        finding.fix(Edit::prepend_member(card, "$schema", SCHEMA_URL)).mark_unsafe();
     }
 }
 

@@ -34,7 +34,7 @@ pub fn not_a_catalog(root: &CatalogFacts, _: &Facts, out: &mut Sink) {
     };
     out.report(root.node.get("entries").unwrap_or(root.node), instead.sentence(), help)
         .fix(guesses::as_catalog(root.node))
-        .needing_consent();
+        .mark_unsafe();
 }
 
 /// `missing-field`
@@ -48,7 +48,7 @@ pub fn missing_field(defect: &SchemaDefect, facts: &Facts, out: &mut Sink) {
         (DefectKind::Missing(name), Some(entry)) if name == "identifier" => {
             let suggested = suggestions::identifier(&facts.site.entry(entry), facts.site);
             let edit = suggested.and_then(|identifier| Edit::prepend_member(defect.violation.node, name, &identifier));
-            report_as_is(defect, out).of_kind(name).key(name).fix(edit).needing_consent();
+            report_as_is(defect, out).of_kind(name).key(name).fix(edit).mark_unsafe();
         }
         (DefectKind::Missing(name), _) => {
             report_as_is(defect, out).of_kind(name).key(name);
@@ -126,7 +126,7 @@ fn report_misspellings(misspellings: &[Misspelling], out: &mut Sink) {
         let finding = out.report(*key, message, format!("Did you mean `{meant}`?"));
         // Giving two members of one object the same name would make a duplicate key.
         if !has_rival {
-            finding.fix([Edit::replace_string(*key, meant)]).needing_consent();
+            finding.fix([Edit::replace_string(*key, meant)]).mark_unsafe();
         }
     }
 }

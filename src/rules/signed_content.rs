@@ -23,7 +23,7 @@ pub fn mark_fixes(site: &Site, found: &mut [Finding]) {
         if is_embedded && document.language != Language::Text {
             finding.without_fix();
         } else if hashed.contains(&Arc::as_ptr(document)) || finding.place.node().is_some_and(is_signed_or_hashed) {
-            finding.needing_consent();
+            finding.mark_unsafe();
         }
     }
 }

@@ -36,9 +36,11 @@ pub fn mcp_tool_invalid(listing: &ServerTools, _: &Facts, out: &mut Sink) {
         }
         match &found.fault {
             ToolFaultKind::Nameless => {
-                finding.formerly(Rule::McpToolInvalid, listing.endpoint, found.position.to_string())
+                finding.add_legacy_identity(Rule::McpToolInvalid, listing.endpoint, found.position.to_string())
             }
-            ToolFaultKind::NoObjectInput => finding.formerly(Rule::McpToolInvalid, listing.endpoint, found.name()),
+            ToolFaultKind::NoObjectInput => {
+                finding.add_legacy_identity(Rule::McpToolInvalid, listing.endpoint, found.name())
+            }
             ToolFaultKind::Header(HeaderFault::Repeated(first)) => finding.related(*first, "first used here"),
             _ => finding,
         };

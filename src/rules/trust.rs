@@ -59,7 +59,7 @@ pub fn trust_manifest_invalid(fault: &ManifestFault, _: &Facts, out: &mut Sink) 
         ManifestFault::Shape(ref violation) => {
             let member = if let Problem::Missing(member) = &violation.problem { member } else { "" };
             let finding = out.report(violation.node, &violation.sentence, violation.help.clone()).key(member);
-            finding.formerly(Rule::TrustManifestInvalid, violation.node, &violation.sentence);
+            finding.add_legacy_identity(Rule::TrustManifestInvalid, violation.node, &violation.sentence);
             if member == "uri"
                 && let Some(key) = misnamed_uri(violation.node)
             {

@@ -28,9 +28,7 @@ pub fn url_invalid(written: &WrittenUrl, facts: &Facts, out: &mut Sink) {
             if let Some(node) = written.place.node()
                 && let Some(absolute) = guesses::absolute(scope, node)
             {
-                out.report(place, message, help(&absolute))
-                    .fix([Edit::replace_string(node, &absolute)])
-                    .needing_consent();
+                out.report(place, message, help(&absolute)).fix([Edit::replace_string(node, &absolute)]).mark_unsafe();
             } else {
                 out.report(place, message, help(&scope.example(text)));
             }

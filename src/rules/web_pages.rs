@@ -63,6 +63,6 @@ fn offer_raw_file(finding: &mut Finding, page: &Url) {
         && let Some(raw) = code_hosts::raw_file(page)
     {
         let edit = Edit::replace_string(link, &raw);
-        finding.fix([edit]).needing_consent();
+        finding.fix([edit]).mark_unsafe();
     }
 }

@@ -74,7 +74,7 @@ fn load(args: &mut LintArgs) -> Result<(Engine, Vec<TargetText>), CommandError> 
     let policy = config::load(&mut args.settings)?;
     let mut engine = make_engine(args, policy)?;
     let targets = targets::gather(args, &engine.options)?;
-    engine.calls = calls::read(args, &targets)?;
+    engine.calls = calls::read(args)?;
     engine.options.secrets.extend(engine.calls.iter().flat_map(ListedCall::secrets));
     if let Some(path) = args.settings.baseline_to_read() {
         engine.baseline = Some(Baseline::parse(path, crate::files::read_text(path)?)?);

@@ -5,6 +5,7 @@ use std::path::Path;
 use url::Url;
 
 use crate::cli::args::LintArgs;
+use crate::cli::settings::Settings;
 use crate::cli::{CommandError, tell};
 use crate::files;
 use crate::options::Options;
@@ -101,11 +102,13 @@ fn check_options(targets: &[TargetText], args: &LintArgs, options: &Options) -> 
     if !options.network.headers.is_empty() && are_several_origins(origins) {
         return Err("--header and ARD_LINT_HEADERS go to one origin, but the targets are on several".into());
     }
-    if targets.len() > 1 && !options.client_credentials.is_empty() {
-        return Err("--client-credentials takes one target, since it acts on your own services".into());
-    }
-    if (targets.len() > 1 || args.targets.is_some()) && options.register {
-        return Err("--register takes one target, named on the command line, since it acts on your own services".into());
+    if let Some(option) = option_past_the_login(&args.settings)
+        && (targets.len() > 1 || args.targets.is_some())
+    {
+        return Err(format!(
+            "{option} takes one target, named on the command line, since it acts on your own services"
+        )
+        .into());
     }
     if args.fix && !args.diff && parsed().any(|target| matches!(target.location, Location::Web(_) | Location::Stdin)) {
         return Err(
@@ -116,4 +119,16 @@ fn check_options(targets: &[TargetText], args: &LintArgs, options: &Options) -> 
         return Err("--expect compares a live site with a build, so the target must be a domain or URL".into());
     }
     Ok(())
+}
+
+fn option_past_the_login(settings: &Settings) -> Option<&'static str> {
+    if settings.calls.is_some() {
+        Some("--calls")
+    } else if !settings.client_credentials.is_empty() {
+        Some("--client-credentials")
+    } else if settings.register {
+        Some("--register")
+    } else {
+        None
+    }
 }

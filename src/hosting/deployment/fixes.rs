@@ -15,11 +15,11 @@ const MAX_DROP_FIXES: usize = 16;
 impl Deployment {
     /// How to make the host send a header for these percent-encoded paths. With several possible hosts, there is
     /// advice only if they all read the same file. The last of them is the strictest, so its advice suits all.
-    pub fn remedy(&self, required: RequiredHeader, paths: &[String]) -> Option<HeaderAdvice> {
+    pub fn header_advice(&self, required: RequiredHeader, paths: &[String]) -> Option<HeaderAdvice> {
         let scopes = self.rule_scopes(paths);
         let advice_by_host: Vec<HeaderAdvice> =
-            self.models.iter().map(|model| model.host.remedy(required, &scopes)).collect::<Option<_>>()?;
-        let is_one_place = advice_by_host.iter().all(|remedy| remedy.destination == advice_by_host[0].destination);
+            self.models.iter().map(|model| model.host.header_advice(required, &scopes)).collect::<Option<_>>()?;
+        let is_one_place = advice_by_host.iter().all(|advice| advice.destination == advice_by_host[0].destination);
         if is_one_place { advice_by_host.into_iter().last() } else { None }
     }
 
@@ -103,9 +103,9 @@ impl Draft {
         let mut tried = BTreeSet::new();
         for file in files {
             while tried.len() < MAX_DROP_FIXES
-                && let Some(dropped) = self.deployment.known_drops(file).find(|dropped| dropped.cure.is_some())
+                && let Some(dropped) = self.deployment.known_drops(file).find(|dropped| dropped.fix.is_some())
                 && tried.insert(dropped.help.clone())
-                && let Some(fix) = dropped.cure
+                && let Some(fix) = dropped.fix
             {
                 self.add_if(fix, |fixed| fixed.known_drops(file).all(|left| left.help != dropped.help));
             }
@@ -115,7 +115,7 @@ impl Draft {
     fn add_header(&mut self, required: RequiredHeader, files: &[&str]) {
         let paths = self.deployment.paths_lacking(required, files);
         if !paths.is_empty()
-            && let Some(fix) = self.deployment.remedy(required, &paths).and_then(|advice| advice.cure)
+            && let Some(fix) = self.deployment.header_advice(required, &paths).and_then(|advice| advice.fix)
         {
             self.add_if(fix, |fixed| fixed.paths_lacking(required, files).len() < paths.len());
         }

@@ -168,12 +168,12 @@ impl Jekyll {
 
     fn include(&self, folder: &PublishedFolder, why: &'static str, name: &str) -> DroppedFile {
         let config = folder.tree.name(&yaml_config_path(folder));
-        let remedy = if self.config.as_ref().is_some_and(|(_, settings)| settings.get("include").is_some()) {
+        let advice = if self.config.as_ref().is_some_and(|(_, settings)| settings.get("include").is_some()) {
             format!("Add {} to `include` in {config}.", Value::from(name))
         } else {
             format!("Add this to {config}:\ninclude: {}", new_include_list(folder, name))
         };
-        let help = format!("The site needs Jekyll for its pages, so .nojekyll is no cure. {remedy}");
+        let help = format!("The site needs Jekyll for its pages, so .nojekyll will not do. {advice}");
         let (fixed_name, fix) = self.first_fix.get_or_init(|| (name.into(), self.add_to_include(folder, name)));
         DroppedFile::new("jekyll", why, help).with_fix(if fixed_name == name { fix.clone() } else { None })
     }

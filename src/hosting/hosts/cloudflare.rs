@@ -92,12 +92,12 @@ impl AssetRules {
         Ok(headers)
     }
 
-    pub fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> HeaderAdvice {
-        let mut remedy = self.headers_file.remedy(required, scopes);
+    pub fn header_advice(&self, required: RequiredHeader, scopes: &[RuleScope]) -> HeaderAdvice {
+        let mut advice = self.headers_file.header_advice(required, scopes);
         if self.headers_file.blocks.len() + scopes.len() > MAX_HEADER_RULES {
-            remedy.cure = None;
+            advice.fix = None;
         }
-        remedy
+        advice
     }
 }
 

@@ -100,8 +100,8 @@ impl Host for Pages {
         self.included.as_ref().is_none_or(lists) && !lists(&self.excluded)
     }
 
-    fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
-        Some(self.assets.remedy(required, scopes))
+    fn header_advice(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
+        Some(self.assets.header_advice(required, scopes))
     }
 }
 

@@ -136,8 +136,8 @@ impl Host for Workers {
         !matches!(self.assets_first.first(path), Ok(Some(_)))
     }
 
-    fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
-        Some(self.assets.remedy(required, scopes))
+    fn header_advice(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
+        Some(self.assets.header_advice(required, scopes))
     }
 
     fn drops(&self, _: &PublishedFolder, file: &str) -> DropCheck {

@@ -197,7 +197,7 @@ impl Host for Firebase {
         Ok(reply)
     }
 
-    fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
+    fn header_advice(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
         let escape = |path: &str| glob::escape(&percent_decode_str(path).decode_utf8_lossy());
         let sources = scopes.iter().map(|scope| scope.pattern(escape, "**")).collect();
         Some(fix::json_header_advice(

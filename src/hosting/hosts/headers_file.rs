@@ -47,7 +47,7 @@ impl HeadersFile {
         Self { file, blocks, dialect, is_unread }
     }
 
-    pub fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> HeaderAdvice {
+    pub fn header_advice(&self, required: RequiredHeader, scopes: &[RuleScope]) -> HeaderAdvice {
         let body = self.new_block_body(required);
         let existing: HashMap<&str, usize> = self.blocks.iter().map(|block| block.pattern.as_str()).zip(0..).collect();
         let mut all_blocks = String::new();
@@ -73,8 +73,8 @@ impl HeadersFile {
             edits.push(fix::append(self.file.text(), &new_blocks).intending("", effect));
         }
         let read = |file: &ConfigFile| Some(file_content(file, self.dialect));
-        let cure = if self.is_unread { None } else { ConfigFix::checked(&self.file, edits, read) };
-        HeaderAdvice { destination: self.file.name().into(), lines: all_blocks.trim_end().into(), cure }
+        let fix = if self.is_unread { None } else { ConfigFix::checked(&self.file, edits, read) };
+        HeaderAdvice { destination: self.file.name().into(), lines: all_blocks.trim_end().into(), fix }
     }
 
     fn new_block_body(&self, required: RequiredHeader) -> BlockBody {

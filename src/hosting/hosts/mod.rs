@@ -48,7 +48,7 @@ pub trait Host: Send + Sync {
     }
 
     /// How to make the host send a header, or `None` if it takes no header rules.
-    fn remedy(&self, _required: RequiredHeader, _scopes: &[RuleScope]) -> Option<HeaderAdvice> {
+    fn header_advice(&self, _required: RequiredHeader, _scopes: &[RuleScope]) -> Option<HeaderAdvice> {
         None
     }
 

@@ -202,15 +202,15 @@ impl Host for Netlify {
         Ok(reply)
     }
 
-    fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
-        let Some(file) = &self.config else { return Some(self.headers_file.remedy(required, scopes)) };
+    fn header_advice(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
+        let Some(file) = &self.config else { return Some(self.headers_file.header_advice(required, scopes)) };
         let (name, value) = required.name_and_value();
         let paths: Vec<Value> = scopes.iter().map(|scope| scope.splat_pattern().into()).collect();
         let table =
             |path: &Value| format!("[[headers]]\n  for = {path}\n  [headers.values]\n    {name} = \"{value}\"\n");
         let lines = paths.iter().map(table).collect::<Vec<_>>().join("\n");
         let rules = paths.iter().map(|path| json!({"for": path, "values": {name: value}})).collect();
-        let cure = fix::append_header_tables(file, &lines, rules);
-        Some(HeaderAdvice { destination: file.name().into(), lines: lines.trim_end().into(), cure })
+        let fix = fix::append_header_tables(file, &lines, rules);
+        Some(HeaderAdvice { destination: file.name().into(), lines: lines.trim_end().into(), fix })
     }
 }

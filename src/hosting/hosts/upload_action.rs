@@ -25,7 +25,7 @@ pub fn drops_hidden_files(file: &ConfigFile, step: &Setting) -> Option<DroppedFi
         version.max(5)
     );
     let dropped = DroppedFile::new("upload", format!("{UPLOAD_ACTION} leaves out hidden folders"), help);
-    Some(dropped.at(file.place(uses.span.clone())).with_fix(upload.cure(uses, version)))
+    Some(dropped.at(file.place(uses.span.clone())).with_fix(upload.fix(uses, version)))
 }
 
 struct UploadStep<'a> {
@@ -46,7 +46,7 @@ impl UploadStep<'_> {
     }
 
     /// Makes the step keep hidden files. A commit pinned at version 4 gets no fix, since it is the owner's to move.
-    fn cure(&self, uses: &Setting, version: u32) -> Option<ConfigFix> {
+    fn fix(&self, uses: &Setting, version: u32) -> Option<ConfigFix> {
         let step = self.file.parse(Syntax::Yaml).ok()?.pointer_to(self.step)?;
         let upgrade = if version == 4 { Some(self.upgrade(uses, &step)?) } else { None };
         let ways = self.ways_to_keep_hidden(&step)?;

@@ -236,19 +236,19 @@ impl Host for Vercel {
         Ok(reply)
     }
 
-    fn remedy(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
+    fn header_advice(&self, required: RequiredHeader, scopes: &[RuleScope]) -> Option<HeaderAdvice> {
         let sources = scopes.iter().map(|scope| scope.pattern(vercel_source::escape_path, "(.*)")).collect();
         let config = self.config.as_ref().map(|(file, settings)| (file, settings));
-        let mut remedy = match config {
+        let mut advice = match config {
             Some((file, _)) if file.name().ends_with(".toml") => toml_header_advice(file, required, sources),
             _ => fix::json_header_advice(config, "vercel.json", required, sources),
         };
         // `routes` is the older form, which Vercel has long refused to mix with `headers`.
         let has_routes = config.is_some_and(|(_, settings)| settings.get("routes").is_some());
         if has_routes {
-            remedy.cure = None;
+            advice.fix = None;
         }
-        Some(remedy)
+        Some(advice)
     }
 
     fn has_only_middleware(&self) -> bool {
@@ -268,6 +268,6 @@ fn toml_header_advice(file: &ConfigFile, required: RequiredHeader, sources: Vec<
     };
     let lines = sources.iter().map(table).collect::<Vec<_>>().join("\n");
     let rules = sources.iter().map(|source| fix::header_rule(required, source)).collect();
-    let cure = fix::append_header_tables(file, &lines, rules);
-    HeaderAdvice { destination: file.name().into(), lines: lines.trim_end().into(), cure }
+    let fix = fix::append_header_tables(file, &lines, rules);
+    HeaderAdvice { destination: file.name().into(), lines: lines.trim_end().into(), fix }
 }

@@ -106,7 +106,7 @@ fn jekyll_is_turned_off_only_where_it_makes_no_pages() {
 fn the_upload_step_is_told_to_keep_hidden_folders() {
     let workflow =
         |step: &str| format!("jobs:\n  site:\n    steps:\n      - uses: actions/upload-pages-artifact@{step}\n");
-    let cure = |folder: &str, step: &str| {
+    let fix = |folder: &str, step: &str| {
         fixed(
             Repository::with(&format!("{folder}{ARD}")).and(".github/workflows/pages.yml", workflow(step)),
             folder,
@@ -116,9 +116,9 @@ fn the_upload_step_is_told_to_keep_hidden_folders() {
     let with = "\n        with:";
     let keep = "\n          include-hidden-files: true";
     assert_eq!(
-        cure("dist", &format!("v4{with}\n          path: ./dist")),
+        fix("dist", &format!("v4{with}\n          path: ./dist")),
         workflow(&format!("v5{with}{keep}\n          path: ./dist"))
     );
-    assert_eq!(cure("_site", "0123abc # v5.0.0"), workflow(&format!("0123abc # v5.0.0{with}{keep}")));
-    assert_eq!(cure("_site", "v3"), "nothing");
+    assert_eq!(fix("_site", "0123abc # v5.0.0"), workflow(&format!("0123abc # v5.0.0{with}{keep}")));
+    assert_eq!(fix("_site", "v3"), "nothing");
 }

@@ -300,7 +300,7 @@ fn report<'s>(
         _ => name_clients(finding, fault.impacts, facts),
     }
     for &rule in former_rules(fault) {
-        finding.formerly(rule, probed.remote.endpoint.node, "");
+        finding.add_legacy_identity(rule, probed.remote.endpoint.node, "");
     }
     finding
 }

@@ -55,7 +55,7 @@ fn report_limits(probed: &ProbedRemote, rule: Rule, facts: &Facts, out: &mut Sin
         // The first of these features was released without a key, and baselines hold its fingerprint.
         let key = if feature == Feature::ExtraMember { String::new() } else { format!("{feature:?}") };
         let place = finding.place.clone();
-        name_clients(finding, impacts).key(&key).formerly(other_rule(rule), place, key);
+        name_clients(finding, impacts).key(&key).add_legacy_identity(other_rule(rule), place, key);
     }
 }
 

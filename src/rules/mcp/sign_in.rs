@@ -49,7 +49,7 @@ pub fn mcp_auth_metadata(probed: &ProbedRemote, facts: &Facts, out: &mut Sink) {
             _ => continue,
         };
         let finding = report(probed, fault.at.as_ref(), wording, out);
-        finding.formerly(Rule::McpAuthMetadata, probed.remote.endpoint.node, "");
+        finding.add_legacy_identity(Rule::McpAuthMetadata, probed.remote.endpoint.node, "");
         grade(finding, fault.impacts, facts);
     }
 }
@@ -157,7 +157,7 @@ pub fn credentials_refused(probed: &ProbedRemote, facts: &Facts, out: &mut Sink)
     };
     let named = probed.remote.endpoint.node;
     let former_rule = if refusal.status() == Some(403) { Rule::ArtifactBlocked } else { Rule::McpAuthMetadata };
-    out.report(named, message, help).formerly(former_rule, named, "");
+    out.report(named, message, help).add_legacy_identity(former_rule, named, "");
 }
 
 /// `credentials-refused`, for a card or another document. A catalog behind a login is `access-blocked`.
@@ -167,7 +167,7 @@ pub fn credentials_refused_for_document(failed: &FailedRequest, _: &Facts, out: 
         let uri = &failed.fetched.address.uri;
         let cause = failed.fetched.cause();
         let message = format!("{uri} refuses the credentials that we sent in `authorization`: {cause}");
-        out.report(failed.place.clone(), message, RENEWAL_HELP).formerly(
+        out.report(failed.place.clone(), message, RENEWAL_HELP).add_legacy_identity(
             Rule::ArtifactBlocked,
             failed.place.clone(),
             "",

@@ -59,7 +59,9 @@ pub fn neglected() -> Site {
 pub fn add_a_tool_with_a_null(site: &mut Site) {
     let mut server = Server::new(Protocol::Both);
     let schema = json!({"type": "object", "properties": {"port": {"type": "string"}}});
-    server.tools.push(json!({"name": "get_tides", "title": null, "description": "The next tides", "inputSchema": schema}));
+    server
+        .tools
+        .push(json!({"name": "get_tides", "title": null, "description": "The next tides", "inputSchema": schema}));
     site.set("/mcp", server);
 }
 

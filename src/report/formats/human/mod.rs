@@ -70,8 +70,8 @@ impl Human {
         if let Some(fix) = finding.fix {
             let (option, effect) =
                 if report.metadata.is_live { ("--diff", "shows the repair") } else { ("--fix", "repairs this") };
-            let consent = if fix == Repairability::Unsafe { " --unsafe-fixes" } else { "" };
-            shown += &self.labelled("fix: ", &format!("{option}{consent} {effect}"));
+            let flag = if fix == Repairability::Unsafe { " --unsafe-fixes" } else { "" };
+            shown += &self.labelled("fix: ", &format!("{option}{flag} {effect}"));
         }
         shown += &layout.paragraph(
             &format!("  {}  ", layout.paint(Tone::Dim, "see:")),
