@@ -70,6 +70,9 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
             return if error.use_stderr() { ExitCode::from(WRONG_USAGE) } else { ExitCode::SUCCESS };
         }
     };
+    if cfg!(panic = "abort") {
+        exit_on_panic();
+    }
     interrupt::watch();
     if matches!(&cli.command, Some(Command::Probe(args)) if !args.server_command.is_empty()) {
         interrupt::watch_termination();
@@ -94,6 +97,17 @@ pub async fn lint_in_memory(args: Vec<String>, web: MemoryTransport) -> Result<b
         Ok(status) => Ok(status == Status::Passed),
         Err(error) => Err(error.message),
     }
+}
+
+/// A release build cannot unwind. Without this, a panic would end it by a signal, and leave a stdio server running.
+fn exit_on_panic() {
+    std::panic::set_hook(Box::new(|panic| {
+        // The panic's message is left out, because it may quote a secret.
+        let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
+        tell(&format!("error: an internal error{place} ended the run"));
+        let _servers_stopped = crate::transport::stop_all_servers();
+        std::process::exit(WRONG_USAGE.into());
+    }));
 }
 
 fn on_a_deep_stack(command: impl FnOnce() -> CommandResult + Send + 'static) -> CommandResult {
