@@ -43,9 +43,10 @@ struct Expectations<'a> {
     supported_scopes: Vec<&'a str>,
 }
 
-/// The attempt to get a token for the service at this URL.
+/// The attempt to get a token for the service at this URL. As when a token is sent, the most specific server counts.
 pub fn attempt_for<'a>(url: &Url, site: &'a Site) -> Option<&'a TokenAttempt> {
-    site.token_attempts.iter().find(|attempt| belongs_to_server(url, &attempt.server))
+    let matching = site.token_attempts.iter().filter(|attempt| belongs_to_server(url, &attempt.server));
+    matching.max_by_key(|attempt| attempt.server.path().len())
 }
 
 /// Explains an MCP server's refusal. Gives `None` if no token was fetched for it.

@@ -26,6 +26,7 @@ const AUTHORIZATION_SCHEMES: [&str; 3] = ["basic", "bearer", "token"];
 /// More letters than this are usually a phrase, such as `opensesame`.
 const MAX_WORD_LENGTH: usize = 9;
 const MAX_PREFERENCE_LENGTH: usize = 20;
+const MAX_PREFERENCE_PIECES: usize = 3;
 const LONG_WORDS: [&str; 5] = ["administrator", "development", "integration", "production", "enterprise"];
 
 /// Whether a header's name or the look of its value says that the value is a secret.
@@ -73,7 +74,9 @@ pub(super) fn is_ordinary(value: &str) -> bool {
 /// Whether a cookie only holds a choice, such as `region=eu-west-1` or `locale=en_US`, by its name and by its look.
 pub(super) fn is_preference(name: &str, value: &str) -> bool {
     let is_plain = |piece: &str| piece.len() <= 2 || is_word(piece);
-    !names_secret(name) && value.len() <= MAX_PREFERENCE_LENGTH && value.split(['-', '_', '/']).all(is_plain)
+    let pieces: Vec<&str> = value.split(['-', '_', '/']).collect();
+    let is_short = value.len() <= MAX_PREFERENCE_LENGTH && pieces.len() <= MAX_PREFERENCE_PIECES;
+    !names_secret(name) && is_short && pieces.into_iter().all(is_plain)
 }
 
 fn is_word(value: &str) -> bool {

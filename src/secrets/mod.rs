@@ -146,6 +146,7 @@ mod tests {
     fn a_cookie_that_holds_a_choice_stays_in_data() {
         let secrets = Secrets::new(["region=eu-west-1; session=open-door; sid=a1b2c3d4"]);
         assert_eq!(secrets.mask_data("eu-west-1 open-door a1b2c3d4"), "eu-west-1 ********* ********");
+        assert_eq!(Secrets::new(["sid=9f-3a-c2-7e"]).mask_data("9f-3a-c2-7e"), "***********");
     }
 
     #[test]

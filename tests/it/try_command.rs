@@ -167,6 +167,7 @@ fn a_goal_meets_other_word_forms_and_a_tool_comes_before_a_document_about_it() {
         ("when will PK1 be delivered?", "estimate_delivery"),
         ("which city did I save?", "list_cities"),
         ("where is my parcel?", "track_shipment"),
+        ("listCities", "list_cities"),
         ("wrapping fragile parcels", "parcel-guide"),
     ] {
         assert_eq!(workspace.lint(&format!("try weather.test '{goal}'")).json()["matches"][0]["name"], best, "{goal}");

@@ -62,6 +62,7 @@ impl Workers {
                     outcome = checker.check(&target) => outcome,
                 }
             };
+            // In a build that unwinds, the report must not wait for ever for a thread that has panicked.
             let outcome =
                 catch_unwind(AssertUnwindSafe(|| runtime.block_on(check))).unwrap_or(Err(EngineError::Panicked));
             let _ = sender.send(((index, outcome), started.elapsed()));

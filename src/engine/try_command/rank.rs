@@ -122,8 +122,15 @@ fn put_tool_before_documents(matches: &mut [Match]) {
 
 impl Goal {
     fn parse(text: &str) -> Self {
-        // In lower case, a word such as "GitHub" stays whole.
-        let mut words = content_words(&text.to_lowercase());
+        let mut words = Vec::new();
+        for typed in text.split_whitespace() {
+            // A name such as "GitHub" stays whole, while one such as `getWeather` is parted at its capitals.
+            if typed.starts_with(char::is_uppercase) {
+                words.extend(content_words(&typed.to_lowercase()));
+            } else {
+                words.extend(content_words(typed));
+            }
+        }
         // A number is a value for the tool, and says nothing of which tool it is.
         words.retain(|word| !word.chars().all(|c| c.is_ascii_digit()));
         let mut seen = HashSet::default();

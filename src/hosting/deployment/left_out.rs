@@ -40,7 +40,8 @@ impl Deployment {
                 let Some(original) = content(&source, path) else { continue };
                 // A template's output differs from it in every build.
                 let is_template = jekyll::has_front_matter(&source, path);
-                if !is_template && content(&self.files, path) != Some(original) {
+                let is_current = content(&self.files, path).is_some_and(|built| is_same_json(&built, &original));
+                if !is_template && !is_current {
                     let name = source.shown(path);
                     return Some(unknown_build(format!("{} differs from the build that was checked", name.display())));
                 }
@@ -233,4 +234,10 @@ impl Deployment {
 
 fn unknown_build(reason: String) -> UnknownAnswer {
     UnknownAnswer { source: UnknownKind::Build, reason }
+}
+
+/// A build may minify a file, which changes nothing for agents.
+fn is_same_json(one: &[u8], other: &[u8]) -> bool {
+    let parse = |bytes| serde_json::from_slice::<serde_json::Value>(bytes).ok();
+    one == other || parse(one).is_some_and(|value| Some(value) == parse(other))
 }

@@ -175,6 +175,7 @@ fn a_build_that_is_older_than_its_catalog_is_mentioned() {
     assert_eq!(stale(built()), None);
     assert!(stale(built().and(&format!("public{ARD}"), "{}")).unwrap().starts_with("/public/.well-known/ard.json"));
     assert!(stale(built().and("public/.well-known/ai-catalog.json", "")).unwrap().contains("ai-catalog.json differs"));
+    assert_eq!(stale(built().and(&format!("public{ARD}"), "[1, 2]").and(&format!("dist{ARD}"), "[1,2]")), None);
     assert_eq!(stale(project("vite.config.js public/a dist@")), None);
     assert_eq!(stale(project("_config.yml _site@").and(&ARD[1..], "---\n---\n{}")), None);
 }

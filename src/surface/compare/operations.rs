@@ -138,7 +138,11 @@ impl<'a> OperationComparer<'a> {
     }
 
     fn callback_changes(&mut self, old: &'a Operation, new: &'a Operation, some_are_unread: bool) -> Vec<Change> {
-        let Matched { pairs, removed, added } = Matched::by_name(&old.callbacks, &new.callbacks);
+        let mut matched = Matched::by_name(&old.callbacks, &new.callbacks);
+        // A callback's name is never sent, so it only tells apart those that share a method and a URL.
+        let without_name = |key: &str| key.split_once(": ").map_or(key, |(_, route)| route).to_owned();
+        matched.rematch(without_name, without_name);
+        let Matched { pairs, removed, added } = matched;
         let subject = |route: &str| format!("the callback {}", quote(route));
         let mut changes = Vec::new();
         for [(route, old), (_, new)] in pairs {

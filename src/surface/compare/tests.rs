@@ -121,11 +121,14 @@ fn a_callback_is_a_promise() {
     let request = json!({"post": {"requestBody": {"content": {"application/json": {"schema": payload}}}}});
     let mut original = api();
     original["paths"]["/orders/{id}"]["put"]["callbacks"] = json!({"onShipped": {"{$request.query.url}": request}});
-    let callback = "the callback `POST {$request.query.url}`";
+    let callback = "the callback `onShipped: POST {$request.query.url}`";
     assert_breaks(&original, &[("onShipped", "shipped")], &[]);
     assert_breaks(&original, &[(r#""callbacks""#, r#""x-callbacks""#)], &[&format!("{callback} is gone")]);
     assert_breaks(&original, &[(r#""onShipped":{"#, r#""onShipped":{"$ref":"other.json"},"x-was":{"x-a":0,"#)], &[]);
     let lost = format!("in {callback}, `state` in its payload may now be missing");
+    assert_breaks(&original, &[(r#""required":["state"],"#, "")], &[&lost]);
+
+    original["paths"]["/orders/{id}"]["put"]["callbacks"]["whenLost"] = json!({"{$request.query.url}": {"post": {}}});
     assert_breaks(&original, &[(r#""required":["state"],"#, "")], &[&lost]);
 }
 

@@ -132,7 +132,7 @@ impl<'a> Reader<'a, '_, '_> {
     fn add_callbacks(&mut self, found: openapi::Operation<'a>, operation: &mut Operation) {
         let document = self.document;
         for (name, written) in found.node.map("callbacks") {
-            // The name is not recorded, but many paths may share it, so it counts towards the size limit.
+            // Many paths may share the name, so it counts towards the size limit even if it has no request.
             self.copier.text(name.text());
             let followed = document.follow(written);
             let mut is_read = followed.is_some();
@@ -144,7 +144,8 @@ impl<'a> Reader<'a, '_, '_> {
                 }
                 is_read &= document.follow(item).is_some();
                 for request in document.operations_of(expression, item) {
-                    operation.callbacks.insert(self.copier.text(&request.route()), self.operation(request));
+                    let key = self.copier.text(&format!("{}: {}", name.text(), request.route()));
+                    operation.callbacks.insert(key, self.operation(request));
                 }
             }
             if !is_read {
