@@ -104,6 +104,8 @@ fn valid_examples_get_no_invalid_finding_and_invalid_ones_get_a_finding() {
         examples.iter().flat_map(|(folder, kind)| files_in(upstream(folder)).into_iter().map(move |path| (path, kind)))
     {
         let is_valid = match path.parent().unwrap().file_name().unwrap().to_str() {
+            // This one fits the schema, but has `petId` under `/pets/{id}`, and a security scheme that is not defined.
+            Some("pass") if path.ends_with("operation-object-example.yaml") => false,
             Some("valid" | "pass") => true,
             Some("invalid" | "fail") => false,
             _ => continue,
