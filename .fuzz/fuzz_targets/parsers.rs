@@ -17,7 +17,9 @@ static INVARIANT: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("PA
     Ok("host-patterns") => invariants::host_patterns,
     Ok("calls") => invariants::calls_file,
     Ok("snapshot") => invariants::snapshot,
-    _ => panic!("set PARSER to json, yaml, calls, host-files, host-patterns, link-header, robots, snapshot, urn or txt"),
+    _ => {
+        panic!("set PARSER to json, yaml, calls, host-files, host-patterns, link-header, robots, snapshot, urn or txt")
+    }
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| INVARIANT(bytes));
