@@ -141,3 +141,10 @@ fn later_requests_reuse_a_connection() {
     let connections = workspace.publisher().state().connections;
     assert!(connections < workspace.requests().len(), "{connections} connections");
 }
+
+#[test]
+fn a_listed_site_is_read_over_one_connection() {
+    let workspace = Workspace::serving(&weather::site());
+    workspace.write("list.txt", "weather.test").lint("--targets list.txt --allow-private --no-probe").assert_clean();
+    assert_eq!(workspace.publisher().state().connections, 1);
+}

@@ -1,5 +1,6 @@
 //! HTTP under the address policy. Each origin gets a client that can dial only the addresses vetted for it.
 
+mod first_connection;
 mod guard;
 mod once_map;
 
@@ -57,6 +58,8 @@ pub struct Network {
     limiter: Arc<Limiter>,
     guard: AddressGuard,
     clients: OnceMap<Origin, Arc<OriginClient>>,
+    /// The target comes from a list, and so is probably one of many.
+    is_listed: bool,
 }
 
 /// The HTTP client for one origin, with its pool of connections.
@@ -68,7 +71,8 @@ struct OriginClient {
 
 impl Network {
     pub fn new(setup: Arc<NetworkSetup>, limiter: Arc<Limiter>, target: &Target) -> Self {
-        Self { guard: AddressGuard::new(setup.clone(), target), setup, limiter, clients: OnceMap::new() }
+        let guard = AddressGuard::new(setup.clone(), target);
+        Self { setup, limiter, guard, clients: OnceMap::new(), is_listed: target.is_untrusted }
     }
 
     async fn client_for(&self, url: &Url) -> Result<Arc<OriginClient>, Failure> {
@@ -76,7 +80,11 @@ impl Network {
         let idle = self.limiter.idle_connections();
         // HTTP/2 would send the rewritten URL as the authority.
         let protocols = if destination.rewrite.is_some() { HTTP_1 } else { HTTP_2_OR_1 };
-        let client = build(self.client_builder(&destination, protocols, idle.as_ref().map_or(0, Permit::count)))?;
+        let mut builder = self.client_builder(&destination, protocols, idle.as_ref().map_or(0, Permit::count));
+        if self.is_listed && idle.is_some() && url.scheme() == "https" {
+            builder = builder.connector_layer(tower::layer::layer_fn(first_connection::share));
+        }
+        let client = build(builder)?;
         Ok(Arc::new(OriginClient { destination, client, _idle_connections: idle }))
     }
 
