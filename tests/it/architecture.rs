@@ -1,5 +1,7 @@
 //! The shape that `docs/architecture.md` describes.
 
+use std::collections::HashSet;
+
 use regex::Regex;
 
 use crate::support::{Workspace, files_in, project, read};
@@ -63,11 +65,12 @@ fn formats_cannot_reach_what_was_fetched() {
 #[test]
 fn each_rule_has_a_function_of_its_name() {
     let code: String = sources().into_iter().map(|(_, code)| code).collect();
+    let names_matching = |pattern: &str| -> HashSet<&str> {
+        Regex::new(pattern).unwrap().captures_iter(&code).map(|found| found.get(1).unwrap().as_str()).collect()
+    };
+    let (commented, functions) = (names_matching("/// `([a-z0-9-]+)`"), names_matching("fn ([a-z0-9_]+)"));
     for rule in Workspace::offline().lint("rules").json().as_array().unwrap() {
         let id = rule["id"].as_str().unwrap();
-        assert!(
-            code.contains(&format!("/// `{id}`")) && code.contains(&format!("fn {}", id.replace('-', "_"))),
-            "{id}"
-        );
+        assert!(commented.contains(id) && functions.contains(id.replace('-', "_").as_str()), "{id}");
     }
 }

@@ -1,5 +1,8 @@
 //! A stranger's text stays text in every report.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use fastrand::Rng;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::json;
@@ -21,23 +24,38 @@ const ATTACKS: [&str; 6] = [
     "\u{1b}]8;;https://a.test\u{7}forged",
 ];
 
-fn reports(format: &str) -> impl Iterator<Item = String> {
-    (0..12).map(move |seed| {
-        let mut rng = Rng::with_seed(seed);
-        let mut text = || {
-            let before = if rng.bool() { generate::text(&mut rng) } else { String::new() };
-            before + ATTACKS[rng.usize(..ATTACKS.len())] + &generate::text(&mut rng)
-        };
-        let mut site = site_listing([
-            entry("a", json!({"identifier": text(), "version": text()})),
-            entry("b", json!({"type": text(), "updatedAt": text(), "metadata": {text(): []}})),
-            entry("c", json!({"url": text(), "trustManifest": {"identity": text(), "signature": text()}})),
-        ]);
-        site.set("/mcp", Server::with_tools(Protocol::Modern, vec![json!({"name": text()})]))
-            .file("/robots.txt", format!("Agentmap: {}", text()))
-            .edit(OLD_PATH, |root| root["entries"][1]["description"] = text().into())
-            .edit(CATALOG, |root| root[text()] = 1.into());
-        let report = Workspace::serving(&site).run(&format!("weather.test --format {format}")).stdout;
+const FORMATS: [&str; 7] = ["human", "github", "json", "sarif", "markdown", "junit", "html"];
+
+/// For each seed, the report in each format. The tests share them, because a lint is their main cost.
+static REPORTS: LazyLock<Vec<HashMap<&str, String>>> = LazyLock::new(|| (0..12).map(lint_a_hostile_site).collect());
+
+fn lint_a_hostile_site(seed: u64) -> HashMap<&'static str, String> {
+    let mut rng = Rng::with_seed(seed);
+    let mut text = || {
+        let before = if rng.bool() { generate::text(&mut rng) } else { String::new() };
+        before + ATTACKS[rng.usize(..ATTACKS.len())] + &generate::text(&mut rng)
+    };
+    let mut site = site_listing([
+        entry("a", json!({"identifier": text(), "version": text()})),
+        entry("b", json!({"type": text(), "updatedAt": text(), "metadata": {text(): []}})),
+        entry("c", json!({"url": text(), "trustManifest": {"identity": text(), "signature": text()}})),
+    ]);
+    site.set("/mcp", Server::with_tools(Protocol::Modern, vec![json!({"name": text()})]))
+        .file("/robots.txt", format!("Agentmap: {}", text()))
+        .edit(OLD_PATH, |root| root["entries"][1]["description"] = text().into())
+        .edit(CATALOG, |root| root[text()] = 1.into());
+    let workspace = Workspace::serving(&site);
+    let options = FORMATS.map(|format| format!("--report {format}={format}.out")).join(" ");
+    let terminal = workspace.run(&format!("weather.test {options}")).stdout;
+    let mut reports = HashMap::from(FORMATS.map(|format| (format, workspace.read(&format!("{format}.out")))));
+    reports.insert("terminal", terminal);
+    reports
+}
+
+/// Each seed's report in this format, checked for what no format may have.
+fn reports(format: &str) -> impl Iterator<Item = &'static str> {
+    REPORTS.iter().map(move |by_format| {
+        let report = by_format[format].as_str();
         assert!(report.contains("forged"));
         let is_obeyed = |c: char| (c.is_control() && c != '\n') || matches!(c, '\u{2028}' | '\u{202e}');
         assert!(!report.contains(is_obeyed) && !report.contains("##["), "{report}");
@@ -50,20 +68,20 @@ fn reports(format: &str) -> impl Iterator<Item = String> {
 
 #[test]
 fn in_a_terminal_and_in_workflow_commands() {
-    assert_eq!(reports("human").chain(reports("github")).count(), 24);
+    assert_eq!(reports("terminal").chain(reports("human")).chain(reports("github")).count(), 36);
 }
 
 #[test]
 fn in_json_and_sarif() {
     for report in reports("json").chain(reports("sarif")) {
-        serde_json::from_str::<serde_json::Value>(&report).unwrap();
+        serde_json::from_str::<serde_json::Value>(report).unwrap();
     }
 }
 
 #[test]
 fn in_markdown() {
     for report in reports("markdown") {
-        for event in Parser::new_ext(&report, Options::all()) {
+        for event in Parser::new_ext(report, Options::all()) {
             match event {
                 Event::InlineHtml(html) | Event::Html(html) => assert_eq!(&*html, "<br>"),
                 Event::Code(code) => assert!(!code.contains(['<', '|', '`']), "{report}"),
@@ -80,7 +98,7 @@ fn in_markdown() {
 fn in_xml() {
     for report in reports("junit") {
         let known = ["", "testsuites", "testsuite", "testcase", "failure", "skipped", "system-out"];
-        let document = roxmltree::Document::parse(&report).unwrap();
+        let document = roxmltree::Document::parse(report).unwrap();
         assert!(document.descendants().all(|node| known.contains(&node.tag_name().name())), "{report}");
     }
 }
@@ -92,6 +110,6 @@ fn in_html() {
             "script, img, a, [src], [href], [onerror]",
             |element| panic!("<{}> in {report}", element.tag_name())
         ));
-        lol_html::rewrite_str(&report, settings).unwrap();
+        lol_html::rewrite_str(report, settings).unwrap();
     }
 }

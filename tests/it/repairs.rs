@@ -47,12 +47,9 @@ fn damage(text: &str, part: &str, damaged: &str) -> String {
 }
 
 #[test]
-fn every_repair_converges_on_the_original_bytes_in_every_copy() {
-    let layouts: [fn(&str) -> String; 2] = [str::to_owned, |text| text.replace("  ", "\t").replace('\n', "\r\n")];
-    for (layout, (rule, part, damaged, needs_consent)) in
-        layouts.iter().flat_map(|layout| REPAIRS.map(|repair| (layout, repair)))
-    {
-        let (workspace, broken) = (Workspace::offline(), layout(&damage(&original(), part, damaged)));
+fn every_repair_is_previewed_and_converges_on_the_original_bytes_in_every_copy() {
+    for (rule, part, damaged, needs_consent) in REPAIRS {
+        let (workspace, broken) = (Workspace::offline(), damage(&original(), part, damaged));
         let lint = |options: &str| workspace.lint(&format!("dist --as weather.test {options}"));
         workspace.build().write(FILE, &broken).write(COPY, &broken);
         assert_eq!(lint("").only(rule, "")["fix"], if needs_consent { "unsafe" } else { "safe" });
@@ -61,8 +58,27 @@ fn every_repair_converges_on_the_original_bytes_in_every_copy() {
             assert!(lint("--fix").stderr.contains("--unsafe-fixes") && workspace.read(FILE) == broken);
         }
         lint(if needs_consent { "--fix --unsafe-fixes" } else { "--fix" }).assert_clean();
-        assert_eq!([workspace.read(FILE), workspace.read(COPY)], [layout(&original()), layout(&original())]);
-        assert_eq!(lint("--diff --unsafe-fixes").status, 0);
+        assert_eq!([workspace.read(FILE), workspace.read(COPY)], [original(), original()]);
+    }
+}
+
+#[test]
+fn a_sound_site_has_no_repair_to_preview() {
+    let workspace = Workspace::offline();
+    workspace.build().write(FILE, original()).write(COPY, original());
+    assert_eq!(workspace.lint("dist --as weather.test --diff --unsafe-fixes").status, 0);
+}
+
+#[test]
+fn every_repair_keeps_tabs_and_windows_line_ends() {
+    let lay_out = |text: &str| text.replace("  ", "\t").replace('\n', "\r\n");
+    let sound = lay_out(&original());
+    for (_, part, damaged, needs_consent) in REPAIRS {
+        let (workspace, broken) = (Workspace::offline(), lay_out(&damage(&original(), part, damaged)));
+        let consent = if needs_consent { "--unsafe-fixes" } else { "" };
+        workspace.build().write(FILE, &broken).write(COPY, &broken);
+        workspace.lint(&format!("dist --as weather.test --fix {consent}")).assert_clean();
+        assert_eq!([workspace.read(FILE), workspace.read(COPY)], [sound.as_str(); 2]);
     }
 }
 
