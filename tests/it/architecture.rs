@@ -32,7 +32,8 @@ fn sources() -> Vec<(String, String)> {
 fn no_stage_imports_a_later_one() {
     let position =
         |name: &str| STAGES.split_whitespace().position(|stage| stage == name).unwrap_or_else(|| panic!("{name}"));
-    let (import, word) = (Regex::new(r"\bcrate::(\w+|\{[^}]*\})").unwrap(), Regex::new(r"[{ ](\w+)").unwrap());
+    let import = Regex::new(r"\bcrate::(\w+|\{[^}]*\})").unwrap();
+    let word = Regex::new(r"[{ ](\w+)").unwrap();
     let mut backwards = Vec::new();
     for (name, code) in sources().iter().filter(|(name, _)| !["lib.rs", "main.rs"].contains(&name.as_str())) {
         let own = position(name.split(['/', '.']).next().unwrap());
@@ -68,7 +69,8 @@ fn each_rule_has_a_function_of_its_name() {
     let names_matching = |pattern: &str| -> HashSet<&str> {
         Regex::new(pattern).unwrap().captures_iter(&code).map(|found| found.get(1).unwrap().as_str()).collect()
     };
-    let (commented, functions) = (names_matching("/// `([a-z0-9-]+)`"), names_matching("fn ([a-z0-9_]+)"));
+    let commented = names_matching("/// `([a-z0-9-]+)`");
+    let functions = names_matching("fn ([a-z0-9_]+)");
     for rule in Workspace::offline().lint("rules").json().as_array().unwrap() {
         let id = rule["id"].as_str().unwrap();
         assert!(commented.contains(id) && functions.contains(id.replace('-', "_").as_str()), "{id}");

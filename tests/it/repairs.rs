@@ -47,9 +47,19 @@ fn damage(text: &str, part: &str, damaged: &str) -> String {
 }
 
 #[test]
-fn every_repair_is_previewed_and_converges_on_the_original_bytes_in_every_copy() {
+fn every_repair_converges_on_the_original_bytes_in_every_copy() {
+    assert_repairs_converge(str::to_owned);
+}
+
+#[test]
+fn every_repair_keeps_tabs_and_windows_line_ends() {
+    assert_repairs_converge(|text| text.replace("  ", "\t").replace('\n', "\r\n"));
+}
+
+fn assert_repairs_converge(layout: fn(&str) -> String) {
     for (rule, part, damaged, needs_consent) in REPAIRS {
-        let (workspace, broken) = (Workspace::offline(), damage(&original(), part, damaged));
+        let workspace = Workspace::offline();
+        let broken = layout(&damage(&original(), part, damaged));
         let lint = |options: &str| workspace.lint(&format!("dist --as weather.test {options}"));
         workspace.build().write(FILE, &broken).write(COPY, &broken);
         assert_eq!(lint("").only(rule, "")["fix"], if needs_consent { "unsafe" } else { "safe" });
@@ -58,27 +68,8 @@ fn every_repair_is_previewed_and_converges_on_the_original_bytes_in_every_copy()
             assert!(lint("--fix").stderr.contains("--unsafe-fixes") && workspace.read(FILE) == broken);
         }
         lint(if needs_consent { "--fix --unsafe-fixes" } else { "--fix" }).assert_clean();
-        assert_eq!([workspace.read(FILE), workspace.read(COPY)], [original(), original()]);
-    }
-}
-
-#[test]
-fn a_sound_site_has_no_repair_to_preview() {
-    let workspace = Workspace::offline();
-    workspace.build().write(FILE, original()).write(COPY, original());
-    assert_eq!(workspace.lint("dist --as weather.test --diff --unsafe-fixes").status, 0);
-}
-
-#[test]
-fn every_repair_keeps_tabs_and_windows_line_ends() {
-    let lay_out = |text: &str| text.replace("  ", "\t").replace('\n', "\r\n");
-    let sound = lay_out(&original());
-    for (_, part, damaged, needs_consent) in REPAIRS {
-        let (workspace, broken) = (Workspace::offline(), lay_out(&damage(&original(), part, damaged)));
-        let consent = if needs_consent { "--unsafe-fixes" } else { "" };
-        workspace.build().write(FILE, &broken).write(COPY, &broken);
-        workspace.lint(&format!("dist --as weather.test --fix {consent}")).assert_clean();
-        assert_eq!([workspace.read(FILE), workspace.read(COPY)], [sound.as_str(); 2]);
+        assert_eq!([workspace.read(FILE), workspace.read(COPY)], [layout(&original()), layout(&original())]);
+        assert_eq!(lint("--diff --unsafe-fixes").status, 0);
     }
 }
 
@@ -180,7 +171,8 @@ fn a_stale_copy_gets_the_entries_of_ard_json_and_keeps_the_rest() {
 
 #[test]
 fn a_card_gets_its_schema_only_if_it_then_follows_it() {
-    let (workspace, sound) = (Workspace::offline(), weather::FILES[1].1);
+    let workspace = Workspace::offline();
+    let sound = weather::FILES[1].1;
     let bare: String = sound.split_inclusive('\n').filter(|line| !line.contains("$schema")).collect();
     let versionless = bare.replace("\"version\"", "\"release\"");
     for (card, expected) in [(&bare, sound), (&versionless, &versionless)] {
@@ -199,7 +191,8 @@ fn a_title_makes_a_better_name_than_a_slug() {
 
 #[test]
 fn bare_entries_are_wrapped_and_other_lists_are_not() {
-    let (workspace, one) = (Workspace::offline(), entry("a", json!({})));
+    let workspace = Workspace::offline();
+    let one = entry("a", json!({}));
     for bare in [json!([one]), json!({"entries": one}), one.clone()] {
         workspace.write("a.json", bare.to_string()).lint("a.json --fix --unsafe-fixes").assert_clean();
     }
